@@ -1,0 +1,107 @@
+package explore
+
+import (
+	"time"
+
+	"dq/invariants"
+	"dq/model"
+)
+
+// MaxHosts is the most hosts that Check takes.
+const MaxHosts = 256
+
+// NoDepthLimit, as Options.Depth, searches the whole graph.
+const NoDepthLimit = -1
+
+// Options say what to check. Start from [Defaults].
+type Options struct {
+	Scope model.Scope
+	// Properties names those to check; empty means all.
+	Properties []string
+	// Depth bounds the search to the states within so many steps.
+	Depth int
+	// Reduce allows the reductions that keep every verdict and every counterexample's length.
+	Reduce bool
+	// Workers is the number of threads; 0 means one a core.
+	Workers int
+	// Memory is the budget in bytes; 0 follows what the machine or container has.
+	Memory int64
+	// Progress, if set, is called a few times a second, on the calling goroutine.
+	Progress func(Progress)
+}
+
+// Defaults are the options of dq-check with no flags.
+func Defaults() Options {
+	return Options{Scope: model.DefaultScope(), Depth: NoDepthLimit, Reduce: true}
+}
+
+// Progress is how far a search has come.
+type Progress struct {
+	Stage   string // what is being done, in words
+	States  int64
+	Depth   int
+	Memory  int64    // bytes in use
+	Growing []string // as in Result
+}
+
+// Verdict is the outcome of a check.
+type Verdict string
+
+// The verdicts.
+const (
+	Holds      Verdict = "holds"      // the whole graph was seen
+	Bounded    Verdict = "bounded"    // no violation, but the depth or a constraint cut something off
+	Violated   Verdict = "violated"   // see Result.Violation
+	Incomplete Verdict = "incomplete" // stopped early, with no violation found
+)
+
+// A Result is a verdict and what it rests on. It is the same for any number of
+// workers, unless the search was stopped early.
+type Result struct {
+	Verdict Verdict
+	// States and Transitions cover the first Depth steps, all of which were searched.
+	States, Transitions int64
+	Depth               int
+	// Properties are those checked; Undecided, those that a cut or a stop left open.
+	Properties, Undecided []string
+	// Reductions names those used: "canonical form", "partial order".
+	Reductions []string
+	// DepthCut says that the depth bound cut something off; CutBy names the constraints that did.
+	DepthCut bool
+	CutBy    []string
+	// Stopped is why the search ended early: ErrMemory, or the context's cause.
+	Stopped error
+	// Growing says which variables or channels seem to grow without end, if the search stopped.
+	Growing []string
+
+	// Violation and Run are the counterexample. An unreached sometimes has no Run.
+	Violation *invariants.Violation
+	Run       *model.Run
+	// Shortest is false if a shorter counterexample may exist.
+	Shortest bool
+
+	// NeverRan are the kinds of step that the search did not see; NeverTransmitted, the hosts.
+	NeverRan         []string
+	NeverTransmitted []int
+	// Dropped lists the messages that a host can drop, each with a run that ends by dropping it.
+	Dropped []Drop
+
+	Elapsed time.Duration
+}
+
+// A Drop is a kind of message that a host can receive and have no use for.
+type Drop struct {
+	Host    int
+	Message string // the one that Run drops, as text
+	Run     model.Run
+}
+
+// A FaultError is a fault in the model, with a run that reaches the state before it.
+type FaultError struct {
+	Cause error
+	Run   *model.Run // nil if it is in start-up, or no run could be rebuilt
+}
+
+func (e *FaultError) Error() string { return e.Cause.Error() }
+
+func (e *FaultError) Unwrap() error { return e.Cause }

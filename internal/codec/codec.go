@@ -1,0 +1,102 @@
+// Package codec captures plain Go values as bytes and restores them. Equal
+// values give equal bytes, so the bytes serve for copying and comparing. They
+// never leave the process and are no storage format.
+package codec
+
+import (
+	"encoding/binary"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"unsafe"
+)
+
+// A Codec captures and restores the values of one type.
+type Codec struct {
+	encode func(*Encoder, unsafe.Pointer)
+	decode func(*Decoder, unsafe.Pointer)
+}
+
+var codecs sync.Map // reflect.Type to *Codec
+
+// For returns the codec of t, or an error that names the field that cannot be captured.
+func For(t reflect.Type) (*Codec, error) {
+	if c, ok := codecs.Load(t); ok {
+		return c.(*Codec), nil
+	}
+	c, err := compiler{}.compile(t, t.String())
+	if err != nil {
+		return nil, err
+	}
+	codecs.Store(t, c)
+	return c, nil
+}
+
+// Skipped reports whether a field is tagged `dq:"-"` and so is no part of the state.
+func Skipped(f reflect.StructField) bool { return f.Tag.Get("dq") == "-" || f.Name == "_" }
+
+// An Encoder is the reusable working memory of Append.
+type Encoder struct {
+	out    []byte
+	shared []unsafe.Pointer // the pointers and maps met so far
+}
+
+// Append appends the value at p to dst. It panics if the value cannot be captured.
+func (c *Codec) Append(e *Encoder, dst []byte, p unsafe.Pointer) []byte {
+	e.out, e.shared = dst, e.shared[:0]
+	c.encode(e, p)
+	dst, e.out = e.out, nil
+	return dst
+}
+
+func (e *Encoder) uint(v uint64) { e.out = binary.AppendUvarint(e.out, v) }
+
+func (e *Encoder) text(s string) {
+	e.uint(uint64(len(s)))
+	e.out = append(e.out, s...)
+}
+
+// claim refuses a second path to one object: a restored copy would hold two
+// objects there, and behave differently.
+func (e *Encoder) claim(p unsafe.Pointer, path string) {
+	if slices.Contains(e.shared, p) {
+		panic(fmt.Errorf("%s points to something that the state already holds elsewhere; keep an index or a copy instead", path))
+	}
+	e.shared = append(e.shared, p)
+}
+
+// A Decoder is the reusable working memory of Load.
+type Decoder struct {
+	// EmptyNotNil restores empty slices as non-nil. The bytes do not tell the two
+	// apart, so running code both ways shows whether it does.
+	EmptyNotNil bool
+	in          string
+}
+
+// Load overwrites the value at p with the one that src begins with, and returns
+// the rest of src. The result shares no mutable memory with what was at p.
+func (c *Codec) Load(d *Decoder, src string, p unsafe.Pointer) string {
+	d.in = src
+	c.decode(d, p)
+	return d.in
+}
+
+func (d *Decoder) uint() uint64 {
+	var v uint64
+	for i, shift := 0, 0; ; i, shift = i+1, shift+7 {
+		b := d.in[i]
+		v |= uint64(b&0x7f) << (shift & 63)
+		if b < 0x80 {
+			d.in = d.in[i+1:]
+			return v
+		}
+	}
+}
+
+func (d *Decoder) text() string {
+	n := d.uint()
+	s := d.in[:n]
+	d.in = d.in[n:]
+	return s
+}

@@ -1,0 +1,346 @@
+package codec
+
+import (
+	"bytes"
+	"encoding"
+	"fmt"
+	"reflect"
+	"slices"
+	"sync"
+	"unsafe"
+)
+
+// A compiler holds the codecs under construction, so that recursive types end.
+type compiler map[reflect.Type]*Codec
+
+// selfCoding is a type that captures itself.
+type selfCoding interface {
+	encoding.BinaryAppender
+	encoding.BinaryUnmarshaler
+}
+
+func codesItself(t reflect.Type) bool {
+	if !reflect.PointerTo(t).Implements(reflect.TypeFor[selfCoding]()) {
+		return false
+	}
+	// Methods promoted from an embedded field would leave the other fields out.
+	if t.Kind() == reflect.Struct {
+		for f := range t.Fields() {
+			if f.Anonymous && (codesItself(f.Type) || f.Type.Implements(reflect.TypeFor[selfCoding]())) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+func (cs compiler) compile(t reflect.Type, path string) (*Codec, error) {
+	if c, ok := cs[t]; ok {
+		return c, nil
+	}
+	c := new(Codec)
+	cs[t] = c
+	var err error
+	*c, err = cs.build(t, path)
+	return c, err
+}
+
+func (cs compiler) build(t reflect.Type, path string) (Codec, error) {
+	if codesItself(t) {
+		return selfCodec(t), nil
+	}
+	switch t.Kind() {
+	case reflect.String:
+		return Codec{
+			func(e *Encoder, p unsafe.Pointer) { e.text(*(*string)(p)) },
+			func(d *Decoder, p unsafe.Pointer) { *(*string)(p) = d.text() },
+		}, nil
+	case reflect.Struct:
+		return cs.structCodec(t, path)
+	case reflect.Interface:
+		return interfaceCodec(t, path), nil
+	case reflect.Array, reflect.Slice, reflect.Pointer, reflect.Map:
+		return cs.containerCodec(t, path)
+	}
+	if !isNumber(t) {
+		return Codec{}, fmt.Errorf("%s is a %s, which cannot be captured as state; tag the field `dq:\"-\"` if it never changes", path, t.Kind())
+	}
+	switch t.Size() {
+	case 1:
+		return numberCodec[uint8](), nil
+	case 2:
+		return numberCodec[uint16](), nil
+	case 4:
+		return numberCodec[uint32](), nil
+	}
+	return numberCodec[uint64](), nil
+}
+
+func isNumber(t reflect.Type) bool { return reflect.Bool <= t.Kind() && t.Kind() <= reflect.Float64 }
+
+// numberCodec adds one, so that the common -1 takes a single byte.
+func numberCodec[T uint8 | uint16 | uint32 | uint64]() Codec {
+	return Codec{
+		func(e *Encoder, p unsafe.Pointer) { e.uint(uint64(*(*T)(p) + 1)) },
+		func(d *Decoder, p unsafe.Pointer) { *(*T)(p) = T(d.uint()) - 1 },
+	}
+}
+
+func selfCodec(t reflect.Type) Codec {
+	return Codec{
+		func(e *Encoder, p unsafe.Pointer) {
+			start := len(e.out)
+			out, err := reflect.NewAt(t, p).Interface().(selfCoding).AppendBinary(e.out)
+			if err != nil {
+				panic(err)
+			}
+			e.out = out
+			e.uint(uint64(len(out) - start))
+			// The length is known only now, and belongs in front.
+			var size [10]byte
+			n := copy(size[:], e.out[len(out):])
+			copy(e.out[start+n:], e.out[start:len(out)])
+			copy(e.out[start:], size[:n])
+		},
+		func(d *Decoder, p unsafe.Pointer) {
+			if err := reflect.NewAt(t, p).Interface().(selfCoding).UnmarshalBinary([]byte(d.text())); err != nil {
+				panic(err)
+			}
+		},
+	}
+}
+
+func (cs compiler) structCodec(t reflect.Type, path string) (Codec, error) {
+	type field struct {
+		*Codec
+		offset uintptr
+	}
+	var fields []field
+	for f := range t.Fields() {
+		if Skipped(f) {
+			continue
+		}
+		c, err := cs.compile(f.Type, path+"."+f.Name)
+		if err != nil {
+			return Codec{}, err
+		}
+		if f.Type.Size() > 0 {
+			fields = append(fields, field{c, f.Offset})
+		}
+	}
+	return Codec{
+		func(e *Encoder, p unsafe.Pointer) {
+			for _, f := range fields {
+				f.encode(e, unsafe.Add(p, f.offset))
+			}
+		},
+		func(d *Decoder, p unsafe.Pointer) {
+			for _, f := range fields {
+				f.decode(d, unsafe.Add(p, f.offset))
+			}
+		},
+	}, nil
+}
+
+func (cs compiler) containerCodec(t reflect.Type, path string) (Codec, error) {
+	elem, err := cs.compile(t.Elem(), path+"[]")
+	if err != nil {
+		return Codec{}, err
+	}
+	if name := skippedField(t.Elem()); name != "" && t.Kind() != reflect.Array {
+		return Codec{}, fmt.Errorf("%s[].%s is tagged `dq:\"-\"` inside a %s, where it would be lost; move it to the host itself", path, name, t.Kind())
+	}
+	each := elements{elem, t.Elem().Size()}
+	switch t.Kind() {
+	case reflect.Array:
+		n := t.Len()
+		return Codec{
+			func(e *Encoder, p unsafe.Pointer) { each.encodeAll(e, p, n) },
+			func(d *Decoder, p unsafe.Pointer) { each.decodeAll(d, p, n) },
+		}, nil
+	case reflect.Slice:
+		return sliceCodec(t, each), nil
+	case reflect.Pointer:
+		return pointerCodec(t, elem, path), nil
+	}
+	key, err := cs.compile(t.Key(), path+"[key]")
+	if err == nil && t.Key().Kind() == reflect.Pointer {
+		err = fmt.Errorf("%s has pointers as keys, which cannot be captured as state", path)
+	}
+	return mapCodec(t, key, elem, path), err
+}
+
+// skippedField names a field tagged `dq:"-"` that t holds by value, if there is one.
+func skippedField(t reflect.Type) string {
+	if t.Kind() == reflect.Array {
+		return skippedField(t.Elem())
+	}
+	if t.Kind() != reflect.Struct || codesItself(t) {
+		return ""
+	}
+	for f := range t.Fields() {
+		if Skipped(f) && f.Name != "_" {
+			return f.Name
+		}
+		if name := skippedField(f.Type); name != "" {
+			return f.Name + "." + name
+		}
+	}
+	return ""
+}
+
+type elements struct {
+	*Codec
+	size uintptr
+}
+
+func (el elements) encodeAll(e *Encoder, p unsafe.Pointer, n int) {
+	for i := range uintptr(n) {
+		el.encode(e, unsafe.Add(p, i*el.size))
+	}
+}
+
+func (el elements) decodeAll(d *Decoder, p unsafe.Pointer, n int) {
+	for i := range uintptr(n) {
+		el.decode(d, unsafe.Add(p, i*el.size))
+	}
+}
+
+type sliceHeader struct {
+	data     unsafe.Pointer
+	len, cap int
+}
+
+func sliceCodec(t reflect.Type, each elements) Codec {
+	allocate := func(n int) unsafe.Pointer { return reflect.MakeSlice(t, n, n).UnsafePointer() }
+	if Flat(t.Elem()) {
+		allocate = func(n int) unsafe.Pointer {
+			return unsafe.Pointer(unsafe.SliceData(make([]uint64, (uintptr(n)*each.size+7)/8)))
+		}
+	}
+	return Codec{
+		func(e *Encoder, p unsafe.Pointer) {
+			s := (*sliceHeader)(p)
+			e.uint(uint64(s.len))
+			each.encodeAll(e, s.data, s.len)
+		},
+		func(d *Decoder, p unsafe.Pointer) {
+			var s sliceHeader
+			if n := int(d.uint()); n > 0 || d.EmptyNotNil {
+				s = sliceHeader{allocate(n), n, n}
+				each.decodeAll(d, s.data, n)
+			}
+			*(*sliceHeader)(p) = s
+		},
+	}
+}
+
+func pointerCodec(t reflect.Type, elem *Codec, path string) Codec {
+	return Codec{
+		func(e *Encoder, p unsafe.Pointer) {
+			target := *(*unsafe.Pointer)(p)
+			if target == nil {
+				e.uint(0)
+				return
+			}
+			if t.Elem().Size() > 0 {
+				e.claim(target, path)
+			}
+			e.uint(1)
+			elem.encode(e, target)
+		},
+		func(d *Decoder, p unsafe.Pointer) {
+			var target unsafe.Pointer
+			if d.uint() != 0 {
+				target = reflect.New(t.Elem()).UnsafePointer()
+				elem.decode(d, target)
+			}
+			*(*unsafe.Pointer)(p) = target
+		},
+	}
+}
+
+// mapCodec orders entries by their bytes. It keeps nil apart from empty, since
+// only one of them can be written to.
+func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
+	return Codec{
+		func(e *Encoder, p unsafe.Pointer) {
+			m := reflect.NewAt(t, p).Elem()
+			if m.IsNil() {
+				e.uint(0)
+				return
+			}
+			e.claim(m.UnsafePointer(), path)
+			e.uint(uint64(m.Len()) + 1)
+			start := len(e.out)
+			k, v := reflect.New(t.Key()), reflect.New(t.Elem())
+			entries := make([][]byte, 0, m.Len())
+			for it := m.MapRange(); it.Next(); {
+				k.Elem().SetIterKey(it)
+				v.Elem().SetIterValue(it)
+				from := len(e.out)
+				key.encode(e, k.UnsafePointer())
+				elem.encode(e, v.UnsafePointer())
+				entries = append(entries, e.out[from:])
+			}
+			slices.SortFunc(entries, bytes.Compare)
+			e.out = append(e.out[:start], bytes.Join(entries, nil)...)
+		},
+		func(d *Decoder, p unsafe.Pointer) {
+			m := reflect.NewAt(t, p).Elem()
+			n := int(d.uint()) - 1
+			if n < 0 {
+				m.SetZero()
+				return
+			}
+			m.Set(reflect.MakeMapWithSize(t, n))
+			k, v := reflect.New(t.Key()), reflect.New(t.Elem())
+			for range n {
+				v.Elem().SetZero()
+				key.decode(d, k.UnsafePointer())
+				elem.decode(d, v.UnsafePointer())
+				m.SetMapIndex(k.Elem(), v.Elem())
+			}
+		},
+	}
+}
+
+// dynamicTypes are the types met inside interfaces, by name. A number in place
+// of the name would make the bytes depend on which thread came first.
+var dynamicTypes sync.Map
+
+func interfaceCodec(t reflect.Type, path string) Codec {
+	codecOf := func(dynamic reflect.Type) *Codec {
+		c, err := For(dynamic)
+		if err != nil {
+			panic(fmt.Errorf("%s: %w", path, err))
+		}
+		return c
+	}
+	return Codec{
+		func(e *Encoder, p unsafe.Pointer) {
+			v := reflect.NewAt(t, p).Elem().Elem()
+			if !v.IsValid() {
+				e.text("")
+				return
+			}
+			name := v.Type().PkgPath() + " " + v.Type().String()
+			if known, _ := dynamicTypes.LoadOrStore(name, v.Type()); known != v.Type() {
+				panic(fmt.Errorf("%s holds two different types named %s; rename one", path, v.Type()))
+			}
+			e.text(name)
+			held := reflect.New(v.Type())
+			held.Elem().Set(v)
+			codecOf(v.Type()).encode(e, held.UnsafePointer())
+		},
+		func(d *Decoder, p unsafe.Pointer) {
+			v := reflect.NewAt(t, p).Elem()
+			v.SetZero()
+			if dynamic, ok := dynamicTypes.Load(d.text()); ok {
+				held := reflect.New(dynamic.(reflect.Type))
+				codecOf(held.Type().Elem()).decode(d, held.UnsafePointer())
+				v.Set(held.Elem())
+			}
+		},
+	}
+}

@@ -1,0 +1,132 @@
+// Package invariants says what it means for a state or a run of a model to
+// violate a property. Every driver judges by these definitions.
+package invariants
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"dq/model"
+)
+
+// A Set is the properties chosen for checking.
+type Set struct {
+	MutualExclusion, Deadlock, Starvation bool
+	// Own are the model's chosen properties, in its order. Constraints always apply.
+	Own, Constraints []*model.Property
+}
+
+// Select returns the named properties of a model, or all of them if names is empty.
+func Select(m *model.Model, names []string) (Set, error) {
+	var valid []string
+	chosen := func(name string) bool {
+		valid = append(valid, name)
+		return len(names) == 0 || slices.Contains(names, name)
+	}
+	var s Set
+	if m.Lock {
+		s = Set{MutualExclusion: chosen(model.MutualExclusion), Deadlock: chosen(model.Deadlock), Starvation: chosen(model.Starvation)}
+	}
+	for i := range m.Properties {
+		if p := &m.Properties[i]; p.Kind == model.Constraint {
+			s.Constraints = append(s.Constraints, p)
+		} else if chosen(p.Name) {
+			s.Own = append(s.Own, p)
+		}
+	}
+	for _, name := range names {
+		if len(valid) == 0 {
+			return Set{}, fmt.Errorf("%s has no property %q, nor any other", m.Name, name)
+		} else if !slices.Contains(valid, name) {
+			return Set{}, fmt.Errorf("%s has no property %q; it has %s", m.Name, name, strings.Join(valid, ", "))
+		}
+	}
+	return s, nil
+}
+
+// Names lists the properties, in the order that settles ties between violations.
+func (s Set) Names() []string {
+	names := []string{}
+	if s.MutualExclusion {
+		names = append(names, model.MutualExclusion)
+	}
+	for _, p := range s.Own {
+		names = append(names, p.Name)
+	}
+	if s.Deadlock {
+		names = append(names, model.Deadlock)
+	}
+	if s.Starvation {
+		names = append(names, model.Starvation)
+	}
+	return names
+}
+
+// Collides reports whether so many transmitters violate mutual exclusion.
+func Collides(m *model.Model, transmitting int) bool { return transmitting > m.Capacity }
+
+// A Violation says what is violated, and by whom.
+type Violation struct {
+	Property string `json:"property"`
+	Hosts    []int  `json:"hosts,omitempty"`
+	Text     string `json:"text"` // a clause, such as "host 0 and host 1 transmit at once"
+}
+
+// Collision is the violation of mutual exclusion by some transmitting hosts.
+func Collision(m *model.Model, hosts []int) *Violation {
+	return &Violation{model.MutualExclusion, hosts, hostList(m, hosts) + " transmit at once"}
+}
+
+// Deadlocked is the deadlock of some waiting hosts.
+func Deadlocked(m *model.Model, hosts []int) *Violation {
+	return &Violation{model.Deadlock, hosts, waitText(m, hosts) + ", and the protocol has no step left to take"}
+}
+
+// Starved is the starvation of some waiting hosts.
+func Starved(m *model.Model, hosts []int) *Violation {
+	return &Violation{model.Starvation, hosts, waitText(m, hosts) + " for ever, though the run is fair"}
+}
+
+// Failed is the violation of one of a model's own properties.
+func Failed(p *model.Property) *Violation {
+	return &Violation{Property: p.Name, Text: map[model.PropertyKind]string{
+		model.Always:     "it must always hold, and is false here",
+		model.Finally:    "nothing more can happen, and it is false",
+		model.Eventually: "it never holds in this run",
+		model.Sometimes:  "no run reaches a state where it holds",
+	}[p.Kind]}
+}
+
+// InPhase lists the hosts that are in a phase.
+func InPhase(nodes []*model.Node, phase model.Phase) []int {
+	var hosts []int
+	for _, n := range nodes {
+		if n.Phase == phase {
+			hosts = append(hosts, n.ID)
+		}
+	}
+	return hosts
+}
+
+func waitText(m *model.Model, hosts []int) string {
+	if len(hosts) == 1 {
+		return hostList(m, hosts) + " waits"
+	}
+	return hostList(m, hosts) + " wait"
+}
+
+func hostList(m *model.Model, hosts []int) string {
+	const shown = 8
+	var names []string
+	for _, id := range hosts[:min(len(hosts), shown)] {
+		names = append(names, m.HostName(id))
+	}
+	if len(hosts) > shown {
+		names = append(names, fmt.Sprintf("%d more", len(hosts)-shown))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
+}

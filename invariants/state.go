@@ -1,0 +1,116 @@
+package invariants
+
+import "dq/model"
+
+// Activity is how much can still happen in a state. Faults, steps that change
+// nothing and the polls of a loop that cannot fall through count for nothing.
+type Activity uint8
+
+const (
+	// AtRest means that nothing more can happen.
+	AtRest Activity = iota
+	// Quiet means that only the environment can act. A host that waits here is deadlocked.
+	Quiet
+	// Busy means that the protocol can act.
+	Busy
+)
+
+// ActivityOfMove is what an enabled move that changes the state adds to its activity.
+func ActivityOfMove(kind model.MoveKind, spinning bool) Activity {
+	switch {
+	case kind.Class() == model.FaultClass || kind == model.PollMove && spinning:
+		return AtRest
+	case kind.Class() == model.EnvironmentClass:
+		return Quiet
+	}
+	return Busy
+}
+
+// ActivityOf tries a state's moves to see how much can still happen.
+func ActivityOf(w *model.World) (Activity, error) {
+	moves, err := w.Moves()
+	if err != nil {
+		return AtRest, err
+	}
+	activity, key := AtRest, ""
+	for _, m := range moves {
+		adds := ActivityOfMove(m.Kind, m.Kind == model.PollMove && w.Nodes[m.Host].Spinning())
+		if adds <= activity {
+			continue
+		}
+		// Only a message to the host itself can be put back by its own receipt.
+		if m.Kind == model.ReceiveMove && m.From != m.Host {
+			return Busy, nil
+		}
+		if key == "" {
+			if key, err = w.Key(); err != nil {
+				return AtRest, err
+			}
+		}
+		var keyErr error
+		err = w.EachOutcome(m, func(_ model.Move, next *model.World) bool {
+			var nextKey string
+			if nextKey, keyErr = next.Key(); nextKey != key {
+				activity = adds
+			}
+			return keyErr == nil && activity != adds
+		})
+		if err == nil {
+			err = keyErr
+		}
+		if err != nil || activity == Busy {
+			break
+		}
+	}
+	return activity, err
+}
+
+// Admits reports whether the hosts satisfy every constraint.
+func (s Set) Admits(nodes []*model.Node) (bool, error) {
+	for _, p := range s.Constraints {
+		if holds, err := p.Eval(nodes); !holds {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// State returns the first violation that shows in one state, or nil: of mutual
+// exclusion, an always or finally property, or freedom from deadlock.
+func (s Set) State(w *model.World) (*Violation, error) {
+	return s.Nodes(w.Model, w.Nodes, func() (Activity, error) { return ActivityOf(w) })
+}
+
+// Nodes is State for a driver that keeps its own channels. It calls activity
+// only when the answer matters.
+func (s Set) Nodes(m *model.Model, nodes []*model.Node, activity func() (Activity, error)) (*Violation, error) {
+	if s.MutualExclusion {
+		if hosts := InPhase(nodes, model.Transmitting); Collides(m, len(hosts)) {
+			return Collision(m, hosts), nil
+		}
+	}
+	for _, p := range s.Own {
+		switch p.Kind {
+		case model.Finally:
+			if a, err := activity(); err != nil {
+				return nil, err
+			} else if a != AtRest {
+				continue
+			}
+			fallthrough
+		case model.Always:
+			if holds, err := p.Eval(nodes); err != nil {
+				return nil, err
+			} else if !holds {
+				return Failed(p), nil
+			}
+		}
+	}
+	if hosts := InPhase(nodes, model.Waiting); s.Deadlock && len(hosts) > 0 {
+		if a, err := activity(); err != nil || a == Busy {
+			return nil, err
+		}
+		return Deadlocked(m, hosts), nil
+	}
+	return nil, nil
+}

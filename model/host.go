@@ -1,0 +1,115 @@
+// Package model describes a distributed protocol once, for every driver.
+//
+// An author writes a [Host] as a plain struct with methods, which act through a
+// [Ctx], and passes a [Def] to [New]. A driver steps one [Node] at a time and
+// reads the [Effects], or steps a whole [World]. Nothing here does I/O, reads a
+// clock or draws a random number.
+package model
+
+// A Host is a pointer to a struct that holds one host's state. The library
+// copies and compares every field, exported or not, as a value: nil and empty
+// slices are the same state, and two slices must not count on sharing memory.
+// Tag a field `dq:"-"` to leave it out if it never changes or only affects
+// timing. A type with AppendBinary and UnmarshalBinary methods captures itself.
+//
+// A host may also be a [Starter], [Locker], [Gate], [Poller], [Stepper], [Timed],
+// [Canonicalizer], [Describer] or [Restricted].
+type Host[M any] interface {
+	// Receive handles one message, and is never interrupted.
+	Receive(c *Ctx[M], from int, m M)
+}
+
+// A Starter runs code before the first step.
+type Starter[M any] interface{ Start(c *Ctx[M]) }
+
+// A Locker competes for the critical section.
+type Locker[M any] interface {
+	// Request runs when the host, now waiting, has an event to serve. This step or
+	// a later one calls [Ctx.Enter] or [Ctx.Await].
+	Request(c *Ctx[M])
+	// Release runs when the host, now idle, has transmitted.
+	Release(c *Ctx[M])
+}
+
+// A Gate is a Locker that cannot always begin a request when it is idle.
+type Gate interface{ Ready() bool }
+
+// A Poller waits in the loop that [Ctx.Await] begins.
+type Poller interface {
+	// Blocks reports whether the entry for another host, j, keeps this one waiting.
+	Blocks(j int) bool
+}
+
+// A Stepper takes steps of its own, with no message.
+type Stepper[M any] interface {
+	// Steps lists those enabled now. It must not change the host.
+	Steps(s *Steps[M])
+}
+
+// A Timed host is told when a timer from [Ctx.SetTimer] fires.
+type Timed[M any] interface{ Timeout(c *Ctx[M], timer int) }
+
+// A Canonicalizer can forget what no longer matters, so that the checker stores
+// fewer states. The host must go on to send, enter and satisfy properties
+// exactly as it would have.
+type Canonicalizer interface{ Canonical(s Status) }
+
+// A Describer shows its own variables in traces, in place of its fields.
+type Describer interface{ Variables() []Variable }
+
+// A Restricted host uses only some of the abilities that its methods give it.
+// It lets one Go type stand for hosts of several kinds.
+type Restricted interface{ Abilities() Ability }
+
+// Ability is a set of optional host interfaces.
+type Ability uint8
+
+// The abilities of a Locker, Poller, Stepper and Timed host.
+const (
+	Locks Ability = 1 << iota
+	Polls
+	TakesSteps
+	SetsTimers
+)
+
+// Phase is where a host stands toward the critical section.
+type Phase uint8
+
+// A host is idle until it requests. A crashed one takes no more steps.
+const (
+	Idle Phase = iota
+	Waiting
+	Transmitting
+	Crashed
+)
+
+func (p Phase) String() string { return [...]string{"idle", "waiting", "transmitting", "crashed"}[p] }
+
+// Unlimited is a number of requests, or a budget, that never runs out.
+const Unlimited = -1
+
+// Status is what the library keeps for each host.
+type Status struct {
+	Phase Phase
+	Left  int // requests that it may still make, or Unlimited
+}
+
+// Steps collects the steps that a [Stepper] can take.
+type Steps[M any] struct{ offers []offer[M] }
+
+type offer[M any] struct {
+	name string
+	kind MoveKind
+	run  func(*Ctx[M])
+}
+
+// Add offers a step of the protocol. Fairness goes by name: a step that stays
+// enabled is taken in the end.
+func (s *Steps[M]) Add(name string, run func(c *Ctx[M])) {
+	s.offers = append(s.offers, offer[M]{name, OwnMove, run})
+}
+
+// AddEvent offers a step of the environment, which like a request need never happen.
+func (s *Steps[M]) AddEvent(name string, run func(c *Ctx[M])) {
+	s.offers = append(s.offers, offer[M]{name, EventMove, run})
+}

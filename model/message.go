@@ -1,0 +1,139 @@
+package model
+
+import (
+	"cmp"
+	"encoding/binary"
+	"fmt"
+	"reflect"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"dq/internal/codec"
+)
+
+// A Message is a message of any model, as drivers carry it. It is immutable, and
+// equal messages are ==. A type of up to 16 bytes of numbers travels with no allocation.
+type Message struct {
+	lo, hi uint64 // a small flat value
+	rest   string // any other value, captured
+}
+
+// Compare orders messages by their contents.
+func (m Message) Compare(other Message) int {
+	return cmp.Or(cmp.Compare(m.lo, other.lo), cmp.Compare(m.hi, other.hi), strings.Compare(m.rest, other.rest))
+}
+
+// Append appends bytes that only an equal message shares.
+func (m Message) Append(dst []byte) []byte {
+	dst = binary.AppendUvarint(binary.AppendUvarint(dst, m.lo), m.hi)
+	return append(binary.AppendUvarint(dst, uint64(len(m.rest))), m.rest...)
+}
+
+const inlineBytes = 16
+
+// A messageFormat turns the values of one message type into Messages and back.
+type messageFormat struct {
+	inline bool
+	text   bool      // the type is a string, and is its own capture
+	mask   [2]uint64 // clears an inline value's padding
+	typ    reflect.Type
+	codec  *codec.Codec
+	kindOf func(Message) string
+	value  func(Message) any
+	pack   func(any) Message
+}
+
+func newMessageFormat[M any](kindOf func(M) string) (*messageFormat, error) {
+	t := reflect.TypeFor[M]()
+	c, err := codec.For(t)
+	if err != nil {
+		return nil, err
+	}
+	f := &messageFormat{inline: t.Size() <= inlineBytes && codec.Flat(t), text: t.Kind() == reflect.String, typ: t, codec: c}
+	if f.inline {
+		codec.Mask(t, (*[inlineBytes]byte)(unsafe.Pointer(&f.mask))[:])
+	}
+	if kindOf == nil {
+		kindOf = func(m M) string { return defaultKind(m) }
+	}
+	f.kindOf = func(m Message) string { return kindOf(unpack[M](f, m)) }
+	f.value = func(m Message) any { return unpack[M](f, m) }
+	f.pack = func(v any) Message { return pack(f, v.(M)) }
+	return f, nil
+}
+
+func pack[M any](f *messageFormat, m M) Message {
+	if unsafe.Sizeof(m) <= inlineBytes && f.inline {
+		var words [2]uint64
+		*(*M)(unsafe.Pointer(&words)) = m
+		return Message{lo: words[0] & f.mask[0], hi: words[1] & f.mask[1]}
+	}
+	if f.text {
+		return Message{rest: *(*string)(unsafe.Pointer(&m))}
+	}
+	return capture(f, m)
+}
+
+func unpack[M any](f *messageFormat, m Message) (value M) {
+	if unsafe.Sizeof(value) <= inlineBytes && f.inline {
+		words := [2]uint64{m.lo, m.hi}
+		return *(*M)(unsafe.Pointer(&words))
+	}
+	if f.text {
+		*(*string)(unsafe.Pointer(&value)) = m.rest
+		return value
+	}
+	return restore[M](f, m)
+}
+
+type captureScratch struct {
+	encoder codec.Encoder
+	decoder codec.Decoder
+	bytes   []byte
+}
+
+var scratchPool = sync.Pool{New: func() any { return new(captureScratch) }}
+
+// capture and restore stand apart so that inline messages do not escape to the heap.
+func capture[M any](f *messageFormat, m M) Message {
+	s := scratchPool.Get().(*captureScratch)
+	defer scratchPool.Put(s)
+	s.bytes = f.codec.Append(&s.encoder, s.bytes[:0], unsafe.Pointer(&m))
+	return Message{rest: string(s.bytes)}
+}
+
+func restore[M any](f *messageFormat, m Message) (value M) {
+	s := scratchPool.Get().(*captureScratch)
+	defer scratchPool.Put(s)
+	f.codec.Load(&s.decoder, m.rest, unsafe.Pointer(&value))
+	return value
+}
+
+func defaultKind(m any) string {
+	v := reflect.Indirect(reflect.ValueOf(m))
+	if !v.IsValid() {
+		return "message"
+	}
+	if v.Kind() == reflect.Struct {
+		isKind := func(name string) bool { return strings.EqualFold(name, "kind") || strings.EqualFold(name, "type") }
+		if field := addressable(v).FieldByNameFunc(isKind); field.IsValid() {
+			return fmt.Sprint(plain(field))
+		}
+	}
+	return cmp.Or(v.Type().Name(), "message")
+}
+
+// MessageKind names the kind of a message on the network.
+func (m *Model) MessageKind(msg Message) string { return m.wire.kindOf(msg) }
+
+// MessageValue returns a message on the network as the Go value that was sent.
+func (m *Model) MessageValue(msg Message) any { return m.wire.value(msg) }
+
+// MessageText shows a message on the network: by its String method, or else field by field.
+func (m *Model) MessageText(msg Message) string {
+	if m.layer != nil {
+		return m.layer.text(msg)
+	}
+	return Format(Plain(m.wire.value(msg)))
+}

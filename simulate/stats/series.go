@@ -1,0 +1,135 @@
+package stats
+
+import (
+	"math/bits"
+
+	hdr "github.com/HdrHistogram/hdrhistogram-go"
+)
+
+const (
+	// batches is how many batches a run is cut into. Few, long ones are nearly independent.
+	batches = 16
+	// blocks is the most blocks that a Series keeps; batches are made of them at the end.
+	blocks = 256
+	// buffered samples are handled together, which keeps Add small enough to inline.
+	buffered = 256
+	// exact is how many small values are counted directly, before the histogram sees them.
+	exact = 2048
+)
+
+// A group is some successive samples. Their sum has 128 bits: 10¹² delays of 10¹² ticks fit.
+type group struct {
+	count     int64
+	high, low uint64
+}
+
+func (g *group) add(other group) {
+	var carry uint64
+	g.low, carry = bits.Add64(g.low, other.low, 0)
+	g.high += other.high + carry
+	g.count += other.count
+}
+
+// A Series records the samples of one run, in order. The zero Series is empty.
+type Series struct {
+	filled int
+	buffer [buffered]int64
+
+	// Each block holds 2^scale samples. When they run out, neighbours are joined.
+	blocks []group
+	open   group
+	scale  uint
+
+	small [exact]int64
+	large *hdr.Histogram
+}
+
+// MaxSample is the greatest sample. A buffer of them adds up within 64 bits.
+const MaxSample = 1 << 55
+
+// Add records a sample from 0 to MaxSample.
+func (s *Series) Add(sample int64) {
+	s.buffer[uint8(s.filled)] = sample
+	if s.filled++; s.filled == buffered {
+		s.flush()
+	}
+}
+
+func (s *Series) flush() {
+	for rest := s.buffer[:s.filled]; len(rest) > 0; {
+		n := min(int64(len(rest)), 1<<s.scale-s.open.count)
+		var sum uint64
+		for _, sample := range rest[:n] {
+			sum += uint64(sample)
+			if uint64(sample) < exact {
+				s.small[sample]++
+			} else {
+				s.addLarge(sample)
+			}
+		}
+		s.open.add(group{count: n, low: sum})
+		if rest = rest[n:]; s.open.count == 1<<s.scale {
+			s.closeBlock()
+		}
+	}
+	s.filled = 0
+}
+
+func (s *Series) addLarge(sample int64) {
+	if s.large == nil || sample > s.large.HighestTrackableValue() {
+		wider := hdr.New(1, sample<<4, 3)
+		if s.large != nil {
+			wider.Merge(s.large)
+		}
+		s.large = wider
+	}
+	if err := s.large.RecordValue(sample); err != nil {
+		panic(err) // the sample is out of Add's range
+	}
+}
+
+func (s *Series) closeBlock() {
+	s.blocks, s.open = append(s.blocks, s.open), group{}
+	if len(s.blocks) < blocks {
+		return
+	}
+	for i := range blocks / 2 {
+		s.blocks[i] = s.blocks[2*i]
+		s.blocks[i].add(s.blocks[2*i+1])
+	}
+	s.blocks = s.blocks[:blocks/2]
+	s.scale++
+}
+
+// Tally returns the tally of the run so far.
+func (s *Series) Tally() *Tally {
+	s.flush()
+	var cut [batches]group
+	for i, block := range s.blocks {
+		cut[i*batches/len(s.blocks)].add(block)
+	}
+	cut[batches-1].add(s.open)
+
+	t := new(Tally)
+	var whole group
+	for _, batch := range cut {
+		if batch.count > 0 {
+			t.Batches.add(batch)
+			whole.add(batch)
+		}
+	}
+	t.Runs.add(whole)
+	for value, count := range &s.small {
+		if count > 0 {
+			t.Bins = append(t.Bins, Bin{int64(value), count})
+		}
+	}
+	if s.large != nil {
+		for _, bar := range s.large.Distribution() {
+			if bar.Count > 0 {
+				t.Bins = append(t.Bins, Bin{bar.From, bar.Count})
+			}
+		}
+	}
+	return t
+}

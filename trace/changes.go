@@ -1,0 +1,75 @@
+package trace
+
+import (
+	"strconv"
+
+	"dq/model"
+)
+
+// absent stands for an entry that a map does not have.
+const absent = model.Symbol("absent")
+
+// changesOf appends the smallest parts in which two plain values differ.
+func changesOf(changes []Change, name string, before, after any) []Change {
+	switch a := after.(type) {
+	case model.Record:
+		if b, ok := before.(model.Record); ok {
+			return recordChanges(changes, name, b, a)
+		}
+	case []any:
+		if b, ok := before.([]any); ok && len(a) == len(b) {
+			for i := range a {
+				if !sameScalar(b[i], a[i]) {
+					changes = changesOf(changes, name+"["+strconv.Itoa(i)+"]", b[i], a[i])
+				}
+			}
+			return changes
+		}
+	}
+	if sameScalar(before, after) {
+		return changes
+	}
+	if was, is := model.Format(before), model.Format(after); was != is {
+		changes = append(changes, Change{name, was, is})
+	}
+	return changes
+}
+
+func sameScalar(a, b any) bool {
+	switch a.(type) {
+	case bool, int64, uint64, string, model.Symbol:
+		return a == b
+	}
+	return false
+}
+
+func recordChanges(changes []Change, name string, before, after model.Record) []Change {
+	// A layer may name a variable as its host does, so a name can have several values.
+	old := make(map[string][]any, len(before))
+	for _, v := range before {
+		old[v.Name] = append(old[v.Name], v.Value)
+	}
+	for _, v := range after {
+		var was any = absent
+		if values := old[v.Name]; len(values) > 0 {
+			was, old[v.Name] = values[0], values[1:]
+		}
+		changes = changesOf(changes, partName(name, v.Name), was, v.Value)
+	}
+	for _, v := range before {
+		if len(old[v.Name]) > 0 {
+			changes = changesOf(changes, partName(name, v.Name), v.Value, absent)
+		}
+	}
+	return changes
+}
+
+func partName(whole, part string) string {
+	if whole == "" {
+		return part
+	}
+	if _, err := strconv.Atoi(part); err == nil {
+		return whole + "[" + part + "]"
+	}
+	return whole + "." + part
+}

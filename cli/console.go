@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+)
+
+// How soon and how often progress shows.
+const (
+	terminalProgress = 250 * time.Millisecond
+	logProgress      = 5 * time.Second
+)
+
+// A console is standard output and standard error. Writing to it writes the
+// former, through a buffer; a failure there stops the work and decides the exit
+// code, so callers need not check. It is safe for concurrent use.
+type console struct {
+	name           string
+	stdout, stderr io.Writer
+	failed         func(error)
+	terminal       bool // standard error is one
+
+	mutex        sync.Mutex
+	buffer       *bufio.Writer
+	lastProgress time.Time
+	progressLen  int // of the line now on the terminal
+}
+
+func newConsole(name string, stdout, stderr io.Writer, failed func(error)) *console {
+	return &console{
+		name: name, stdout: stdout, stderr: stderr, failed: failed, terminal: terminalWidth(stderr) > 0,
+		buffer: bufio.NewWriter(stdout), lastProgress: time.Now(),
+	}
+}
+
+// terminalWidth is 0 if w is no terminal.
+func terminalWidth(w io.Writer) int {
+	f, ok := w.(*os.File)
+	if !ok || !term.IsTerminal(int(f.Fd())) || os.Getenv("TERM") == "dumb" {
+		return 0
+	}
+	if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 0 {
+		return width
+	}
+	return 80
+}
+
+// colored reports whether text for a.stdout or a.stderr may be in colour.
+func colored(w io.Writer) bool { return terminalWidth(w) > 0 && os.Getenv("NO_COLOR") == "" }
+
+func (c *console) Write(p []byte) (int, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.eraseProgress()
+	n, err := c.buffer.Write(p)
+	if err != nil {
+		c.failed(err)
+	}
+	return n, err
+}
+
+func (c *console) printf(format string, args ...any) { _, _ = fmt.Fprintf(c, format, args...) }
+
+// printJSON prints a value on one line.
+func (c *console) printJSON(value any) error {
+	encoder := json.NewEncoder(c)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}
+
+// flush shows what has been printed, and returns the first failure to write it.
+func (c *console) flush() error {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.settle()
+}
+
+func (c *console) settle() error {
+	c.eraseProgress()
+	err := c.buffer.Flush()
+	if err != nil {
+		c.failed(err)
+	}
+	return err
+}
+
+// notef writes a line to standard error, after the command's name.
+func (c *console) notef(format string, args ...any) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	_ = c.settle() // the buffer keeps the error for the last flush
+	_, _ = fmt.Fprintf(c.stderr, "%s: %s\n", c.name, fmt.Sprintf(format, args...))
+}
+
+// progressf says how far the work has come, unless it has just begun or just said so.
+func (c *console) progressf(format string, args ...any) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if since := time.Since(c.lastProgress); since < terminalProgress || !c.terminal && since < logProgress {
+		return
+	}
+	c.lastProgress = time.Now()
+	_ = c.settle()
+	line := fmt.Sprintf(format, args...)
+	if !c.terminal {
+		_, _ = fmt.Fprintf(c.stderr, "%s: %s\n", c.name, line)
+		return
+	}
+	// A line that wrapped could not be erased.
+	runes := []rune(line)
+	c.progressLen = max(min(len(runes), terminalWidth(c.stderr)-1), 0)
+	_, _ = io.WriteString(c.stderr, string(runes[:c.progressLen]))
+}
+
+func (c *console) eraseProgress() {
+	if c.progressLen > 0 {
+		_, _ = fmt.Fprintf(c.stderr, "\r%*s\r", c.progressLen, "")
+		c.progressLen = 0
+	}
+}

@@ -1,0 +1,158 @@
+package cli
+
+import (
+	"bufio"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// files are those that a command reads and writes.
+type files struct {
+	mutex   sync.Mutex
+	inputs  []fs.FileInfo
+	outputs []*outputFile
+}
+
+// An outputFile replaces the file at its path only when it is committed. One that
+// is not committed by the end of the command leaves no trace.
+type outputFile struct {
+	*bufio.Writer
+	path   string // as typed
+	file   *os.File
+	target string // what file is renamed to; empty if it is written in place
+}
+
+// reason is an error of the file system without the call and path that it names.
+func reason(err error) error {
+	if e, ok := errors.AsType[*fs.PathError](err); ok {
+		return e.Err
+	}
+	if e, ok := errors.AsType[*os.LinkError](err); ok {
+		return e.Err
+	}
+	return err
+}
+
+// open opens an input, which no output made later may replace.
+func (a *app) open(path string) (*os.File, error) {
+	info, err := os.Stat(path)
+	var file *os.File
+	if err == nil && info.IsDir() {
+		err = errors.New("it is a folder")
+	} else if err == nil {
+		file, err = os.Open(path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %q: %w", path, reason(err))
+	}
+	a.files.inputs = append(a.files.inputs, info)
+	return file, nil
+}
+
+// create begins an output. Call it after opening the inputs and before the work,
+// so that a bad path is refused at once.
+func (a *app) create(path string) (*outputFile, error) {
+	a.files.mutex.Lock()
+	defer a.files.mutex.Unlock()
+	o := &outputFile{path: path}
+	if err := a.files.begin(o); err != nil {
+		return nil, o.failure(err)
+	}
+	o.Writer = bufio.NewWriterSize(o.file, 64<<10)
+	a.files.outputs = append(a.files.outputs, o)
+	return o, nil
+}
+
+func (f *files) begin(o *outputFile) error {
+	old, err := os.Stat(o.path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+	case err != nil:
+		return err
+	case old.IsDir():
+		return errors.New("it is a folder")
+	case !old.Mode().IsRegular() || isStandardStream(old):
+		o.file, err = os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0)
+		return err
+	case slices.ContainsFunc(f.inputs, func(in fs.FileInfo) bool { return os.SameFile(in, old) }):
+		return errors.New("it is also an input")
+	default:
+		// Renaming would replace even a file that the user has made read-only.
+		probe, err := os.OpenFile(o.path, os.O_WRONLY, 0)
+		if err != nil {
+			return err
+		}
+		_ = probe.Close()
+	}
+	if o.target, err = filepath.Abs(o.path); err != nil {
+		return err
+	}
+	if behindLink, err := filepath.EvalSymlinks(o.target); err == nil {
+		o.target = behindLink
+	}
+	if slices.ContainsFunc(f.outputs, func(other *outputFile) bool { return other.target == o.target }) {
+		return errors.New("two outputs have that name")
+	}
+	draft := filepath.Join(filepath.Dir(o.target), ".dq-"+rand.Text()[:12]+".tmp")
+	if o.file, err = os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil && old != nil {
+		_ = o.file.Chmod(old.Mode().Perm()) // not every file system has modes
+	}
+	return err
+}
+
+// isStandardStream tells /dev/stdout that has been sent to a file from that file's other names.
+func isStandardStream(info fs.FileInfo) bool {
+	return slices.ContainsFunc([]*os.File{os.Stdout, os.Stderr}, func(stream *os.File) bool {
+		s, err := stream.Stat()
+		return err == nil && os.SameFile(s, info)
+	})
+}
+
+// commit puts the file in its place, and reports any failure to write it.
+func (o *outputFile) commit() error {
+	err := o.Flush()
+	if err == nil && o.target != "" {
+		err = o.file.Sync()
+	}
+	if closeErr := o.file.Close(); err == nil {
+		err = closeErr
+	}
+	if err == nil && o.target != "" {
+		err = os.Rename(o.file.Name(), o.target)
+	}
+	return o.failure(err)
+}
+
+// save writes the whole file and commits it.
+func (o *outputFile) save(write func(w io.Writer) error) error {
+	if err := write(o); err != nil {
+		return o.failure(err)
+	}
+	return o.commit()
+}
+
+func (o *outputFile) failure(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot write %q: %w", o.path, reason(err))
+}
+
+// discard removes the drafts of the outputs that were not committed.
+func (f *files) discard() {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for _, o := range f.outputs {
+		_ = o.file.Close()
+		if o.target != "" {
+			_ = os.Remove(o.file.Name())
+		}
+	}
+}

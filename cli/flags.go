@@ -1,0 +1,225 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"al.essio.dev/pkg/shellescape"
+	"github.com/spf13/pflag"
+
+	"dq/internal/words"
+)
+
+const maxWorkers = 1024
+
+// A flagSet is a command's flags, in the groups and order of its --help. Each is
+// declared in the form shown there: "--depth D", "-p, --protocol NAME" or "--json".
+type flagSet struct {
+	set    *pflag.FlagSet
+	groups []*flagGroup
+	open   *flagGroup
+	typed  []typedFlag
+
+	help, list bool
+	timeout    time.Duration
+}
+
+type flagGroup struct {
+	title string
+	flags []flagHelp
+}
+
+type flagHelp struct{ form, about string }
+
+type typedFlag struct {
+	flag  *pflag.Flag
+	value string
+}
+
+func newFlagSet() *flagSet {
+	f := &flagSet{set: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	f.set.SetOutput(io.Discard)
+	f.set.BoolVarP(&f.help, "help", "h", false, "")
+	return f
+}
+
+// group puts the flags declared next under a title, which may have been used before.
+func (f *flagSet) group(title string) {
+	i := slices.IndexFunc(f.groups, func(g *flagGroup) bool { return g.title == title })
+	if i < 0 {
+		i, f.groups = len(f.groups), append(f.groups, &flagGroup{title: title})
+	}
+	f.open = f.groups[i]
+}
+
+// add declares a flag. The error from set is printed as it is, so it names the flag.
+func (f *flagSet) add(form, about string, set func(typed string) error) {
+	short, _, _ := strings.Cut(strings.TrimPrefix(form, "-"), ", ")
+	if len(short) > 1 {
+		short = ""
+	}
+	name := flagName(form)
+	if strings.Contains(form, name+" ") {
+		f.set.FuncP(name[2:], short, about, set)
+	} else {
+		f.set.BoolFuncP(name[2:], short, about, set)
+	}
+	f.open.flags = append(f.open.flags, flagHelp{form, about})
+}
+
+// flagName is "--depth" for the form "--depth D".
+func flagName(form string) string {
+	_, long, _ := strings.Cut(form, "--")
+	return "--" + long[:strings.IndexAny(long+" ", " =")]
+}
+
+// toggle declares a flag that needs no value, and takes =true or =false.
+func (f *flagSet) toggle(p *bool, form, about string) {
+	f.add(form, about, func(typed string) error {
+		i, err := parseChoice(flagName(form), typed, "false", "true")
+		*p = i == 1
+		return err
+	})
+}
+
+// text declares a flag whose value is any text but the empty one, such as a file's name.
+func (f *flagSet) text(p *string, form, about string) {
+	f.add(form, about, func(typed string) error {
+		if *p = typed; typed == "" {
+			return fmt.Errorf("%s needs a value", flagName(form))
+		}
+		return nil
+	})
+}
+
+// intFlag declares a whole number from least to most.
+func intFlag[T integer](f *flagSet, p *T, least, most T, form, about string) {
+	f.add(form, about, func(typed string) (err error) {
+		*p, err = parseInt(flagName(form), typed, least, most)
+		return err
+	})
+}
+
+// choiceFlag declares one of the words in a form such as "--grain step|statement", and stores its index.
+func choiceFlag[T ~int | ~uint8](f *flagSet, p *T, form, about string) {
+	f.add(form, about, func(typed string) error {
+		i, err := parseChoice(flagName(form), typed, strings.Split(form[strings.LastIndex(form, " ")+1:], "|")...)
+		*p = T(i)
+		return err
+	})
+}
+
+// parseChoice returns the index of a word, typed in any letter case.
+func parseChoice(what, typed string, choices ...string) (int, error) {
+	i := slices.IndexFunc(choices, func(c string) bool { return strings.EqualFold(c, typed) })
+	if i < 0 {
+		return 0, fmt.Errorf("%s must be %s, not %q", what, words.Or(choices), typed)
+	}
+	return i, nil
+}
+
+// The flags that mean the same in every command.
+
+func (f *flagSet) jsonFlag(p *bool) { f.toggle(p, "--json", "print JSON, one object a line") }
+
+func (f *flagSet) workersFlag(p *int) {
+	intFlag(f, p, 1, maxWorkers, "--workers K", "threads (default: one a core)")
+}
+
+func (f *flagSet) memoryFlag(p *int64) {
+	f.add("--memory SIZE", "budget, such as 4GiB (default: 3/4 of what is free)", func(typed string) (err error) {
+		*p, err = parseSize("--memory", typed)
+		return err
+	})
+}
+
+// timeoutFlag ends the app's context with the cause errTimeout.
+func (f *flagSet) timeoutFlag() {
+	f.add("--timeout TIME", "stop after this long, such as 30s or 10m", func(typed string) (err error) {
+		f.timeout, err = parseDuration("--timeout", typed)
+		return err
+	})
+}
+
+func (f *flagSet) seedFlag(p *uint64) {
+	intFlag(f, p, 0, math.MaxUint64, "--seed S", fmt.Sprintf("seed of the random choices (default %d)", *p))
+}
+
+func (f *flagSet) networkFlag(unordered *bool) {
+	f.add("--network fifo|unordered", "whether messages can overtake (default fifo)", func(typed string) error {
+		i, err := parseChoice("--network", typed, "fifo", "unordered")
+		*unordered = i == 1
+		return err
+	})
+}
+
+func (a *app) startTimeout() (stop func() bool) {
+	if a.flags.timeout == 0 {
+		return func() bool { return false }
+	}
+	return time.AfterFunc(a.flags.timeout, func() { a.cancel(errTimeout) }).Stop
+}
+
+// given reports whether the user typed a flag, named without its dashes.
+func (f *flagSet) given(name string) bool {
+	return slices.ContainsFunc(f.typed, func(t typedFlag) bool { return t.flag.Name == name })
+}
+
+func (f *flagSet) parse(args []string) error {
+	err := f.set.ParseAll(args, func(flag *pflag.Flag, value string) error {
+		f.typed = append(f.typed, typedFlag{flag, value})
+		return flag.Value.Set(value)
+	})
+	if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
+		return fmt.Errorf("--%s needs a value", missing.GetFlag().Name)
+	}
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	typed := "--" + unknown.GetSpecifiedName()
+	if letters := unknown.GetSpecifiedShortnames(); letters != "" {
+		typed = "-" + letters
+		if strings.ContainsAny(letters[:1], "0123456789.") {
+			return fmt.Errorf("%q is negative, and no argument can be", typed)
+		}
+	}
+	var names []string
+	f.set.VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
+	if near := words.Nearest(typed, names); near != "" {
+		return fmt.Errorf("unknown flag %q; did you mean %s?", typed, near)
+	}
+	return fmt.Errorf("unknown flag %q; --help lists the flags", typed)
+}
+
+// repeat returns a command for a shell: this one with other arguments, the flags
+// as typed but for those in omit (named without dashes), and then extra.
+func (a *app) repeat(args, omit []string, extra ...string) string {
+	line := slices.Concat(a.program, args)
+	for _, t := range a.flags.typed {
+		name := "--" + t.flag.Name
+		if t.flag.Shorthand != "" && t.flag.NoOptDefVal == "" {
+			name = "-" + t.flag.Shorthand
+		}
+		switch {
+		case slices.Contains(omit, t.flag.Name):
+		case t.flag.NoOptDefVal == "":
+			line = append(line, name, t.value)
+		case t.value == t.flag.NoOptDefVal:
+			line = append(line, name)
+		default:
+			line = append(line, name+"="+t.value)
+		}
+	}
+	return shellescape.QuoteCommand(append(line, extra...))
+}
+
+// invocation returns a command for a shell: this one with just these arguments.
+func (a *app) invocation(args ...string) string {
+	return shellescape.QuoteCommand(slices.Concat(a.program, args))
+}

@@ -1,0 +1,6 @@
+//go:build !linux
+
+package memory
+
+// narrow has nothing to take away on systems that swap or compress memory and do not kill for it.
+func narrow(r room) room { return r }

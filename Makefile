@@ -1,0 +1,53 @@
+GO      ?= go
+PREFIX  ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
+GOOS    ?= $(shell $(GO) env GOOS)
+GOARCH  ?= $(shell $(GO) env GOARCH)
+
+COMMANDS := dq-check dq-sim dq-run
+BUILD    := CGO_ENABLED=0 $(GO) build
+RELEASE   = dq-$(GOOS)-$(GOARCH)
+LINTER   := build/golangci-lint
+
+.PHONY: go clean test test-long test-race lint bench bench-long install dist
+
+go:
+	$(BUILD) -o . ./cmd/...
+
+clean:
+	rm -rf $(COMMANDS) $(COMMANDS:=.exe) build dist
+
+test:
+	$(GO) test ./...
+
+# Also the tests that need outside programs, or more time.
+test-long:
+	$(GO) test -tags long -timeout 20m ./...
+
+test-race:
+	$(GO) test -race -short ./...
+
+lint: $(LINTER)
+	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
+	$(LINTER) run $(PACKAGES)
+
+$(LINTER): tools/lint/go.mod
+	$(GO) build -C tools/lint -o ../../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+# ONLY is a regular expression for the names of the cases to run.
+bench:
+	$(GO) run ./bench -only '$(ONLY)'
+
+bench-long:
+	$(GO) run ./bench -long -only '$(ONLY)'
+
+install:
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	$(BUILD) -o "$(DESTDIR)$(PREFIX)/bin" ./cmd/...
+
+dist:
+	rm -rf dist/$(RELEASE)
+	mkdir -p dist/$(RELEASE)
+	GOOS=$(GOOS) GOARCH=$(GOARCH) $(BUILD) -ldflags=-s -o dist/$(RELEASE) ./cmd/...
+	cp -R $(wildcard *.md LICENSE docs examples) dist/$(RELEASE)
+	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
+	rm -rf dist/$(RELEASE)

@@ -1,0 +1,42 @@
+package main
+
+import "strings"
+
+// The main job: both commands on Lamport's protocol.
+func init() {
+	for _, c := range []struct {
+		args        string
+		floor, goal float64
+	}{{"2 200000000", 5, 10}, {"8 50000000", 3, 5}, {"40 10000000", 10, 20}, {"1000 1000000", 25, 50}} {
+		ours := dq("dq-sim " + c.args).printing(`^\d+\n$`)
+		ours.env = []string{"GOMAXPROCS=1"}
+		register(benchmark{
+			name: "sim/lamport-" + strings.Fields(c.args)[0], runs: 3,
+			ours: ours, peer: tickloop(c.args), targets: []target{timesAsFast(c.floor, c.goal)},
+		})
+	}
+	register(benchmark{
+		name: "sim/start-up", runs: 51,
+		ours: dq("dq-sim 5 1000"), targets: []target{withinSeconds(0.01, 0.005)},
+	}, benchmark{
+		name: "sim/many-hosts", runs: 1,
+		ours: dq("dq-sim 2000 50"), targets: []target{withinMiB(512, 0)},
+	}, benchmark{
+		name: "check/unreduced",
+		ours: dq("dq-check 3 --reduce=false").printing("1,973,016 states"),
+		peer: spinThreeHosts(), targets: []target{timesAsFast(3, 6)},
+	}, benchmark{
+		name: "check/reduced",
+		ours: dq("dq-check 3").printing("^Holds"),
+		peer: spinThreeHosts(), targets: []target{timesAsFast(6, 15)},
+	}, benchmark{
+		name: "check/depth-22", runs: 1,
+		ours:    dq("dq-check 3 --requests 2 --depth 22 --reduce=false").printing("25,204,407 states"),
+		peer:    spin(3, 2, "-w26 -m23 -n").printing(`\b25204407 states, stored`),
+		targets: []target{timesAsFast(6, 12), timesAsSmall(3, 6)},
+	}, benchmark{
+		name: "check/depth-31", runs: 1, long: true,
+		ours:    dq("dq-check 3 --requests 2 --depth 31 --memory 16GiB --json").printing(`"verdict":"bounded"`).counting("states"),
+		targets: []target{withinSeconds(600, 0), withinMiB(16<<10, 0), bytesEach("state", 12, 6)},
+	})
+}

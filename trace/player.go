@@ -59,7 +59,7 @@ func (p *player) openWindow() (err error) {
 	clear(p.variables)
 	for _, c := range p.world.Channels() {
 		for _, msg := range p.world.Contents(c) {
-			p.launch(Flight{Channel: c, Message: p.world.Model.MessageText(msg)})
+			p.launch(Flight{Channel: c, Message: p.world.Model.MessageText(msg), Kind: p.world.Model.MessageKind(msg)})
 		}
 	}
 	for id, n := range p.world.Nodes {
@@ -120,7 +120,7 @@ func (p *player) take(s *Step, number int) (err error) {
 		about.vanished = p.vanish(s.Host, number)
 	}
 	p.send(s, number)
-	s.Text, s.caption = words(w, s, about)
+	s.word(w, about)
 	return nil
 }
 
@@ -175,17 +175,18 @@ func (p *player) send(s *Step, number int) {
 	m := p.world.Model
 	var last model.Message
 	var lastPort int
+	var kind string
 	for c, msg := range p.world.Effects.Deliveries() {
 		if len(s.Sends) == 0 || msg != last || c.Port != lastPort {
 			send := Send{Message: m.MessageText(msg)}
 			if c.Port > 0 {
 				send.Queue = m.Queues[c.Port-1].Name
 			}
-			s.Sends, last, lastPort = append(s.Sends, send), msg, c.Port
+			s.Sends, last, lastPort, kind = append(s.Sends, send), msg, c.Port, m.MessageKind(msg)
 		}
 		send := &s.Sends[len(s.Sends)-1]
 		send.To = append(send.To, c.To)
-		f := Flight{Channel: c, Message: send.Message, Sent: number}
+		f := Flight{Channel: c, Message: send.Message, Kind: kind, Sent: number}
 		if p.world.Nodes[c.To].Phase == model.Crashed {
 			f.Ended, f.Fate = number, Vanishes
 		}

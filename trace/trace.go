@@ -41,7 +41,9 @@ type Step struct {
 	Phase   string   `json:"phase,omitempty"` // the host's new phase, if it changed
 	Changes []Change `json:"changes,omitempty"`
 
-	caption string // Text for a diagram, where arrows show the messages
+	caption string // Text for a diagram, where arrows show the senders and receivers
+	sequel  string // what Text says after the receipt of a message
+	marked  bool   // it is a fault, an overtaking, a drop or an early timer
 }
 
 // A Send is a message that a step sent to some hosts.
@@ -63,6 +65,7 @@ type Change struct {
 type Flight struct {
 	Channel model.Channel
 	Message string
+	Kind    string // of the message
 	// Sent is the step that sent it, or 0 if it was in flight before the first.
 	// Ended is the step that took it out of its channel, or 0 if none did.
 	Sent, Ended int

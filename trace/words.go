@@ -17,49 +17,62 @@ type circumstances struct {
 	vanished  int
 }
 
-// words says what the world's last step did: in full, and briefly for a diagram.
+// word says what the world's last step did: in full, and briefly for a diagram.
 // Whatever a reliable FIFO network would not do is in capitals.
-func words(w *model.World, s *Step, about circumstances) (text, caption string) {
+func (s *Step) word(w *model.World, about circumstances) {
 	m, e := w.Model, &w.Effects
-	text, caption = action(w, s, about)
-	if e.Label != "" && e.Label != s.Name && e.Label != "receive "+kindTaken(w, s) {
-		text, caption = text+" ("+e.Label+")", e.Label
+	s.Text, s.caption = s.action(w, about)
+	var clauses []string
+	say := func(clause, brief string) {
+		clauses, s.caption = append(clauses, clause), s.caption+brief
+	}
+	if len(about.overtaken) > 0 {
+		say("OVERTAKING "+list(about.overtaken), " overtakes")
+	}
+	if s.Kind == model.DuplicateMove {
+		say("DUPLICATED (a copy stays in flight)", ", duplicated")
 	}
 	if e.Dropped {
-		text, caption = text+", DROPS it", "drops it"
+		say("DROPS it", ", dropped")
+	}
+	s.marked = len(clauses) > 0 || s.Kind.Class() == model.FaultClass || s.early(about)
+	if e.Label != "" && e.Label != s.Name && (!s.Kind.TakesMessage() || e.Label != "receive "+m.MessageKind(w.Taken)) {
+		if s.Kind.TakesMessage() {
+			s.caption += ": " + e.Label
+		} else {
+			s.caption = e.Label
+		}
+		s.Text += " (" + e.Label + ")"
 	}
 	for _, c := range e.Choices {
 		if c.Port == 0 {
-			text += fmt.Sprintf(", takes choice %d of %d", c.Value+1, c.Of)
+			say(fmt.Sprintf("takes choice %d of %d", c.Value+1, c.Of), "")
 		}
 	}
 	for _, send := range s.Sends {
-		text += ", sends " + send.Message + " to " + receivers(m, s.Host, send.To) + via(send.Queue)
+		say("sends "+send.Message+" to "+receivers(m, s.Host, send.To)+via(send.Queue), "")
 	}
 	for _, t := range e.Timers {
 		if t.Due < 0 {
-			text += ", stops " + m.TimerName(t.Timer)
+			say("stops "+m.TimerName(t.Timer), "")
 		} else {
-			text += ", sets " + m.TimerName(t.Timer)
+			say("sets "+m.TimerName(t.Timer), "")
 		}
 	}
 	if e.Entered && s.Kind != model.EnterMove {
-		text, caption = text+", enters the critical section", "enters"
-		if s.Kind == model.RequestMove {
-			caption = "requests, enters"
-		}
+		say("enters the critical section", ", enters")
 	}
-	return text, caption
+	if s.sequel = strings.Join(clauses, ", "); s.sequel != "" {
+		s.Text += ", " + s.sequel
+	}
 }
 
-func kindTaken(w *model.World, s *Step) string {
-	if !s.Kind.TakesMessage() {
-		return ""
-	}
-	return w.Model.MessageKind(w.Taken)
+// early reports whether a timer fired before the network was empty, which only the checker counts.
+func (s *Step) early(about circumstances) bool {
+	return s.Kind == model.TimerMove && about.inFlight && s.Tick == nil
 }
 
-func action(w *model.World, s *Step, about circumstances) (text, caption string) {
+func (s *Step) action(w *model.World, about circumstances) (text, caption string) {
 	m := w.Model
 	switch s.Kind {
 	case model.StartMove:
@@ -74,7 +87,7 @@ func action(w *model.World, s *Step, about circumstances) (text, caption string)
 		return poll(m, s.Repeat, about.loop, w.Nodes[s.Host].Loop), "polls"
 	case model.TimerMove:
 		name := m.TimerName(s.Timer)
-		if about.inFlight && s.Tick == nil {
+		if s.early(about) {
 			return "times out EARLY on " + name, name + " fires early"
 		}
 		return "times out on " + name, name + " fires"
@@ -82,16 +95,10 @@ func action(w *model.World, s *Step, about circumstances) (text, caption string)
 		return "CRASHES" + cmp.Or(map[int]string{0: " for good", 1: "; the message to it vanishes"}[about.vanished],
 			fmt.Sprintf("; the %d messages to it vanish", about.vanished)), "crashes"
 	case model.LoseMove:
-		return fmt.Sprintf("LOSES %s from %s to %s%s", s.Message, m.HostName(s.From), m.HostName(s.Host), via(queueName(m, s.Port))), ""
+		return fmt.Sprintf("LOSES %s from %s to %s%s", s.Message, m.HostName(s.From), m.HostName(s.Host), via(queueName(m, s.Port))),
+			clip(s.Message, longestCaption) + " is lost"
 	case model.ReceiveMove, model.DuplicateMove:
-		text = "receives " + s.Message + " from " + receivers(m, s.Host, []int{s.From}) + via(queueName(m, s.Port))
-		if len(about.overtaken) > 0 {
-			text, caption = text+", OVERTAKING "+list(about.overtaken), "overtakes "+list(about.overtaken)
-		}
-		if s.Kind == model.DuplicateMove {
-			text, caption = text+" (DUPLICATED: a copy stays in flight)", "duplicated"
-		}
-		return text, caption
+		return "receives " + s.Message + " from " + receivers(m, s.Host, []int{s.From}) + via(queueName(m, s.Port)), clip(s.Message, longestCaption)
 	}
 	return s.Name, s.Name
 }

@@ -1,0 +1,175 @@
+package trace
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"dq/model"
+)
+
+// Sizes in pixels. Time runs down, a row a step, and each step is a pill on its lane.
+const (
+	rowHeight   = 34
+	pillHeight  = 24
+	laneGap     = 84 // between the widest pills of two lanes
+	crowdedGap  = 36
+	margin      = 16
+	longestPill = 44 // characters
+	longestNote = 60
+	// longestCaption leaves room in a pill for what became of a message.
+	longestCaption = 32
+	// pendingRows is how many of the messages still in flight to a host are drawn one by one.
+	pendingRows = 3
+)
+
+// A pill is a step, or a message still in flight, on a lane.
+type pill struct {
+	lane, row int
+	text      string
+	class     string
+}
+
+func (p pill) halfWidth() int { return textWidth(p.text)/2 + 10 }
+
+// A layout says where everything in a diagram goes.
+type layout struct {
+	lanes
+	steps   []pill // by step number; step 0 has none
+	pending []pill
+	// ends has each flight's last pill, or nil if it is not drawn.
+	ends    []*pill
+	colours []int // of each flight, by kind of message
+	x       []int // of each lane's middle
+	left    int   // of the first lane
+	right   int   // of the last
+	top     int   // of row 0
+	rows    int
+}
+
+func (l *layout) y(row int) int { return l.top + row*rowHeight }
+
+const colourCount = 6
+
+func (t *Trace) layout(top int) *layout {
+	l := &layout{lanes: t.lanes(), steps: make([]pill, len(t.Steps)+1), top: top, rows: len(t.Steps)}
+	for i := range t.Steps {
+		s := &t.Steps[i]
+		l.steps[i+1] = pill{l.at(t, i+1, s.Host), i + 1, clip(s.caption, longestPill), "own"}
+		if s.Phase == model.Transmitting.String() {
+			l.steps[i+1].class = "enters"
+		}
+		if s.marked {
+			l.steps[i+1].class = "marked"
+		}
+	}
+	l.placeFlights(t)
+	l.placeLanes(t)
+	return l
+}
+
+func (l *layout) placeFlights(t *Trace) {
+	l.ends, l.colours = make([]*pill, len(t.flights)), make([]int, len(t.flights))
+	kinds, waiting := map[string]int{}, make([][]int, len(l.list))
+	for i, f := range t.flights {
+		if _, known := kinds[f.Kind]; !known {
+			kinds[f.Kind] = len(kinds) % colourCount
+		}
+		l.colours[i] = kinds[f.Kind]
+		_, fromDrawn := l.first[f.Channel.From]
+		switch to, toDrawn := l.first[f.Channel.To]; {
+		case !fromDrawn || !toDrawn:
+		case f.Fate == InFlight:
+			waiting[to] = append(waiting[to], i)
+		case f.Fate == Vanishes:
+			l.ends[i] = &pill{lane: to, row: f.Ended}
+		default:
+			if l.ends[i] = &l.steps[f.Ended]; l.ends[i].class == "own" {
+				l.ends[i].class = "k" + strconv.Itoa(l.colours[i])
+			}
+		}
+	}
+	for lane, flights := range waiting {
+		for n, i := range flights {
+			end := pill{lane, len(t.Steps) + 1 + n, clip(t.flights[i].Message, longestPill), fmt.Sprintf("pending k%d", l.colours[i])}
+			l.rows = max(l.rows, end.row)
+			if n == pendingRows-1 && len(flights) > pendingRows {
+				l.pending = append(l.pending, pill{lane, end.row, fmt.Sprintf("%d more", len(flights)-n), "pending own"})
+				break
+			}
+			l.pending, l.ends[i] = append(l.pending, end), &end
+		}
+	}
+}
+
+func (l *layout) placeLanes(t *Trace) {
+	half := make([]int, len(l.list))
+	for i, lane := range l.list {
+		half[i] = max(44, textWidth(clip(t.model.HostName(lane.host), longestPill))/2+16, textWidth(clip(lane.name, longestPill))/2)
+	}
+	for _, pills := range [][]pill{l.steps[1:], l.pending} {
+		for _, p := range pills {
+			half[p.lane] = max(half[p.lane], p.halfWidth())
+		}
+	}
+	gutter := textWidth("in flight")
+	if last := len(t.Steps); last > 0 {
+		gutter = max(gutter, textWidth(rowName(last, &t.Steps[last-1])))
+	}
+	gap := laneGap
+	if len(l.list) > 3 {
+		gap = crowdedGap
+	}
+	l.left = margin + gutter + 12
+	l.right = l.left - gap
+	for _, h := range half {
+		l.x = append(l.x, l.right+gap+h)
+		l.right += gap + 2*h
+	}
+}
+
+func rowName(number int, s *Step) string {
+	if s.Tick == nil {
+		return strconv.Itoa(number)
+	}
+	return fmt.Sprintf("%d · %s", number, s.when())
+}
+
+// textWidth estimates the pixels of a text in the diagram's sans-serif font.
+func textWidth(text string) int {
+	tenths := 0
+	for _, r := range text {
+		switch {
+		case strings.ContainsRune(" iljtfr.,:;()[]'|!", r):
+			tenths += 48
+		case r >= 0x2e80: // East Asian scripts and emoji
+			tenths += 150
+		case r >= 'A' && r <= 'Z' || r == 'm' || r == 'w':
+			tenths += 108
+		default:
+			tenths += 84
+		}
+	}
+	return tenths / 10
+}
+
+// clip makes a text printable, and at most so many characters long.
+func clip(text string, most int) string {
+	if runes := []rune(printable(text)); len(runes) > most {
+		return string(runes[:most-1]) + "…"
+	}
+	return printable(text)
+}
+
+// wrap breaks a text into lines of about so many pixels.
+func wrap(text string, pixels int) []string {
+	var lines []string
+	for word := range strings.FieldsSeq(printable(text)) {
+		if last := len(lines) - 1; last >= 0 && textWidth(lines[last]+" "+word) <= pixels {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return lines
+}

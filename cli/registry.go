@@ -5,13 +5,28 @@ import (
 	"io"
 
 	"dq/model"
+	"dq/model/central"
 	"dq/model/lamport"
+	"dq/model/maekawa"
+	"dq/model/raymond"
+	"dq/model/reliable"
+	"dq/model/ricart"
+	"dq/model/river"
+	"dq/model/suzuki"
 )
 
 // builtIn are the protocols that -p knows by name. The first is the default.
 var builtIn = []*model.Protocol{
 	lamport.Protocol,
 	lamport.Preemptive,
+	ricart.Protocol,
+	maekawa.Protocol,
+	maekawa.Basic,
+	maekawa.Original,
+	suzuki.Protocol,
+	raymond.Protocol,
+	central.Protocol,
+	river.Protocol,
 }
 
 // loadSpec reads a protocol in YAML. Name is the file's, for errors.
@@ -21,5 +36,5 @@ func loadSpec(name string, r io.Reader) (*model.Protocol, error) {
 
 // overReliable puts a model on the retransmitting layer.
 func overReliable(m *model.Model) (*model.Model, error) {
-	return nil, errors.New("--reliable is not supported")
+	return reliable.Wrap(m)
 }

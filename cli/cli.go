@@ -83,8 +83,14 @@ func (e codedError) Unwrap() []error { return []error{e.error, e.code} }
 // The causes with which an app's context ends.
 var (
 	errInterrupted = errors.New("interrupted")
-	errTimeout     = errors.New("the time limit was reached")
+	errTimeout     = error(timeLimit{})
 )
+
+// timeLimit is a context.DeadlineExceeded in the user's words.
+type timeLimit struct{}
+
+func (timeLimit) Error() string { return "the time limit was reached" }
+func (timeLimit) Unwrap() error { return context.DeadlineExceeded }
 
 // An app is one run of a command.
 type app struct {

@@ -6,9 +6,9 @@ import (
 	"io"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
+	"dq/internal/words"
 	"dq/model"
 )
 
@@ -142,18 +142,4 @@ func (s *Step) when() string {
 
 func width(text string) int { return utf8.RuneCountInString(text) }
 
-// printable spells out the characters that would break a line or drive a terminal.
-func printable(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) || r == utf8.RuneError }) {
-		return text
-	}
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			out.WriteRune(r)
-		} else {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		}
-	}
-	return out.String()
-}
+func printable(text string) string { return words.Printable(text) }

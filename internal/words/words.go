@@ -2,7 +2,10 @@
 package words
 
 import (
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"github.com/dustin/go-humanize/english"
@@ -17,6 +20,22 @@ func Or(items []string) string { return english.WordSeries(items, "or") }
 // Count writes "1 state" or "2,417 states".
 func Count[T ~int | ~int64](n T, noun string) string {
 	return humanize.Comma(int64(n)) + " " + english.PluralWord(int(min(n, 2)), noun, "")
+}
+
+// Printable spells out the characters that would break a line or drive a terminal.
+func Printable(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) || r == utf8.RuneError }) {
+		return text
+	}
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return out.String()
 }
 
 // Nearest returns the name that is a slip or two away from what was typed, or "".

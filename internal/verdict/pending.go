@@ -1,0 +1,5 @@
+package verdict
+
+import "errors"
+
+var errMemory = errors.ErrUnsupported

@@ -1,0 +1,54 @@
+package verdict
+
+import (
+	"fmt"
+	"strings"
+
+	"dq/explore"
+	"dq/internal/words"
+)
+
+// shownDrops is how many dropped messages come with their run.
+const shownDrops = 3
+
+// String is the whole report. If it has a counterexample, its last line says what is violated.
+func (r *Report) String() string { return r.Text(false) }
+
+// Text is String, with the verdict in colour for a terminal if asked.
+func (r *Report) Text(color bool) string {
+	var out strings.Builder
+	headline := words.Printable(r.Headline)
+	if word, rest, ok := strings.Cut(headline, ":"); ok && color {
+		ink := map[explore.Verdict]int{explore.Holds: 32, explore.Violated: 31, explore.Bounded: 33, explore.Incomplete: 33}
+		headline = fmt.Sprintf("\x1b[1;%dm%s\x1b[0m:%s", ink[r.Verdict], word, rest)
+	}
+	fmt.Fprintf(&out, "%s\n\n", headline)
+	width := 0
+	for _, f := range r.Facts {
+		width = max(width, len(f.Label))
+	}
+	for _, f := range r.Facts {
+		fmt.Fprintf(&out, "  %-*s  %s\n", width, f.Label, words.Printable(f.Text))
+	}
+	if r.Trace != nil {
+		fmt.Fprintf(&out, "\n%s", r.Trace)
+	} else {
+		r.writeDrops(&out)
+	}
+	return out.String()
+}
+
+func (r *Report) writeDrops(out *strings.Builder) {
+	for i, drop := range r.Dropped {
+		sentence := words.Printable(r.Model.HostName(drop.Host) + " can drop " + drop.Message)
+		if i <= shownDrops {
+			out.WriteString("\n")
+		}
+		if i >= shownDrops {
+			fmt.Fprintf(out, "Also, %s.\n", sentence)
+			continue
+		}
+		fmt.Fprintf(out, "Note: %s, as in this run:\n", sentence)
+		_ = r.Drops[i].WriteSteps(out) // a Builder cannot fail
+	}
+}

@@ -1,0 +1,244 @@
+// Package verdict puts the checker's result into words and JSON, for dq-check and dqtest alike.
+package verdict
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"dq/explore"
+	"dq/internal/memory"
+	"dq/internal/words"
+	"dq/model"
+	"dq/trace"
+)
+
+// A Report is a result with all that it takes to explain it.
+type Report struct {
+	*explore.Result
+	Model   *model.Model
+	Options explore.Options
+
+	// Headline is the verdict in a sentence or two, and Facts what it rests on.
+	Headline string
+	Facts    []Fact
+	// Trace is the counterexample, if there is one.
+	Trace *trace.Trace
+	// Drops has a trace for each of Result.Dropped.
+	Drops []*trace.Trace
+}
+
+// A Fact is one labelled line of a report.
+type Fact struct{ Label, Text string }
+
+// New explains a result. It replays each run on the plain model.
+func New(m *model.Model, options explore.Options, result *explore.Result) (*Report, error) {
+	r := &Report{Result: result, Model: m, Options: options}
+	if result.Run != nil {
+		var err error
+		if r.Trace, err = trace.New(m, options.Scope, options.Properties, *result.Run); err != nil {
+			return nil, fmt.Errorf("the counterexample does not replay: %w", err)
+		}
+	}
+	for _, drop := range result.Dropped {
+		t, err := trace.New(m, options.Scope, options.Properties, drop.Run)
+		if err != nil {
+			return nil, fmt.Errorf("the run that drops %s does not replay: %w", drop.Message, err)
+		}
+		r.Drops = append(r.Drops, t)
+	}
+	r.Headline = r.headline()
+	r.Facts = slices.Concat(Scope(m, options.Scope), r.findings())
+	return r, nil
+}
+
+// A FaultError is a fault in the model, with the run that leads to it.
+type FaultError struct {
+	Cause error
+	Trace *trace.Trace
+}
+
+func (e *FaultError) Error() string {
+	var steps strings.Builder
+	_ = e.Trace.WriteSteps(&steps) // a Builder cannot fail
+	if steps.Len() == 0 {
+		return e.Cause.Error()
+	}
+	return fmt.Sprintf("%v\nThis run leads there:\n%s", e.Cause, strings.TrimSuffix(steps.String(), "\n"))
+}
+
+func (e *FaultError) Unwrap() error { return e.Cause }
+
+// Explain turns the checker's error into a *FaultError if it has a run, and else returns it.
+func Explain(m *model.Model, options explore.Options, err error) error {
+	fault, ok := errors.AsType[*explore.FaultError](err)
+	if !ok || fault.Run == nil {
+		return err
+	}
+	// The fault may show again in the replay, which then gives the steps before it.
+	t, _ := trace.New(m, options.Scope, options.Properties, *fault.Run)
+	if t == nil {
+		return err
+	}
+	t.Fault = fault.Error()
+	return &FaultError{fault, t}
+}
+
+// OutOfRoom reports whether the search stopped for want of memory or time.
+func (r *Report) OutOfRoom() bool {
+	return errors.Is(r.Stopped, errMemory) || errors.Is(r.Stopped, context.DeadlineExceeded)
+}
+
+func (r *Report) headline() string {
+	switch {
+	case r.Verdict == explore.Violated:
+		return "Violated: " + r.violation()
+	case r.Verdict == explore.Incomplete:
+		return fmt.Sprintf("Incomplete: %s. %s", r.whyStopped(), r.coveredSoFar())
+	case r.Verdict == explore.Bounded:
+		return "Bounded: " + r.bounds()
+	case len(r.Properties) == 0:
+		return "Holds: every run in this scope is free of faults, but the model states no property."
+	case len(r.Properties) == 1:
+		return fmt.Sprintf("Holds: no run in this scope violates %s.", claim(r.Properties[0]))
+	}
+	return "Holds: no run in this scope violates a property."
+}
+
+// claim is what a property's name stands for, where the name is that of its violation.
+func claim(property string) string {
+	switch property {
+	case model.MutualExclusion:
+		return "mutual exclusion"
+	case model.Deadlock, model.Starvation:
+		return "freedom from " + property
+	}
+	return property
+}
+
+func (r *Report) violation() string {
+	name := claim(r.Violation.Property)
+	if r.Run == nil {
+		return fmt.Sprintf("%s; %s.", name, r.Violation.Text)
+	}
+	prefix := len(r.Run.Moves) - r.Run.Loop
+	text := fmt.Sprintf("%s, in %s", name, words.Count(prefix, "step"))
+	switch {
+	case r.Run.Loop > 0:
+		text += " and then a loop of " + words.Count(r.Run.Loop, "step")
+	case prefix == 0:
+		return name + ", in the first state."
+	}
+	switch {
+	case !r.Shortest:
+		return text + ". A shorter run may exist."
+	case r.Run.Loop > 0:
+		return text + ". No such loop can be reached sooner."
+	}
+	return text + ". No run does it in fewer."
+}
+
+func (r *Report) bounds() string {
+	var limits []string
+	if r.DepthCut {
+		limits = append(limits, words.Count(r.Options.Depth, "step"))
+	}
+	for _, name := range r.CutBy {
+		limits = append(limits, "the constraint "+name)
+	}
+	rest := "Other runs"
+	if len(r.CutBy) == 0 {
+		rest = "Longer runs"
+	}
+	return fmt.Sprintf("no violation within %s. %s exist, and were not checked.", words.And(limits), rest)
+}
+
+func (r *Report) whyStopped() string {
+	switch {
+	case errors.Is(r.Stopped, errMemory):
+		return fmt.Sprintf("the memory budget of %s ran out", humanize.IBytes(uint64(memory.Budget(r.Options.Memory))))
+	case errors.Is(r.Stopped, context.DeadlineExceeded):
+		return "the time ran out"
+	case r.Stopped == nil, errors.Is(r.Stopped, context.Canceled):
+		return "the search was stopped"
+	}
+	return r.Stopped.Error()
+}
+
+func (r *Report) coveredSoFar() string {
+	// A layer of the reduced graph leaves out some runs of that length.
+	if r.Depth < 0 || slices.Contains(r.Reductions, "partial order") {
+		return "No violation was found in the part searched."
+	}
+	return fmt.Sprintf("No violation within %s.", words.Count(r.Depth, "step"))
+}
+
+func (r *Report) findings() []Fact {
+	properties := strings.Join(r.Properties, ", ")
+	if properties == "" {
+		properties = "none"
+	}
+	facts := []Fact{{"properties", properties}}
+	add := func(label, text string) {
+		if text != "" {
+			facts = append(facts, Fact{label, text})
+		}
+	}
+	add("searched", r.searched())
+	add("reductions", words.And(r.Reductions))
+	if r.Verdict == explore.Violated && r.Run != nil {
+		return facts // the search ended there, so what it had not seen means nothing
+	}
+	add("undecided", words.And(r.Undecided))
+	add("growing", strings.Join(r.Growing, "; "))
+	return append(facts, r.coverage()...)
+}
+
+func (r *Report) searched() string {
+	counts := words.Count(r.States, "state") + " and " + words.Count(r.Transitions, "transition")
+	if r.Verdict == explore.Holds {
+		return fmt.Sprintf("the whole graph: %s, to depth %d", counts, r.Depth)
+	}
+	return fmt.Sprintf("%s, to depth %d", counts, max(r.Depth, 0))
+}
+
+func (r *Report) coverage() []Fact {
+	var facts []Fact
+	if len(r.NeverRan) > 0 {
+		facts = append(facts, Fact{"never ran", strings.Join(r.NeverRan, ", ")})
+	}
+	if len(r.NeverTransmitted) > 0 {
+		facts = append(facts, Fact{"never transmitted", hostList(r.Model, r.NeverTransmitted)})
+	}
+	switch {
+	case facts != nil:
+		return facts
+	case r.Model.Lock:
+		return []Fact{{"coverage", "every kind of step ran, and every host transmitted"}}
+	case len(r.Model.Labels) > 0:
+		return []Fact{{"coverage", "every kind of step ran"}}
+	}
+	return nil // the model does not say which steps it has
+}
+
+// hostList names some hosts, which are in order, and shortens a stretch to "host 1 to host 49".
+func hostList(m *model.Model, hosts []int) string {
+	var parts []string
+	for len(hosts) > 0 {
+		n := 1
+		for n < len(hosts) && hosts[n] == hosts[0]+n && m.HostName(hosts[n]) == fmt.Sprint("host ", hosts[n]) {
+			n++
+		}
+		if n > 3 {
+			parts = append(parts, m.HostName(hosts[0])+" to "+m.HostName(hosts[n-1]))
+		} else {
+			parts, n = append(parts, m.HostName(hosts[0])), 1
+		}
+		hosts = hosts[n:]
+	}
+	return words.And(parts)
+}

@@ -2,6 +2,8 @@ package suzuki
 
 import (
 	"encoding/binary"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -9,16 +11,11 @@ import (
 )
 
 // A msg is a request or the token. A struct with slices would do, but a string
-// reaches each of a broadcast's receivers with no copying. After a letter for the
-// kind come numbers, as varints: the request's, or N, granted and queue.
+// reaches each of a broadcast's receivers with no copying. It holds varints: a
+// request's number, which is never 0, or else 0, N, granted and queue.
 type msg string
 
-const (
-	requestLetter = 'r'
-	tokenLetter   = 't'
-)
-
-func (m msg) isToken() bool { return m[0] == tokenLetter }
+func (m msg) isToken() bool { return m != "" && m[0] == 0 }
 
 func (m msg) kind() string {
 	if m.isToken() {
@@ -36,15 +33,18 @@ func (m msg) String() string {
 	return "token" + model.Format(model.Plain(t))
 }
 
-func requestMsg(number uint64) msg { return msg(binary.AppendUvarint([]byte{requestLetter}, number)) }
+func requestMsg(number uint64) msg {
+	var buffer [binary.MaxVarintLen64]byte
+	return msg(binary.AppendUvarint(buffer[:0], number))
+}
 
 func (m msg) number() uint64 {
-	number, _ := binary.Uvarint([]byte(m[1:]))
+	number, _ := binary.Uvarint([]byte(m))
 	return number
 }
 
 func (t *token) appendTo(dst []byte) []byte {
-	dst = binary.AppendUvarint(append(dst, tokenLetter), uint64(len(t.granted)))
+	dst = binary.AppendUvarint(append(dst, 0), uint64(len(t.granted)))
 	for _, number := range t.granted {
 		dst = binary.AppendUvarint(dst, number)
 	}
@@ -69,4 +69,36 @@ func (t *token) load(m msg) {
 	for len(rest) > 0 {
 		t.queue = append(t.queue, next())
 	}
+}
+
+// A jsonMsg is a msg as real runs send it.
+type jsonMsg struct {
+	Kind    string   `json:"kind"`
+	Number  uint64   `json:"number,omitempty"`
+	Granted []uint64 `json:"granted,omitempty"`
+	Queue   []uint64 `json:"queue,omitempty"`
+}
+
+func (m msg) MarshalJSON() ([]byte, error) {
+	if !m.isToken() {
+		return json.Marshal(jsonMsg{Kind: m.kind(), Number: m.number()})
+	}
+	var t token
+	t.load(m)
+	return json.Marshal(jsonMsg{Kind: m.kind(), Granted: t.granted, Queue: t.queue})
+}
+
+func (m *msg) UnmarshalJSON(body []byte) error {
+	var j jsonMsg
+	switch err := json.Unmarshal(body, &j); {
+	case err != nil:
+		return err
+	case j.Kind == "request" && j.Number > 0:
+		*m = requestMsg(j.Number)
+	case j.Kind == "token":
+		*m = msg((&token{j.Granted, j.Queue}).appendTo(nil))
+	default:
+		return errors.New("it is neither a request with a number nor the token")
+	}
+	return nil
 }

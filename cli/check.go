@@ -32,7 +32,7 @@ func checkCommand() command {
 			{"2 -p ricart-agrawala --lose 1", "one lost message: a deadlock"},
 			{"lock.yml 3 --report lock.html", "your protocol, and a diagram"},
 		},
-		usage: []string{"N [flags]", "FILE.yml [N] [flags]"},
+		usage: []string{"N [flags]", "FILE.yml [N] [flags]", "--replay FILE [flags]"},
 		define: func(a *app) func([]string) error {
 			c := &check{app: a, selection: a.modelFlags(), options: explore.Defaults()}
 			c.declareFlags()
@@ -47,6 +47,7 @@ type check struct {
 	selection *selection
 	options   explore.Options
 	json      bool
+	saved     traceFiles
 }
 
 func (c *check) declareFlags() {
@@ -80,6 +81,7 @@ func (c *check) declareFlags() {
 
 	f.group("Output")
 	f.jsonFlag(&c.json)
+	c.saved.declare(f)
 }
 
 func parseRequests(typed string) ([]int, error) {
@@ -97,16 +99,21 @@ func parseRequests(typed string) ([]int, error) {
 }
 
 func (c *check) run(args []string) error {
+	if c.saved.replayPaths != nil {
+		return c.replay(args)
+	}
 	m, err := c.model(args)
 	if err != nil {
 		return err
 	}
-	report, err := c.search(m)
-	if err != nil {
+	if err := c.createFiles(); err != nil {
 		return err
 	}
-	c.suggestHunt(report, args)
-	return c.print(report)
+	report, err := c.search(m)
+	if err == nil {
+		c.suggestHunt(report, args)
+	}
+	return c.finish(report, err)
 }
 
 // model builds the model, and refuses the options that do not suit it.

@@ -147,7 +147,7 @@ func (p *player) land(s *Step, number int) (overtaken []string) {
 	}
 	switch {
 	case s.Kind == model.DuplicateMove:
-		again.Copy, flying[s.Index] = true, len(flights)
+		again.Copied, flying[s.Index] = number, len(flights)
 		p.trace.flights = append(flights, again)
 	case s.Index == 0:
 		p.flying[s.Channel()] = flying[1:]

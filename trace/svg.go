@@ -194,7 +194,7 @@ func (d *drawing) flights() {
 		if f.Fate == Lost || f.Fate == Vanishes {
 			marker, short = "cross", 14
 		}
-		if f.Copy || f.Fate == InFlight || f.Fate == Vanishes {
+		if f.Copied > 0 || f.Fate == InFlight || f.Fate == Vanishes {
 			class += " faint"
 		}
 		d.printf(`<path class="flight %s" data-sent="%d" data-ended="%d" d="%s" marker-end="url(#dq-%s)"><title>%s</title></path>`+"\n",

@@ -70,7 +70,8 @@ type Flight struct {
 	// Ended is the step that took it out of its channel, or 0 if none did.
 	Sent, Ended int
 	Fate        Fate
-	Copy        bool
+	// Copied is the step whose duplication left it behind, or 0.
+	Copied int
 }
 
 // Fate is what became of a message.

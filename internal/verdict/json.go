@@ -24,15 +24,16 @@ type JSON struct {
 	Grain      model.Grain `json:"grain"`
 	DepthLimit *int        `json:"depth_limit"`
 
-	Properties       []string `json:"properties"`
-	Undecided        []string `json:"undecided"`
-	Reductions       []string `json:"reductions"`
-	CutBy            []string `json:"cut_by"`
-	NeverRan         []string `json:"never_ran"`
-	NeverTransmitted []int    `json:"never_transmitted"`
-	Dropped          []drop   `json:"dropped"`
-	Stopped          string   `json:"stopped,omitempty"`
-	Growing          []string `json:"growing,omitempty"`
+	Properties       []string      `json:"properties"`
+	Undecided        []string      `json:"undecided"`
+	Reductions       []string      `json:"reductions"`
+	CutBy            []string      `json:"cut_by"`
+	NeverRan         []string      `json:"never_ran"`
+	NeverTransmitted []int         `json:"never_transmitted"`
+	Dropped          []drop        `json:"dropped"`
+	Stopped          string        `json:"stopped,omitempty"`
+	Growing          []string      `json:"growing,omitempty"`
+	Misfit           *trace.Misfit `json:"misfit,omitempty"`
 
 	*counterexample
 }
@@ -62,6 +63,7 @@ func (r *Report) JSON() JSON {
 		Requests: []*int{}, Network: "fifo", Budgets: scope.Budgets, Grain: scope.Grain, DepthLimit: limit(r.Options.Depth),
 		Properties: list(r.Properties), Undecided: list(r.Undecided), Reductions: list(r.Reductions), CutBy: list(r.CutBy),
 		NeverRan: list(r.NeverRan), NeverTransmitted: list(r.NeverTransmitted), Dropped: []drop{}, Growing: r.Growing,
+		Misfit: r.Misfit,
 	}
 	for id := 0; m.Lock && id < m.Hosts; id++ {
 		j.Requests = append(j.Requests, limit(scope.RequestsOf(id)))

@@ -30,6 +30,8 @@ type Report struct {
 	Trace *trace.Trace
 	// Drops has a trace for each of Result.Dropped.
 	Drops []*trace.Trace
+	// Misfit is the first step of a replay that differs from the saved one.
+	Misfit *trace.Misfit
 }
 
 // A Fact is one labelled line of a report.

@@ -1,0 +1,110 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"dq/internal/verdict"
+	"dq/invariants"
+	"dq/model"
+	"dq/trace"
+)
+
+// replayFlags are those that mean something beside --replay.
+var replayFlags = []string{"replay", "trace", "report", "json", "protocol", "set", "check", "workers", "memory"}
+
+// replay is dq-check --replay. Further arguments are further files of one run.
+func (c *check) replay(args []string) error {
+	for _, typed := range c.flags.typed {
+		if !slices.Contains(replayFlags, typed.flag.Name) {
+			return fmt.Errorf("--%s does not go with --replay, which takes the scope from its file", typed.flag.Name)
+		}
+	}
+	paths := c.saved.replayPaths
+	for _, arg := range args {
+		if _, _, isNumber := decimal(arg); isNumber {
+			return fmt.Errorf("--replay takes N from its file, so leave out %q", arg)
+		} else if looksLikeSpec(arg) && c.selection.typed == "" {
+			c.selection.typed = arg
+		} else {
+			paths = append(paths, arg)
+		}
+	}
+	t, err := c.loadRun(paths)
+	misfit, _ := errors.AsType[*trace.Misfit](err)
+	if t == nil {
+		return err
+	}
+	if err := c.createFiles(); err != nil {
+		return err
+	}
+	switch {
+	case t.Fault != "":
+		return c.finish(nil, &verdict.FaultError{Cause: errors.Join(errors.New(t.Fault), err), Trace: t})
+	case err == nil || misfit != nil && t.Violation != nil:
+		return c.finish(verdict.Replayed(t, misfit), nil)
+	case !c.json:
+		_ = t.WriteSteps(c) // the app reports a failure to write
+	}
+	return err
+}
+
+// loadRun reads files and runs what they hold. A trace may come with an error, as from [trace.File.Replay].
+func (c *check) loadRun(paths []string) (*trace.Trace, error) {
+	input, err := c.open(paths[0])
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	file, err := trace.Read(input)
+	if err != nil {
+		return nil, fmt.Errorf("cannot replay %q: %w", paths[0], reason(err))
+	}
+	if len(paths) > 1 {
+		return nil, fmt.Errorf("%q is a whole run, so it cannot be replayed together with %q", paths[0], paths[1])
+	}
+	m, err := c.replayModel(file.Origin)
+	if err != nil {
+		return nil, fmt.Errorf("cannot replay %q: %w", paths[0], err)
+	}
+	if file.Properties, err = c.replayProperties(m, file.Properties); err != nil {
+		return nil, err
+	}
+	t, err := file.Replay(m)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", paths[0], err)
+	}
+	return t, err
+}
+
+// replayModel builds the model that a file names, or the one that -p and --set make of it.
+func (c *check) replayModel(o model.Origin) (*model.Model, error) {
+	settings := model.Settings{}
+	maps.Copy(settings, o.Settings)
+	maps.Copy(settings, c.selection.settings)
+	if o.Settings = settings; c.selection.typed == "" {
+		return c.rebuild(o)
+	}
+	p, err := c.protocol(c.selection.typed)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(settings, func(key, _ string) bool {
+		_, typed := c.selection.settings[key]
+		return !typed && !slices.ContainsFunc(p.Params, func(param model.Param) bool { return param.Name == key })
+	})
+	return newModel(p, o.Hosts, settings, o.Layer != "")
+}
+
+// replayProperties are those of --check, or else the saved ones.
+func (c *check) replayProperties(m *model.Model, saved []string) ([]string, error) {
+	if c.options.Properties != nil {
+		saved = c.options.Properties
+	}
+	if _, err := invariants.Select(m, saved); err != nil {
+		return nil, fmt.Errorf("%w; --check picks the properties of a replay", err)
+	}
+	return saved, nil
+}

@@ -1,0 +1,53 @@
+package verdict
+
+import (
+	"fmt"
+	"strings"
+
+	"dq/explore"
+	"dq/internal/words"
+	"dq/trace"
+)
+
+// Replayed is the report on one saved run. Misfit, if not nil, is its first step
+// that the model no longer takes as it did.
+func Replayed(t *trace.Trace, misfit *trace.Misfit) *Report {
+	steps := len(t.Steps)
+	r := &Report{
+		Result:  &explore.Result{Verdict: explore.Bounded, States: int64(steps) + 1, Transitions: int64(steps), Depth: steps, Properties: t.Properties},
+		Model:   t.Model(),
+		Options: explore.Options{Scope: t.Scope, Depth: explore.NoDepthLimit},
+		Trace:   t, Misfit: misfit,
+	}
+	r.Headline = fmt.Sprintf("Replayed: no violation in this run of %s. Other runs were not checked.", words.Count(steps, "step"))
+	if r.Violation = t.Violation; t.Violation != nil {
+		r.Verdict = explore.Violated
+		r.Headline = fmt.Sprintf("Violated: %s, in this run of %s.", claim(t.Violation.Property), words.Count(steps, "step"))
+	}
+	r.Facts = Scope(r.Model, t.Scope)
+	if len(t.Properties) > 0 {
+		r.Facts = append(r.Facts, Fact{"properties", strings.Join(t.Properties, ", ")})
+	}
+	if misfit != nil {
+		r.Facts = append(r.Facts, Fact{"changed", misfit.Error()})
+	}
+	return r
+}
+
+// Report shows the run that leads to the fault, for a file. It has no verdict.
+func (e *FaultError) Report() *Report {
+	t := e.Trace
+	return &Report{
+		Result: new(explore.Result), Model: t.Model(), Trace: t, Facts: Scope(t.Model(), t.Scope),
+		Headline: fmt.Sprintf("Fault: the model fails after %s, so there is no verdict.", words.Count(len(t.Steps), "step")),
+	}
+}
+
+// Shown is the run for a file to show: the counterexample, or else the first run
+// that drops a message, or else nil.
+func (r *Report) Shown() *trace.Trace {
+	if r.Trace == nil && len(r.Drops) > 0 {
+		return r.Drops[0]
+	}
+	return r.Trace
+}

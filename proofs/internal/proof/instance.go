@@ -49,6 +49,12 @@ func (t Transition) Step() string { return t.step.name }
 // Host is the host that took the step.
 func (t Transition) Host() int { return int(t.args[0]) }
 
+// TakesFrom reports whether the step received a message from a host.
+func (t Transition) TakesFrom(host int) bool {
+	i := slices.IndexFunc(t.step.params, func(p smt.Param) bool { return p.Name == sender })
+	return i >= 0 && int(t.args[i]) == host
+}
+
 func (t Transition) String() string {
 	text := t.Step()
 	for i, p := range t.step.params {
@@ -148,7 +154,12 @@ func (in *Instance) predicate(f smt.Func) func(State) bool {
 }
 
 // Transitions returns every transition out of a state.
-func (in *Instance) Transitions(s State) (transitions []Transition, err error) {
+func (in *Instance) Transitions(s State) ([]Transition, error) {
+	return in.TransitionsOf(s, func(string, int) bool { return true })
+}
+
+// TransitionsOf returns the transitions of the wanted steps and hosts.
+func (in *Instance) TransitionsOf(s State, wanted func(step string, host int) bool) (transitions []Transition, err error) {
 	defer catch(&err)
 	in.load(s)
 	var choose func(param int)
@@ -164,7 +175,12 @@ func (in *Instance) Transitions(s State) (transitions []Transition, err error) {
 		}
 	}
 	for _, in.running = range in.steps {
-		choose(0)
+		for host := range in.N {
+			if wanted(in.running.name, host) {
+				in.args = append(in.args[:0], smt.Value(host))
+				choose(1)
+			}
+		}
 	}
 	return transitions, nil
 }

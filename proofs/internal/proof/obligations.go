@@ -92,7 +92,15 @@ func (s *System) premises(st step) []smt.Expr {
 }
 
 func (s *System) conclusion() sequent {
-	return sequent{"the lemmas imply the theorem", s.theory, everywhere(s.invariant()...), everywhere(s.theorem)[0]}
+	// Z3 does not find by itself that an assumption is wanted of the theorem's own hosts.
+	var assumed []smt.Expr
+	for _, a := range s.assumptions {
+		if slices.Equal(a.Params, s.theorem.Params) {
+			assumed = append(assumed, smt.Apply(a.Name, a.Args()...))
+		}
+	}
+	goal := s.theorem.Define(s.theorem.Name, smt.Apply("=>", smt.And(assumed...), *s.theorem.Body))
+	return sequent{"the lemmas imply the theorem", s.theory.With(goal), everywhere(s.lemmas...), everywhere(goal)[0]}
 }
 
 // everywhere returns, for each predicate, the formula that it holds of all hosts and positions.

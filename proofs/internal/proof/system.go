@@ -15,6 +15,7 @@ const (
 	positionSort = "Position"
 	hostCount    = "N"
 	actor        = "me"
+	sender       = "from"
 	lengths      = "length"
 	slots        = "slot"
 )
@@ -105,7 +106,8 @@ func next(name string) string { return "next." + name }
 
 func isStepParam(f smt.Func) bool { return f.Body == nil && len(f.Params) == 0 && f.Name != hostCount }
 
-func isGhost(f smt.Func) bool { return strings.HasPrefix(f.Name, "ghost.") }
+// IsGhost reports whether only lemmas may read a variable.
+func IsGhost(f smt.Func) bool { return strings.HasPrefix(f.Name, "ghost.") }
 
 // vet refuses what would make the obligations say something other than the files seem to.
 func (s *System) vet(f smt.Func, steps []string) error {
@@ -125,11 +127,11 @@ func (s *System) vet(f smt.Func, steps []string) error {
 		if i := slices.IndexFunc(needs, ofAStep); i >= 0 {
 			return fmt.Errorf("is about a state, but depends on a step's %s", needs[i].Name)
 		}
-	case !dotted || isGhost(f) || prefix == "example" && isVariable:
+	case !dotted || IsGhost(f) || prefix == "example" && isVariable:
 	case ofStep && isVariable && shared:
 		return fmt.Errorf("conflicts with %s", next(rest))
 	case (ofStep || prefix == "next") && isVariable || ofStep && (rest == "guard" || slices.Contains(effects, rest)):
-		if i := slices.IndexFunc(needs, isGhost); i >= 0 && !strings.HasPrefix(rest, "ghost.") {
+		if i := slices.IndexFunc(needs, IsGhost); i >= 0 && !strings.HasPrefix(rest, "ghost.") {
 			return fmt.Errorf("is part of the protocol, but reads %s", needs[i].Name)
 		}
 	default:
@@ -140,3 +142,11 @@ func (s *System) vet(f smt.Func, steps []string) error {
 
 // invariant is the assumptions and the lemmas, which are proved inductive together.
 func (s *System) invariant() []smt.Func { return slices.Concat(s.assumptions, s.lemmas) }
+
+// Steps names the steps.
+func (s *System) Steps() (names []string) {
+	for _, st := range s.steps {
+		names = append(names, st.name)
+	}
+	return names
+}

@@ -115,7 +115,9 @@ func (c *compiler) expr(e Expr, scope []Param) code {
 	for i, arg := range rest {
 		args[i] = c.expr(arg, scope)
 	}
-	if f, ok := c.theory.funcs[name]; ok && len(args) == len(f.Params) {
+	if len(args) == 1 && name == "" {
+		return c.tester(e.List[0], args[0])
+	} else if f, ok := c.theory.funcs[name]; ok && len(args) == len(f.Params) {
 		return c.call(args, c.body(f))
 	} else if code := c.datatype(name, args); code != nil {
 		return code
@@ -174,6 +176,18 @@ func (c *compiler) quantifier(decisive Value, binders []Expr, body Expr, scope [
 		}
 	}
 	return inner
+}
+
+// tester compiles ((_ is Constructor) arg).
+func (c *compiler) tester(function Expr, arg code) code {
+	kind := slices.IndexFunc(c.kinds, func(k constructor) bool { return function.String() == "(_ is "+k.name+")" })
+	if kind < 0 {
+		panic(fmt.Errorf("cannot evaluate %s", function))
+	}
+	return func(frame int) Value {
+		v := arg(frame)
+		return Bool(c.data[v].constructor == kind)
+	}
 }
 
 func (c *compiler) datatype(name string, args []code) code {

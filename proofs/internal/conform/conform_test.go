@@ -45,7 +45,7 @@ func agree(t *testing.T, p proof.Proof, settings model.Settings, runs int) Cover
 
 func TestProofsAndCodeAllowTheSameTransitions(t *testing.T) {
 	// These are the counts of dq-check 2 --requests 2 --reduce=false, in results.md.
-	states := map[proof.Proof]int{proof.Lamport: 2417, proof.LamportStatement: 44025, proof.RicartAgrawala: 0, proof.Maekawa: 0}
+	states := map[proof.Proof]int{proof.Lamport: 2417, proof.LamportStatement: 44025, proof.RicartAgrawala: 179, proof.Maekawa: 263}
 	for _, p := range proof.All {
 		t.Run(p.Name, func(t *testing.T) {
 			if seen := agree(t, p, nil, quickRuns); seen.Exhausted != states[p] {

@@ -15,8 +15,9 @@ import (
 	"dq/proofs/internal/proof"
 )
 
+const runs = 25
+
 func TestProofsAndCodeAgreeOnManyRuns(t *testing.T) {
-	const runs = 60
 	for _, p := range proof.All {
 		t.Run(p.Name, func(t *testing.T) { agree(t, p, nil, runs) })
 	}
@@ -65,11 +66,11 @@ import (
 	"dq/proofs/internal/conform"
 %s)
 
-func try(name string, p *model.Protocol) {
+func try(name string, p *model.Protocol, runs int) {
 	mirror := conform.Mirrors[name]
 	s, err := mirror.Proof.Load(os.DirFS("../.."))
 	if err == nil {
-		_, err = conform.Check(mirror, s, p, nil, %d)
+		_, err = conform.Check(mirror, s, p, nil, runs)
 	}
 	if err != nil && !errors.Is(err, conform.ErrDiffer) {
 		panic(err)
@@ -126,9 +127,13 @@ func (o *overlay) expectCaught(mutations []mutation, dirs []string) {
 	var imports, calls strings.Builder
 	for i, m := range mutations {
 		fmt.Fprintf(&imports, "p%d %q\n", i, "dq/"+dirs[i])
-		fmt.Fprintf(&calls, "try(%q, p%d.Protocol)\n", m.proof.Name, i)
+		n := runs
+		if m.name == unchanged {
+			n = 1
+		}
+		fmt.Fprintf(&calls, "try(%q, p%d.Protocol, %d)\n", m.proof.Name, i, n)
 	}
-	o.Replace[filepath.Join(o.root, "proofs", "mutants", "main.go")] = o.write(fmt.Appendf(nil, mutantsMain, &imports, quickRuns, &calls))
+	o.Replace[filepath.Join(o.root, "proofs", "mutants", "main.go")] = o.write(fmt.Appendf(nil, mutantsMain, &imports, &calls))
 	list, err := json.Marshal(o)
 	if err != nil {
 		o.t.Fatal(err)

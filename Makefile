@@ -8,7 +8,7 @@ BUILD    := CGO_ENABLED=0 $(GO) build
 RELEASE   = dq-$(GOOS)-$(GOARCH)
 LINTER   := build/golangci-lint
 
-.PHONY: go clean test test-long test-race lint bench bench-long install dist
+.PHONY: go clean test test-long test-race lint proofs bench bench-long install dist
 
 go:
 	$(BUILD) -o . ./cmd/...
@@ -32,6 +32,10 @@ lint: $(LINTER)
 
 $(LINTER): tools/lint/go.mod
 	$(GO) build -C tools/lint -o ../../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+# Checks the proofs for every N with Z3.
+proofs:
+	$(GO) run ./proofs
 
 # ONLY is a regular expression for the names of the cases to run.
 bench:

@@ -29,8 +29,8 @@ type Coverage struct {
 var sampled = []int{1, 3, 4, 5}
 
 // Check compares a system with a protocol on every state of 2 hosts with 2 requests
-// each, and along so many random runs of each of the other sizes.
-func Check(mirror Mirror, s *proof.System, protocol *model.Protocol, settings model.Settings, runs int) (Coverage, error) {
+// each, and along so many rounds of random runs at each of the other sizes.
+func Check(mirror Mirror, s *proof.System, protocol *model.Protocol, settings model.Settings, rounds int) (Coverage, error) {
 	seen := Coverage{Steps: map[string]int{}}
 	for _, hosts := range append([]int{2}, sampled...) {
 		m, err := protocol.New(hosts, settings)
@@ -44,7 +44,7 @@ func Check(mirror Mirror, s *proof.System, protocol *model.Protocol, settings mo
 		if p := (pair{mirror, m, in, seen.Steps}); hosts == 2 {
 			seen.Exhausted, err = p.exhaust(2)
 		} else {
-			err = p.sample(runs, 50*hosts)
+			err = p.sample(rounds)
 		}
 		if err != nil {
 			return seen, fmt.Errorf("with %d hosts: %w", hosts, err)
@@ -92,34 +92,44 @@ func (p *pair) exhaust(requests int) (states int, err error) {
 	return states, nil
 }
 
-// sample compares the states along random runs with no limit on requests.
-func (p *pair) sample(runs, steps int) error {
-	random := rand.New(rand.NewPCG(uint64(p.model.Hosts), 0))
-	for range runs {
-		v, err := p.start(model.Unlimited)
-		if err != nil {
-			return err
-		}
-		// Each run has its own slow hosts and channels, so that messages pile up and cross.
-		speeds := map[model.Channel]float64{}
-		for range steps {
-			successors, err := p.compare(v)
-			if err != nil {
+// sample compares the states along random runs with no limit on requests. A round
+// is one long run, for large tickets, and several short ones, in which first requests
+// tie and arrive in every order.
+func (p *pair) sample(rounds int) error {
+	n := p.model.Hosts
+	random := rand.New(rand.NewPCG(uint64(n), 0))
+	for range rounds {
+		for _, steps := range [...]int{30 * n, 4 * n, 4 * n, 4 * n, 4 * n, 4 * n, 4 * n} {
+			if err := p.walk(random, steps); err != nil {
 				return err
-			}
-			total := 0.0
-			for _, next := range successors {
-				c := next.move.Channel()
-				if speeds[c] == 0 {
-					speeds[c] = 0.05 + random.ExpFloat64()
-				}
-				if total += speeds[c]; random.Float64()*total < speeds[c] {
-					v = next
-				}
 			}
 		}
 	}
 	return nil
+}
+
+// walk gives each run its own slow hosts and channels, so that messages pile up and cross.
+func (p *pair) walk(random *rand.Rand, steps int) error {
+	v, err := p.start(model.Unlimited)
+	speeds := map[model.Action]float64{}
+	for ; steps > 0 && err == nil; steps-- {
+		var successors []*visit
+		successors, err = p.compare(v)
+		total := 0.0
+		for _, next := range successors {
+			action := next.world.Scope.Action(next.move, model.Message{})
+			if speeds[action] == 0 {
+				speeds[action] = 0.05 + random.ExpFloat64()
+				if next.move.Kind == model.RequestMove {
+					speeds[action] *= float64(p.model.Hosts)
+				}
+			}
+			if total += speeds[action]; random.Float64()*total < speeds[action] {
+				v = next
+			}
+		}
+	}
+	return err
 }
 
 // A visit is a state of the model, and the same state as the proof sees it.

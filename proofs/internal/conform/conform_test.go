@@ -22,15 +22,15 @@ var protocols = map[proof.Proof]*model.Protocol{
 	proof.Maekawa:          maekawa.Protocol,
 }
 
-const quickRuns = 4
+const quickRounds = 4
 
-func agree(t *testing.T, p proof.Proof, settings model.Settings, runs int) Coverage {
+func agree(t *testing.T, p proof.Proof, settings model.Settings, rounds int) Coverage {
 	t.Helper()
 	s, err := p.Load(files)
 	if err != nil {
 		t.Fatal(err)
 	}
-	seen, err := Check(Mirrors[p.Name], s, protocols[p], settings, runs)
+	seen, err := Check(Mirrors[p.Name], s, protocols[p], settings, rounds)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func TestProofsAndCodeAllowTheSameTransitions(t *testing.T) {
 	states := map[proof.Proof]int{proof.Lamport: 2417, proof.LamportStatement: 44025, proof.RicartAgrawala: 179, proof.Maekawa: 263}
 	for _, p := range proof.All {
 		t.Run(p.Name, func(t *testing.T) {
-			if seen := agree(t, p, nil, quickRuns); seen.Exhausted != states[p] {
+			if seen := agree(t, p, nil, quickRounds); seen.Exhausted != states[p] {
 				t.Errorf("compared %d states of 2 hosts, want %d", seen.Exhausted, states[p])
 			}
 		})
@@ -70,7 +70,7 @@ func TestOtherVariantsAreNotMistakenForTheProvedOnes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := Check(Mirrors[c.proof.Name], s, c.protocol, c.settings, quickRuns); !errors.Is(err, ErrDiffer) {
+		if _, err := Check(Mirrors[c.proof.Name], s, c.protocol, c.settings, quickRounds); !errors.Is(err, ErrDiffer) {
 			t.Errorf("%s %v beside the proof %s: %v", c.protocol.Name, c.settings, c.proof.Name, err)
 		}
 	}
@@ -130,7 +130,7 @@ func TestMutatedProofsAreCaught(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if _, err = Check(Mirrors[m.proof.Name], s, protocols[m.proof], nil, quickRuns); !errors.Is(err, ErrDiffer) {
+			if _, err = Check(Mirrors[m.proof.Name], s, protocols[m.proof], nil, quickRounds); !errors.Is(err, ErrDiffer) {
 				t.Errorf("got %v, want a difference", err)
 			}
 		})

@@ -15,13 +15,13 @@ import (
 	"dq/proofs/internal/proof"
 )
 
-const runs = 25
+const rounds = 25
 
 func TestProofsAndCodeAgreeOnManyRuns(t *testing.T) {
 	for _, p := range proof.All {
-		t.Run(p.Name, func(t *testing.T) { agree(t, p, nil, runs) })
+		t.Run(p.Name, func(t *testing.T) { agree(t, p, nil, rounds) })
 	}
-	t.Run("maekawa on a grid", func(t *testing.T) { agree(t, proof.Maekawa, model.Settings{"quorum": "grid"}, runs) })
+	t.Run("maekawa on a grid", func(t *testing.T) { agree(t, proof.Maekawa, model.Settings{"quorum": "grid"}, rounds) })
 }
 
 var packages = map[proof.Proof]string{proof.Lamport: "lamport", proof.RicartAgrawala: "ricart", proof.Maekawa: "maekawa"}
@@ -66,11 +66,11 @@ import (
 	"dq/proofs/internal/conform"
 %s)
 
-func try(name string, p *model.Protocol, runs int) {
+func try(name string, p *model.Protocol, rounds int) {
 	mirror := conform.Mirrors[name]
 	s, err := mirror.Proof.Load(os.DirFS("../.."))
 	if err == nil {
-		_, err = conform.Check(mirror, s, p, nil, runs)
+		_, err = conform.Check(mirror, s, p, nil, rounds)
 	}
 	if err != nil && !errors.Is(err, conform.ErrDiffer) {
 		panic(err)
@@ -122,12 +122,12 @@ func (o *overlay) mutate(m mutation, from, to string) {
 	}
 }
 
-// expectCaught runs the comparison on each mutation's package, in one program.
+// expectCaught rounds the comparison on each mutation's package, in one program.
 func (o *overlay) expectCaught(mutations []mutation, dirs []string) {
 	var imports, calls strings.Builder
 	for i, m := range mutations {
 		fmt.Fprintf(&imports, "p%d %q\n", i, "dq/"+dirs[i])
-		n := runs
+		n := rounds
 		if m.name == unchanged {
 			n = 1
 		}

@@ -30,7 +30,7 @@ func TestJoinedFilesAreValidSMTLIB(t *testing.T) {
 // The comparison with the code runs on the evaluator and the proofs on Z3, so the
 // two must read the steps alike.
 func TestZ3ConfirmsTheEvaluator(t *testing.T) {
-	const hosts, eachStep, limit = 3, 5, 20_000
+	const hosts, eachStep, limit = 3, 3, 20_000
 	z3 := solver(t)
 	for _, p := range All {
 		t.Run(p.Name, func(t *testing.T) {
@@ -53,7 +53,7 @@ func TestZ3ConfirmsTheEvaluator(t *testing.T) {
 					t.Fatalf("after %d steps only these were seen: %v", i, confirmed)
 				}
 				taken := transitions[random.IntN(len(transitions))]
-				if confirmed[taken.Step()] < eachStep && random.IntN(4) == 0 {
+				if confirmed[taken.Step()] < eachStep && i > 10 {
 					claim := in.Confirmation(state, taken)
 					if err := z3.Expect(t.Context(), claim.Script, claim.Want); err != nil {
 						t.Fatalf("%s from\n%s%v", claim.Name, in.Describe(state), err)

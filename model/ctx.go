@@ -140,6 +140,8 @@ func (e *Effects) put(queue int, m Message) {
 	if len(q.Readers) > 0 {
 		to := q.Readers[e.choose(len(q.Readers), port)]
 		e.Sends = append(e.Sends, Send{Message: m, To: int32(to), Port: port, At: e.Ticks})
+	} else if e.Unread != nil {
+		e.Unread(queue, m)
 	}
 	e.Ticks++
 }

@@ -42,6 +42,8 @@ type Effects struct {
 	// nil takes the first.
 	Card   Card
 	Choose func(k int) int
+	// Unread, if the driver sets it, gets each message put in a queue that no host reads.
+	Unread func(queue int, m Message)
 
 	Sends     []Send // in the order sent
 	Timers    []TimerChange

@@ -9,6 +9,9 @@ import (
 // absent stands for an entry that a map does not have.
 const absent = model.Symbol("absent")
 
+// ChangesOf lists what a step changed in a host's variables, as a [Step] holds it.
+func ChangesOf(before, after model.Record) []Change { return recordChanges(nil, "", before, after) }
+
 // changesOf appends the smallest parts in which two plain values differ.
 func changesOf(changes []Change, name string, before, after any) []Change {
 	switch a := after.(type) {

@@ -111,7 +111,7 @@ func (p *player) take(s *Step, number int) (err error) {
 		s.Phase = n.Phase.String()
 	}
 	after := model.Record(n.Variables())
-	s.Changes = changesOf(nil, "", p.variables[s.Host], after)
+	s.Changes = ChangesOf(p.variables[s.Host], after)
 	p.variables[s.Host] = after
 	switch {
 	case s.Kind.TakesMessage():
@@ -172,26 +172,35 @@ func (p *player) vanish(host, number int) (count int) {
 }
 
 func (p *player) send(s *Step, number int) {
-	m := p.world.Model
-	var last model.Message
-	var lastPort int
-	var kind string
-	for c, msg := range p.world.Effects.Deliveries() {
-		if len(s.Sends) == 0 || msg != last || c.Port != lastPort {
-			send := Send{Message: m.MessageText(msg)}
-			if c.Port > 0 {
-				send.Queue = m.Queues[c.Port-1].Name
-			}
-			s.Sends, last, lastPort, kind = append(s.Sends, send), msg, c.Port, m.MessageKind(msg)
-		}
-		send := &s.Sends[len(s.Sends)-1]
-		send.To = append(send.To, c.To)
-		f := Flight{Channel: c, Message: send.Message, Kind: kind, Sent: number}
+	s.Sends = SendsOf(p.world.Model, &p.world.Effects, func(c model.Channel, message string) {
+		f := Flight{Channel: c, Message: message, Sent: number}
 		if p.world.Nodes[c.To].Phase == model.Crashed {
 			f.Ended, f.Fate = number, Vanishes
 		}
 		p.launch(f)
+	})
+}
+
+// SendsOf lists what a step sent, as a [Step] holds it. It calls each, if that is
+// not nil, once for every channel that a message enters.
+func SendsOf(m *model.Model, e *model.Effects, each func(c model.Channel, message string)) (sends []Send) {
+	var last model.Message
+	var lastPort int
+	for c, msg := range e.Deliveries() {
+		if len(sends) == 0 || msg != last || c.Port != lastPort {
+			send := Send{Message: m.MessageText(msg)}
+			if c.Port > 0 {
+				send.Queue = m.Queues[c.Port-1].Name
+			}
+			sends, last, lastPort = append(sends, send), msg, c.Port
+		}
+		send := &sends[len(sends)-1]
+		send.To = append(send.To, c.To)
+		if each != nil {
+			each(c, send.Message)
+		}
 	}
+	return sends
 }
 
 // apply takes a move, or so many polls. Passes of the wait loop that change

@@ -43,12 +43,21 @@ type Property struct {
 	// reads of one node. The checker then evaluates Holds once for each combination
 	// of those values, and may skip orders of the steps that change none.
 	Reads func(n *Node) any
+	// Explain is optional. It says in a clause what is wrong with a state in which
+	// an always or finally condition is false, for the last line of a trace.
+	Explain func(nodes []*Node) string
 }
 
 // Eval evaluates the property, and turns a panic into a *Fault.
 func (p *Property) Eval(nodes []*Node) (holds bool, err error) {
 	defer catch(&err, func() string { return "property " + p.Name })
 	return p.Holds(nodes), nil
+}
+
+// Explanation calls Explain, which must be set, and turns a panic into a *Fault.
+func (p *Property) Explanation(nodes []*Node) (text string, err error) {
+	defer catch(&err, func() string { return "property " + p.Name })
+	return p.Explain(nodes), nil
 }
 
 func checkProperties(properties []Property) error {

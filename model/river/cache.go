@@ -20,9 +20,10 @@ type cache struct {
 
 	lookupDiscards, serviceDiscards int // still to come, at most
 
-	// Only a property reads these: for each service, the lookup services that the map
+	// Only the properties read these: for each service, the lookup services that the map
 	// has ever listed, and those that it had when the listener was told "removed".
 	everListed, removedDespite []set[lookup]
+	newestSeq                  []uint16 // as lastSeq, but ignored events count too
 }
 
 type entry struct {
@@ -37,6 +38,7 @@ func newCache(sc scenario, fx fixes) *cache {
 		lookupDiscards: sc.lookupDiscards, serviceDiscards: sc.serviceDiscards,
 		lastSeq: make([]uint16, sc.lookups), entries: make([]entry, sc.services), listener: make([]notice, sc.services),
 		everListed: make([]set[lookup], sc.services), removedDespite: make([]set[lookup], sc.services),
+		newestSeq: make([]uint16, sc.lookups),
 	}
 	for l := range lookup(sc.lookups) {
 		if sc.subscribed {
@@ -54,6 +56,7 @@ func (h *cache) Receive(c *ctx, from int, m msg) {
 		h.resume(c, l, m)
 		return
 	}
+	h.newestSeq[l] = max(h.newestSeq[l], m.Seq)
 	switch last := h.lastSeq[l]; {
 	case !h.subscribed.has(l):
 		c.Label("ignore it: not subscribed")

@@ -1,15 +1,28 @@
 package river
 
 import (
-	"slices"
+	"fmt"
 
 	"dq/model"
 )
 
 var properties = []model.Property{
-	{Name: "added-and-removed-alternate", Kind: model.Always, Holds: alternate},
-	{Name: "no-false-removed", Kind: model.Always, Holds: noFalseRemoved},
-	{Name: "cache-agrees-at-rest", Kind: model.Finally, Holds: agree},
+	property("added-and-removed-alternate", model.Always, outOfTurn),
+	property("no-false-removed", model.Always, falseRemoved),
+	property("cache-agrees-at-rest", model.Finally, disagreement),
+	// A run is at rest only when every event has happened, and a late discard can
+	// sweep a stale entry away. This looks at the pauses on the way.
+	property("cache-agrees-when-idle", model.Always, func(nodes []*model.Node) string {
+		if !idle(nodes) {
+			return ""
+		}
+		return disagreement(nodes)
+	}),
+}
+
+// property holds where fault finds nothing to say.
+func property(name string, kind model.PropertyKind, fault func([]*model.Node) string) model.Property {
+	return model.Property{Name: name, Kind: kind, Explain: fault, Holds: func(nodes []*model.Node) bool { return fault(nodes) == "" }}
 }
 
 // A notice is what the listener was last told of a service.
@@ -27,8 +40,7 @@ func (n notice) String() string {
 	return [...]string{"nothing", "removed", "added", "added twice", "removed with no added"}[n]
 }
 
-func (n notice) present() bool   { return n == added || n == addedTwice }
-func (n notice) outOfTurn() bool { return n == addedTwice || n == removedUnadded }
+func (n notice) present() bool { return n == added || n == addedTwice }
 
 func (n *notice) tellAdded() {
 	if n.present() {
@@ -52,36 +64,59 @@ func registrarOf(nodes []*model.Node, l lookup) *registrar {
 	return nodes[l.host()].Host().(*registrar)
 }
 
-func alternate(nodes []*model.Node) bool {
-	return !slices.ContainsFunc(cacheOf(nodes).listener, notice.outOfTurn)
+func outOfTurn(nodes []*model.Node) string {
+	for s, n := range cacheOf(nodes).listener {
+		switch n {
+		case addedTwice:
+			return fmt.Sprintf(`the listener is told "added" twice in a row for %s`, service(s))
+		case removedUnadded:
+			return fmt.Sprintf(`the listener is told "removed" for %s with no "added" before it`, service(s))
+		}
+	}
+	return ""
 }
 
-// noFalseRemoved counts only the lookup services through which the cache had heard
+// falseRemoved counts only the lookup services through which the cache had heard
 // of the service. No cache could allow for a registration still on its way.
-func noFalseRemoved(nodes []*model.Node) bool {
+func falseRemoved(nodes []*model.Node) string {
 	h := cacheOf(nodes)
 	for s, despite := range h.removedDespite {
 		for l := range (despite &^ h.discarded).all() {
 			if !registrarOf(nodes, l).everLeft.has(service(s)) {
-				return false
+				return fmt.Sprintf(`the listener is told "removed" for %s, which never left %s`, service(s), l)
 			}
 		}
 	}
-	return true
+	return ""
 }
 
-func agree(nodes []*model.Node) bool {
+// idle reports that no task is left, and so no call is under way, and that the latest events have arrived.
+func idle(nodes []*model.Node) bool {
 	h := cacheOf(nodes)
-	for s, e := range h.entries {
-		var live set[lookup] // those that list it
-		for l := range (firstOf[lookup](len(nodes)-1) &^ h.discarded).all() {
-			if registrarOf(nodes, l).registered.has(service(s)) {
-				live.add(l)
-			}
-		}
-		if e.lookups != live || e.mapped != (live != 0) || h.listener[s].present() != (e.mapped && !e.discarded) {
+	for l, seq := range h.newestSeq {
+		if seq != registrarOf(nodes, lookup(l)).seq {
 			return false
 		}
 	}
-	return true
+	return len(h.tasks) == 0
+}
+
+func disagreement(nodes []*model.Node) string {
+	h := cacheOf(nodes)
+	for i, e := range h.entries {
+		s := service(i)
+		var listing set[lookup]
+		for l := range (firstOf[lookup](len(nodes)-1) &^ h.discarded).all() {
+			if registrarOf(nodes, l).registered.has(s) {
+				listing.add(l)
+			}
+		}
+		switch {
+		case e.lookups != listing || e.mapped != (listing != 0):
+			return fmt.Sprintf("the map has %s at %s, but the live lookup services that list it are %s", s, e.lookups, listing)
+		case h.listener[s].present() != (e.mapped && !e.discarded):
+			return fmt.Sprintf("the map's entry for %s is %s, but the listener was last told: %s", s, e, h.listener[s])
+		}
+	}
+	return ""
 }

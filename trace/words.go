@@ -42,7 +42,11 @@ func (s *Step) word(w *model.World, about circumstances) {
 		} else {
 			s.caption = e.Label
 		}
-		s.Text += " (" + e.Label + ")"
+		if s.Name != "" && s.Name == e.Lane {
+			s.Text = e.Label // the lane already shows the name
+		} else {
+			s.Text += " (" + e.Label + ")"
+		}
 	}
 	for _, c := range e.Choices {
 		if c.Port == 0 {

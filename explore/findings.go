@@ -1,0 +1,204 @@
+package explore
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"dq/model"
+)
+
+// findings are what a worker, or a whole search, has noticed. Where there is a
+// choice of witness it is the least by contents, so merging them in any order gives the same.
+type findings struct {
+	violation   *violation
+	fault       *fault
+	drops       map[dropKind]*drop
+	ran         []bool // by label
+	took        [model.CrashMove + 1]bool
+	transmitted []bool // by host
+	reached     []bool // by watched property: it held somewhere
+	cut         []bool // by watched property: this constraint cut something off
+}
+
+type violation struct {
+	state state
+	order int // of the property among those chosen
+}
+
+type fault struct {
+	state state
+	err   error
+	// inState says that a property failed to evaluate, which is a step sooner than a step that fails.
+	inState bool
+}
+
+type dropKind struct {
+	host int
+	kind string
+}
+
+type drop struct {
+	state state
+	input uint32
+	depth int // -1 until its layer is closed
+}
+
+// maxDrops bounds the dropped messages that a result lists, since each needs a run.
+const maxDrops = 8
+
+func (sp *space) newFindings() findings {
+	// The spare capacity keeps two workers' flags off one cache line.
+	flags := func(n int) []bool { return make([]bool, n, n+64) }
+	return findings{
+		drops: map[dropKind]*drop{}, ran: flags(len(sp.labels)), transmitted: flags(len(sp.hosts)),
+		reached: flags(len(sp.watched)), cut: flags(len(sp.watched)),
+	}
+}
+
+func (f *findings) ends() bool { return f.violation != nil || f.fault != nil }
+
+func (f *findings) noteViolation(w *worker, order int) {
+	f.keepViolation(&violation{w.state(), order}, w.space)
+}
+
+func (f *findings) keepViolation(v *violation, sp *space) {
+	if old := f.violation; v != nil && (old == nil || cmp.Or(v.order-old.order, sp.compare(v.state, old.state)) < 0) {
+		f.violation = v
+	}
+}
+
+func (f *findings) noteFault(w *worker, err error, inState bool) {
+	f.keepFault(&fault{w.state(), err, inState}, w.space)
+}
+
+func (f *findings) keepFault(next *fault, sp *space) {
+	old := f.fault
+	if next != nil && (old == nil || next.inState && !old.inState || next.inState == old.inState && sp.compare(next.state, old.state) < 0) {
+		f.fault = next
+	}
+}
+
+func (f *findings) noteStep(w *worker, e edge) {
+	effect := w.effects.at(e.outcome.effect())
+	f.ran[effect.label], f.took[e.kind] = true, true
+	if effect.dropped && e.kind == model.ReceiveMove {
+		f.noteDrop(w, e)
+	}
+}
+
+func (f *findings) noteDrop(w *worker, e edge) {
+	kind, ok := w.dropKinds[e.input]
+	if !ok {
+		kind = dropKind{int(e.host), w.messageKind(e.input)}
+		w.dropKinds[e.input] = kind
+	}
+	if old := f.drops[kind]; old == nil || old.depth < 0 {
+		f.keepDrop(kind, &drop{w.state(), e.input, -1}, w.space)
+	}
+}
+
+func (sp *space) messageKind(in uint32) (kind string) {
+	defer func() {
+		if recover() != nil {
+			kind = "message"
+		}
+	}()
+	return sp.model.MessageKind(sp.inputs.at(in).message)
+}
+
+func (f *findings) keepDrop(kind dropKind, d *drop, sp *space) {
+	old := f.drops[kind]
+	if old != nil && old.depth < 0 {
+		a, b := sp.inputs.at(d.input), sp.inputs.at(old.input)
+		if cmp.Or(sp.compare(d.state, old.state), a.channel.Compare(b.channel.Channel), a.message.Compare(b.message)) < 0 {
+			old = nil
+		}
+	}
+	if old == nil {
+		f.drops[kind] = d
+	}
+}
+
+// admit reports whether an edge's state keeps every constraint.
+func (f *findings) admit(w *worker, e edge) bool {
+	constraint, err := w.cutBy(e)
+	if err != nil {
+		f.noteFault(w, err, false)
+	} else if constraint >= 0 {
+		f.cut[constraint] = true
+	}
+	return constraint < 0
+}
+
+func (f *findings) merge(other *findings, sp *space) {
+	f.keepViolation(other.violation, sp)
+	f.keepFault(other.fault, sp)
+	for kind, d := range other.drops {
+		if d.depth < 0 {
+			f.keepDrop(kind, &drop{d.state, d.input, -1}, sp)
+			d.depth = 0 // the worker need not look for this kind again
+		}
+	}
+	for _, pair := range [...][2][]bool{
+		{f.ran, other.ran}, {f.took[:], other.took[:]}, {f.transmitted, other.transmitted}, {f.reached, other.reached}, {f.cut, other.cut},
+	} {
+		for i, flag := range pair[1] {
+			pair[0][i] = pair[0][i] || flag
+		}
+	}
+}
+
+// closeLayer dates the new drops. A layer with a violation is not expanded in
+// full, so which of its drops were seen is a matter of timing.
+func (f *findings) closeLayer(depth int) {
+	for kind, d := range f.drops {
+		if d.depth < 0 && f.violation != nil {
+			delete(f.drops, kind)
+		} else if d.depth < 0 {
+			d.depth = depth
+		}
+	}
+}
+
+// firstDrops returns the shallowest drops.
+func (f *findings) firstDrops() []dropKind {
+	var kinds []dropKind
+	for kind := range f.drops {
+		kinds = append(kinds, kind)
+	}
+	slices.SortFunc(kinds, func(a, b dropKind) int {
+		return cmp.Or(f.drops[a].depth-f.drops[b].depth, a.host-b.host, strings.Compare(a.kind, b.kind))
+	})
+	return kinds[:min(len(kinds), maxDrops)]
+}
+
+// expectedLabels lists, after "", the kinds of step that a thorough search sees.
+func expectedLabels(m *model.Model) []string {
+	labels := []string{""}
+	for _, label := range m.Labels {
+		if !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	return labels
+}
+
+// neverRan lists the expected kinds of step that were not seen.
+func (f *findings) neverRan(sp *space) []string {
+	var names []string
+	for kind, expected := range [...]bool{
+		model.RequestMove: sp.model.Lock, model.ReleaseMove: sp.model.Lock,
+		model.DuplicateMove: sp.scope.Duplicate != 0, model.LoseMove: sp.scope.Lose != 0, model.CrashMove: sp.scope.Crash != 0,
+	} {
+		if name := model.MoveKind(kind).String(); expected && !f.took[kind] && !slices.Contains(sp.labels, name) {
+			names = append(names, name)
+		}
+	}
+	for label := 1; label < len(sp.labels); label++ {
+		if !f.ran[label] {
+			names = append(names, sp.labels[label])
+		}
+	}
+	return names
+}

@@ -1,0 +1,99 @@
+package explore
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"dq/model"
+)
+
+const (
+	// suspectDepth is where a search is so deep that progress reports say what grows.
+	suspectDepth = 500
+	// suspectSize is the least number or length that counts as growth.
+	suspectSize = 12
+	// growthSamples is how many states of each host are looked at.
+	growthSamples = 64
+	maxGrowing    = 4
+)
+
+// growing names the variables and channels whose greatest size came late in the
+// search. No worker may be running.
+func (sp *space) growing() (names []string) {
+	if sp.ranked {
+		return nil
+	}
+	// It only adds to a report, which a model that cannot show its variables should not spoil.
+	defer func() { _ = recover() }()
+	for _, c := range sp.active {
+		early, late := peaks(c.contents.count, func(id uint32) float64 { return float64(c.contents.at(id).length) })
+		if late > early && late >= suspectSize {
+			names = append(names, fmt.Sprintf("the channel %s has reached %.0f messages", sp.model.ChannelName(c.Channel), late))
+		}
+	}
+	nodes := make([]*model.Node, len(sp.hosts))
+	for _, h := range sp.hosts {
+		variables := map[uint32][]model.Variable{}
+		of := func(id uint32) []model.Variable {
+			if variables[id] == nil {
+				variables[id] = sp.load(nodes, h, id, false).Variables()
+			}
+			return variables[id]
+		}
+		for _, v := range of(h.states.count - 1) {
+			early, late := peaks(h.states.count, func(id uint32) float64 {
+				i := slices.IndexFunc(of(id), func(other model.Variable) bool { return other.Name == v.Name })
+				if i < 0 {
+					return 0
+				}
+				return size(of(id)[i].Value)
+			})
+			if late > early && late >= suspectSize {
+				names = append(names, fmt.Sprintf("%s of %s has reached a size of %.0f", v.Name, sp.model.HostName(h.id), late))
+			}
+		}
+		if len(names) >= maxGrowing {
+			break
+		}
+	}
+	return names[:min(len(names), maxGrowing)]
+}
+
+// peaks samples the greatest measure among the first and the second half of some ids.
+func peaks(count uint32, measure func(id uint32) float64) (early, late float64) {
+	for id := int(count) - 1; id >= 0; id -= 1 + int(count)/growthSamples {
+		if m := measure(uint32(id)); id < int(count)/2 {
+			early = max(early, m)
+		} else {
+			late = max(late, m)
+		}
+	}
+	return early, late
+}
+
+// size is a number's magnitude, or the greatest length or magnitude within a value.
+func size(value any) float64 {
+	largest := 0.0
+	switch v := value.(type) {
+	case int64:
+		return math.Abs(float64(v))
+	case uint64:
+		return float64(v)
+	case float64:
+		return math.Abs(v)
+	case string:
+		return float64(len(v))
+	case []any:
+		largest = float64(len(v))
+		for _, item := range v {
+			largest = max(largest, size(item))
+		}
+	case model.Record:
+		largest = float64(len(v))
+		for _, field := range v {
+			largest = max(largest, size(field.Value))
+		}
+	}
+	return largest
+}

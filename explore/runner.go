@@ -1,0 +1,241 @@
+package explore
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"unsafe"
+
+	"dq/internal/codec"
+	"dq/model"
+)
+
+// maxOutcomes bounds the outcomes of one step.
+const maxOutcomes = 1 << 16
+
+var errTwoAnswers = errors.New("it answered the same input in two ways; likely causes are ranging over a map, " +
+	"a clock or random numbers, a global or `dq:\"-\"` variable that changes, and telling a nil slice from an empty one")
+
+// A runner runs the model's code for one worker, where the space has no answer yet.
+type runner struct {
+	*space
+	nodes         []*model.Node // by host, made on first use
+	first, second model.Effects
+	raw, again    []byte
+	reduced       []byte
+	moves, repeat []model.Move
+	outcomes      []outcome
+	effectKey     []byte
+	knownEffects  map[string]uint32
+	views         [][]byte
+	encoder       codec.Encoder
+}
+
+func newRunner(sp *space) runner {
+	return runner{space: sp, nodes: make([]*model.Node, len(sp.hosts)), knownEffects: map[string]uint32{}, views: make([][]byte, len(sp.watched))}
+}
+
+// load restores a host state into one of nodes. The model's panics pass through.
+func (sp *space) load(nodes []*model.Node, h *hostTable, id uint32, emptyNotNil bool) *model.Node {
+	if nodes[h.id] == nil {
+		n, err := sp.model.NewNode(h.id, 0)
+		if err != nil {
+			panic(err)
+		}
+		nodes[h.id] = n
+	}
+	nodes[h.id].LoadState(h.bytes(id), emptyNotNil)
+	return nodes[h.id]
+}
+
+// guard turns an error or a panic of run into an outcome, since a fault counts
+// only if the search comes to take that step.
+func (r *runner) guard(h *hostTable, where func() string, run func() error) {
+	var err error
+	defer func() {
+		if p := recover(); p != nil {
+			err = model.NewFault(where(), p)
+		}
+		if err != nil {
+			r.nodes[h.id] = nil
+			r.mu.Lock()
+			r.outcomes = append(r.outcomes, newOutcome(r.faults.append(err), faultEffect))
+			r.mu.Unlock()
+		}
+	}()
+	err = run()
+}
+
+func (r *runner) runOwn(h *hostTable, id uint32) outcome {
+	r.outcomes, r.moves = r.outcomes[:0], r.moves[:0]
+	r.guard(h, func() string { return r.model.HostName(h.id) + ", listing its steps" }, func() (err error) {
+		if r.moves, err = r.load(r.nodes, h, id, false).Moves(r.moves, r.scope.Grain); err != nil {
+			return err
+		}
+		if n := r.nodes[h.id]; !n.Can(model.TakesSteps) {
+			return nil
+		}
+		if r.repeat, err = r.load(r.nodes, h, id, true).Moves(r.repeat[:0], r.scope.Grain); err != nil {
+			return err
+		}
+		if !slices.EqualFunc(r.moves, r.repeat, func(a, b model.Move) bool { return a.Kind == b.Kind && a.Name == b.Name }) {
+			panic(errTwoAnswers)
+		}
+		return nil
+	})
+	if len(r.outcomes) == 0 {
+		for _, move := range r.moves {
+			r.run(h, id, move, noInput)
+		}
+	}
+	return r.combine()
+}
+
+func (r *runner) runInput(h *hostTable, id, in uint32) outcome {
+	r.outcomes = r.outcomes[:0]
+	if in == crashInput {
+		r.run(h, id, model.Move{Kind: model.CrashMove, Host: h.id}, noInput)
+	} else {
+		c := r.inputs.at(in).channel
+		r.run(h, id, model.Move{Kind: model.ReceiveMove, Host: h.id, From: c.From, Port: c.Port}, in)
+	}
+	return r.combine()
+}
+
+func (r *runner) combine() outcome {
+	switch len(r.outcomes) {
+	case 0:
+		return newOutcome(0, noOutcome)
+	case 1:
+		return r.outcomes[0]
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return newOutcome(r.branches.append(slices.Clone(r.outcomes)), branchEffect)
+}
+
+// run appends every outcome of a move.
+func (r *runner) run(h *hostTable, id uint32, move model.Move, in uint32) {
+	msg := r.inputs.at(in).message
+	r.guard(h, func() string { return r.model.StepName(move, msg) }, func() error {
+		for count := 1; count <= maxOutcomes; count++ {
+			n, futile, err := r.runTwice(h, id, move, msg)
+			if err != nil {
+				return err
+			}
+			next, effect := r.intern(n, r.raw), r.internEffect(move, in, futile)
+			if r.ranked {
+				if rise := h.details.at(next).rank - h.details.at(id).rank + r.effects.at(effect).rank; rise != 1 {
+					panic(fmt.Errorf("the model's Rank must rise by 1 in every step, and here it rises by %d", rise))
+				}
+			}
+			r.outcomes = append(r.outcomes, newOutcome(next, effect))
+			if move.Choices = r.first.NextOutcomes(); move.Choices == nil {
+				return nil
+			}
+		}
+		panic(fmt.Errorf("it has more than %d outcomes", maxOutcomes))
+	})
+}
+
+// runTwice leaves the step's effects in r.first and the host's next state in r.raw.
+// A remembered answer stands for every later visit, so it has to be the only one.
+func (r *runner) runTwice(h *hostTable, id uint32, move model.Move, msg model.Message) (n *model.Node, futile bool, err error) {
+	n = r.load(r.nodes, h, id, false)
+	futile = move.Kind == model.PollMove && n.Spinning()
+	if err = n.Do(&r.first, move, msg, r.scope.Grain); err == nil {
+		r.raw = n.AppendState(r.raw[:0])
+		err = r.load(r.nodes, h, id, true).Do(&r.second, move, msg, r.scope.Grain)
+	}
+	if errors.Is(err, model.ErrNotEnabled) {
+		panic(errTwoAnswers)
+	} else if err != nil {
+		return nil, false, err
+	}
+	r.again = n.AppendState(r.again[:0])
+	sameSend := func(a, b model.Send) bool { return a.Message == b.Message && a.To == b.To && a.Port == b.Port }
+	if !bytes.Equal(r.raw, r.again) || !slices.EqualFunc(r.first.Sends, r.second.Sends, sameSend) ||
+		!slices.Equal(r.first.Choices, r.second.Choices) || r.first.Dropped != r.second.Dropped {
+		panic(errTwoAnswers)
+	}
+	return n, futile, nil
+}
+
+func appendNumbers(dst []byte, numbers ...int) []byte {
+	for _, n := range numbers {
+		dst = binary.AppendVarint(dst, int64(n))
+	}
+	return dst
+}
+
+// internEffect returns the id of the effect in r.first.
+func (r *runner) internEffect(move model.Move, in uint32, futile bool) uint32 {
+	e := &r.first
+	flags := 0
+	for i, flag := range [...]bool{futile, e.Dropped} {
+		if flag {
+			flags |= 1 << i
+		}
+	}
+	key := appendNumbers(r.effectKey[:0], int(move.Kind), move.Host, int(in), move.Timer, flags, len(move.Name), len(e.Label))
+	key = append(append(key, move.Name...), e.Label...)
+	for _, s := range e.Sends {
+		key = s.Message.Append(appendNumbers(key, int(s.To), int(s.Port)))
+	}
+	r.effectKey = key
+	id, ok := r.knownEffects[string(key)]
+	if !ok {
+		id = r.newEffect(move, in, futile, flags)
+		r.knownEffects[string(key)] = id
+		r.interned.Add(int64(len(key)))
+	}
+	return id
+}
+
+func (r *runner) newEffect(move model.Move, in uint32, futile bool, flags int) uint32 {
+	e, msg := &r.first, r.inputs.at(in).message
+	made := effect{kind: move.Kind, futile: futile, dropped: e.Dropped}
+	made.label = uint32(max(0, slices.Index(r.labels, r.model.Label(move, msg, e))))
+	if r.ranked {
+		for _, sent := range e.Deliveries() {
+			made.rank += r.model.Rank.Message(sent)
+		}
+		if in != noInput {
+			made.rank -= r.model.Rank.Message(msg)
+		}
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	made.action = r.actions.intern(r.scope.Action(move, msg))
+	key := appendNumbers(nil, int(made.action), int(made.label), made.rank, flags)
+	for channel, sent := range e.Deliveries() {
+		c := r.channel(channel)
+		made.sends = append(made.sends, send{c, r.input(c, sent)})
+		key = appendNumbers(key, int(r.input(c, sent)))
+	}
+	id, ok := r.effectIDs[string(key)]
+	if !ok {
+		id = r.effects.append(made)
+		r.effectIDs[string(key)] = id
+	}
+	return id
+}
+
+// viewsOf captures what each watched property reads of a node.
+func (r *runner) viewsOf(n *model.Node) [][]byte {
+	for p, property := range r.watched {
+		if property.Reads == nil {
+			continue
+		}
+		c, err := codec.For(reflect.TypeFor[any]())
+		if err != nil {
+			panic(err)
+		}
+		view := property.Reads(n)
+		r.views[p] = c.Append(&r.encoder, r.views[p][:0], unsafe.Pointer(&view))
+	}
+	return r.views
+}

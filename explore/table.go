@@ -1,0 +1,122 @@
+package explore
+
+import (
+	"math/bits"
+	"sync/atomic"
+)
+
+// A vector is a list that grows under its owner's lock and is read with none.
+// An item may be read by whoever has learnt its number from a memo or a state.
+type vector[T any] struct {
+	items atomic.Pointer[[]T]
+	count uint32
+}
+
+func (v *vector[T]) at(id uint32) *T { return &(*v.items.Load())[id] }
+
+// add returns a new item for the caller to fill in, before it lets go of the lock.
+func (v *vector[T]) add() (*T, uint32) {
+	if old := v.items.Load(); old == nil || int(v.count) == len(*old) {
+		grown := make([]T, v.count+v.count/2+4)
+		if old != nil {
+			copy(grown, *old)
+		}
+		v.items.Store(&grown)
+	}
+	v.count++
+	return v.at(v.count - 1), v.count - 1
+}
+
+func (v *vector[T]) append(item T) uint32 {
+	place, id := v.add()
+	*place = item
+	return id
+}
+
+// A memo maps a state's id and an input to a result. It is written under its
+// owner's lock and read with none: a reader that misses a new entry only repeats work.
+type memo struct {
+	entries atomic.Pointer[[]memoEntry]
+	count   int
+}
+
+type memoEntry struct {
+	key   atomic.Uint64 // 0 if free; stored after value
+	value uint64
+}
+
+// memoKey needs an input above 0.
+func memoKey(id, input uint32) uint64 { return uint64(id)<<32 | uint64(input) }
+
+func memoHome(key uint64, size int) int {
+	i, _ := bits.Mul64((key^key>>29)*0x9e3779b97f4a7c15, uint64(size))
+	return int(i)
+}
+
+func (m *memo) get(key uint64) (uint64, bool) {
+	table := m.entries.Load()
+	if table == nil {
+		return 0, false
+	}
+	entries := *table
+	for i := memoHome(key, len(entries)); ; i = (i + 1) & (len(entries) - 1) {
+		switch e := &entries[i]; e.key.Load() {
+		case key:
+			return e.value, true
+		case 0:
+			return 0, false
+		}
+	}
+}
+
+// put records a result, unless the key has one.
+func (m *memo) put(key, value uint64) {
+	if _, ok := m.get(key); ok {
+		return
+	}
+	if table := m.entries.Load(); table == nil || 8*m.count >= 5*len(*table) {
+		grown := make([]memoEntry, max(4, 2<<bits.Len(uint(m.count))))
+		m.each(func(key, value uint64) { place(grown, key, value) })
+		m.entries.Store(&grown)
+	}
+	place(*m.entries.Load(), key, value)
+	m.count++
+}
+
+func place(entries []memoEntry, key, value uint64) {
+	i := memoHome(key, len(entries))
+	for entries[i].key.Load() != 0 {
+		i = (i + 1) & (len(entries) - 1)
+	}
+	entries[i].value = value
+	entries[i].key.Store(key)
+}
+
+func (m *memo) each(visit func(key, value uint64)) {
+	if table := m.entries.Load(); table != nil {
+		for i := range *table {
+			if e := &(*table)[i]; e.key.Load() != 0 {
+				visit(e.key.Load(), e.value)
+			}
+		}
+	}
+}
+
+// An interner numbers values from 0, under its owner's lock. The numbers depend on
+// the timing of threads, so nothing that a user sees may be ordered by them.
+type interner[K comparable] struct {
+	ids    map[K]uint32
+	values vector[K]
+}
+
+func (in *interner[K]) intern(value K) uint32 {
+	id, ok := in.ids[value]
+	if !ok {
+		if in.ids == nil {
+			in.ids = map[K]uint32{}
+		}
+		id = in.values.append(value)
+		in.ids[value] = id
+	}
+	return id
+}

@@ -1,0 +1,138 @@
+// Package store is the checker's exact set of states. A state is a row of small
+// numbers, packed into a key of a few words and kept outside the collected heap.
+package store
+
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
+
+// A Field is where one number of a state lies in a key. The zero Field holds only 0.
+type Field struct {
+	Word  uint32
+	Shift uint32
+	Mask  uint64
+	// Weight is the number's factor in the state's Sum.
+	Weight uint64
+}
+
+// Get reads the field.
+func (f *Field) Get(key []uint64) uint32 { return uint32(key[f.Word] >> (f.Shift & 63) & f.Mask) }
+
+// Change replaces the field's old value with as much of a new one as fits, and
+// returns what that adds to the state's Sum.
+func (f *Field) Change(key []uint64, old, value uint32) uint64 {
+	key[f.Word] ^= uint64(old^value) & f.Mask << (f.Shift & 63)
+	return (uint64(value) - uint64(old)) * f.Weight
+}
+
+// A Layout places each number of a state in a key.
+type Layout struct {
+	Words  int
+	Fields []Field
+}
+
+// NewLayout fits numbers up to the given maxima into as few words as it can. It
+// shares out the bits left over, so that the numbers can grow for a while.
+func NewLayout(maxima []uint32) *Layout {
+	widths := make([]int, len(maxima))
+	var order []int
+	total := 0
+	for i, most := range maxima {
+		if widths[i] = bits.Len32(most); most > 0 {
+			order = append(order, i)
+			total += widths[i]
+		}
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(widths[b], widths[a]) })
+	// Many narrow fields outgrow their places one after another, so they get more room.
+	count := max(1, (total+63)/64)
+	if count > 8 {
+		count += count / 2
+	}
+	words := deal(order, widths, count)
+	for ; words == nil; words = deal(order, widths, count) {
+		count += 1 + count/16
+	}
+	l := &Layout{Words: count, Fields: make([]Field, len(maxima))}
+	for w, word := range words {
+		for i := range word.free * min(len(word.members), 1) {
+			m := word.members[i%len(word.members)]
+			widths[m] = min(widths[m]+1, 32)
+		}
+		shift := 0
+		for _, m := range word.members {
+			l.Fields[m] = Field{uint32(w), uint32(shift), 1<<widths[m] - 1, Hash(Hash(uint64(m))) | 1}
+			shift += widths[m]
+		}
+	}
+	return l
+}
+
+type word struct {
+	members []int
+	free    int
+}
+
+// deal hands the fields, widest first, to the word with the most room, or returns nil.
+func deal(order, widths []int, count int) []word {
+	words := make([]word, count)
+	for w := range words {
+		words[w].free = 64
+	}
+	for i, m := range order {
+		// Looking at a few neighbours keeps wide keys from taking quadratic time.
+		best := i % count
+		for step := range min(count, 8) {
+			if w := (i + step) % count; words[w].free > words[best].free {
+				best = w
+			}
+		}
+		if words[best].free < widths[m] {
+			return nil
+		}
+		words[best].members = append(words[best].members, m)
+		words[best].free -= widths[m]
+	}
+	return words
+}
+
+// Pack appends the key of a state. Numbers missing from its end are 0.
+func (l *Layout) Pack(dst []uint64, state []uint32) []uint64 {
+	dst = append(dst, make([]uint64, l.Words)...)
+	key := dst[len(dst)-l.Words:]
+	for i, value := range state {
+		f := l.Fields[i]
+		key[f.Word] |= uint64(value) << (f.Shift & 63)
+	}
+	return dst
+}
+
+// Unpack appends the numbers of a key.
+func (l *Layout) Unpack(dst []uint32, key []uint64) []uint32 {
+	for i := range l.Fields {
+		dst = append(dst, l.Fields[i].Get(key))
+	}
+	return dst
+}
+
+// Sum weighs a state's numbers. It is the same in every layout, and a step updates
+// it by the few numbers that it changes.
+func (l *Layout) Sum(key []uint64) uint64 {
+	var sum uint64
+	for i := range l.Fields {
+		f := &l.Fields[i]
+		sum += uint64(f.Get(key)) * f.Weight
+	}
+	return sum
+}
+
+// Hash spreads a Sum over a Set's index. It speeds comparisons up and never replaces one.
+func Hash(sum uint64) uint64 {
+	hi, lo := bits.Mul64(sum^0x243f6a8885a308d3, 0x9e3779b97f4a7c15)
+	return (hi ^ lo) * 0xd6e8feb86659fd93
+}
+
+// Shard says which of n sets a key with this hash belongs in, by bits that the index does not use.
+func Shard(hash uint64, n int) int { return int(hash>>8&0xffff) * n >> 16 }

@@ -90,12 +90,9 @@ func (m Msg) String() string {
 	return m.Kind.String()
 }
 
-// Canonical forgets what only a later request, or a waiting host, would read.
+// Canonical forgets the clock after the host's last request.
 func (h *host) Canonical(s model.Status) {
 	if s.Left == 0 {
 		h.highest = 0
-	}
-	if s.Phase == model.Transmitting {
-		h.inquirers = h.inquirers[:0]
 	}
 }

@@ -1,0 +1,26 @@
+package suzuki_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+
+	"dq/explore"
+	"dq/model/suzuki"
+)
+
+// The protocol needs no FIFO channels.
+func Example() {
+	m, err := suzuki.Protocol.New(3, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	options := explore.Defaults()
+	options.Scope.Unordered = true
+	result, err := explore.Check(context.Background(), m, options)
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(result.Verdict)
+	// Output: holds
+}

@@ -68,22 +68,15 @@ func (l *Loop) step(n *Node) bool {
 func (n *Node) Polling() bool { return n.Loop.At != NotPolling }
 
 // Clear reports whether no other host blocks this [Poller].
-func (n *Node) Clear() bool { return n.firstBlocker(0) == n.model.Hosts }
-
-// firstBlocker returns the first host from j on that blocks this one, or N.
-func (n *Node) firstBlocker(j int) int {
-	for j < n.model.Hosts && (j == n.ID || !n.poller.Blocks(j)) {
-		j++
-	}
-	return j
-}
+func (n *Node) Clear() bool { return n.blockerIn(0, n.model.Hosts) == n.model.Hosts }
 
 // Spinning reports whether the host is in a wait loop that will not fall through
 // until some other step changes the host.
 func (n *Node) Spinning() bool {
-	if !n.Polling() || n.Clear() {
+	if !n.Polling() {
 		return false
 	}
 	// The pass under way may already be beyond every blocker.
-	return n.Loop.Waiting || n.Loop.At != LoopWhile && n.firstBlocker(int(n.Loop.J)) < n.model.Hosts
+	_, from := n.place()
+	return n.blockerIn(from, n.model.Hosts) < n.model.Hosts
 }

@@ -19,6 +19,13 @@ type Message struct {
 	rest   string // any other value, captured
 }
 
+// Parts takes a message apart, for a driver that stores the two words apart from
+// the rest, which small messages leave empty.
+func (m Message) Parts() (lo, hi uint64, rest string) { return m.lo, m.hi, m.rest }
+
+// MessageOf puts [Message.Parts] together again.
+func MessageOf(lo, hi uint64, rest string) Message { return Message{lo, hi, rest} }
+
 // Compare orders messages by their contents.
 func (m Message) Compare(other Message) int {
 	return cmp.Or(cmp.Compare(m.lo, other.lo), cmp.Compare(m.hi, other.hi), strings.Compare(m.rest, other.rest))

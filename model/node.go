@@ -17,15 +17,17 @@ type Node struct {
 	Loop   Loop
 	Timers []int // those set, in order
 
-	model   *Model
-	host    machine
-	poller  Poller
-	gate    Gate
-	layer   layerMachine
-	able    Ability
-	port    int32 // of the message being received
-	encoder codec.Encoder
-	decoder codec.Decoder
+	model  *Model
+	host   machine
+	poller Poller
+	gate   Gate
+	layer  layerMachine
+	able   Ability
+	port   int32 // of the message being received
+	// lastBlocker is where UntilEntry looks first. It is no part of the state.
+	lastBlocker int
+	encoder     codec.Encoder
+	decoder     codec.Decoder
 }
 
 // NewNode returns a host that has not yet started, and may make so many requests.

@@ -48,6 +48,8 @@ type Config struct {
 	Host int
 	// RunOn goes on beyond T, if Host has not transmitted by then, until it does.
 	RunOn bool
+	// Warmup leaves the ticks before it out of the counts of entries and messages.
+	Warmup int64
 	// Kinds counts messages by kind, which takes a little time.
 	Kinds bool
 	// Probes is how often Result.Backlog is taken, at most once a tick.
@@ -73,6 +75,7 @@ func (c *Config) Check(m *model.Model) error {
 		value, least, most int64
 	}{
 		{"the number of ticks", c.Ticks, 1, MaxTicks},
+		{"the warm-up", c.Warmup, 0, c.Ticks - 1},
 		{"the gap", c.Gap, 1, MaxTicks},
 		{"the hold", c.Hold, 0, MaxTicks},
 		{"the latency", c.Latency, 1, MaxLatency},

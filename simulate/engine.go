@@ -1,0 +1,254 @@
+package simulate
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"dq/invariants"
+	"dq/model"
+	"dq/trace"
+)
+
+// nobody is the doer while code runs that is not the model's.
+const nobody = -1
+
+// An engine is one run. It visits only the turns in its schedule, in order.
+type engine struct {
+	hosts    []host
+	schedule schedule
+	now      int64
+	limit    int64 // play stops before this tick
+	horizon  int64 // no host runs ahead to this tick; 0 keeps all in step
+	// active counts the hosts, and the network, that will act with no new event.
+	active  int
+	waiting int // hosts between a request and its transmission
+	inside  int // hosts between that and their release
+	budget
+
+	// The step under way, to name a fault and to record it.
+	doer    int
+	doing   model.MoveKind
+	listing bool
+	step    model.Move // of a timer or a Stepper
+
+	entries     int64
+	lastRelease int64
+	releases    int   // in that tick
+	handOver    int64 // the last release, if no transmission has followed it
+	counts      counts
+
+	plainNetwork bool // every message arrives, after Latency
+	inStep       bool // no host may run ahead
+	closed       bool // no new request or event begins
+	network      *network
+	dice         dice
+	watcher      *watcher
+	record       func(trace.Event)
+	trial        model.Effects
+	overtime
+
+	Config
+	ctx    context.Context
+	model  *model.Model
+	result *Result
+}
+
+func newEngine(ctx context.Context, m *model.Model, c Config) *engine {
+	e := &engine{
+		Config: c, ctx: ctx, model: m, result: &Result{Rest: None},
+		network: newNetwork(&c), dice: newDice(&c, 0, forNetwork), watcher: newWatcher(m),
+		doer: nobody, lastRelease: None, handOver: None,
+		budget: budget{lookedAt: time.Now()},
+	}
+	e.plainNetwork = e.network == nil && c.Loss == 0
+	e.inStep = e.watcher != nil && len(e.watcher.open) > 0
+	if e.network != nil {
+		e.schedule = newSchedule(m.Hosts + 1)
+	} else {
+		e.schedule = newSchedule(m.Hosts)
+	}
+	return e
+}
+
+// start makes the hosts and runs their start-up code, which begins in tick 0.
+func (e *engine) start() {
+	e.hosts = make([]host, e.model.Hosts)
+	for id := range e.hosts {
+		e.makeHost(id)
+		e.spend(len(e.hosts)) // a host's state may be as large
+	}
+	for id := range e.hosts {
+		h := &e.hosts[id]
+		e.doing, e.doer = model.StartMove, id
+		h.node.Start(&h.effects)
+		e.finish(h, 0)
+		if !h.watched {
+			e.follow(h)
+		}
+		e.sleep(h, 0, true)
+	}
+	if e.watcher != nil {
+		e.judge(0)
+	}
+}
+
+func (e *engine) makeHost(id int) {
+	n, err := e.model.NewNode(id, model.Unlimited)
+	if err != nil {
+		panic(halt{err})
+	}
+	h := &e.hosts[id]
+	*h = host{
+		node: n, id: id, locks: n.Can(model.Locks), events: newSource(&e.Config, id), dice: newDice(&e.Config, id, forSteps),
+		due: never, start: never, code: never, wake: never, released: None, inbox: inbox{arrival: never},
+	}
+	h.effects.Card, h.effects.Choose = e.Card, h.dice.below
+	if n.Can(model.TakesSteps) {
+		// A release may be among the steps drawn, and must wait for its turn.
+		h.stepper, e.inStep = &stepper{eventAt: never}, true
+	} else if !h.locks && e.Script != nil && h.events.next != never {
+		panic(halt{e.Script.errorAbout(id, fmt.Errorf("%s takes no events", e.model.HostName(id)))})
+	}
+	_, gated := n.Host().(model.Gate)
+	h.watched = gated || h.stepper != nil || e.watcher != nil || e.record != nil
+	if e.watcher != nil {
+		e.watcher.nodes = append(e.watcher.nodes, n)
+	}
+}
+
+// play takes the turns before a tick, unless something lowers the limit.
+func (e *engine) play(limit int64) {
+	for e.limit = limit; ; {
+		tick, id := e.schedule.first()
+		if e.active == 0 && e.waiting > 0 {
+			e.checkDeadlock(min(tick, e.limit))
+		}
+		if tick >= e.limit {
+			return
+		}
+		if e.now = tick; id < len(e.hosts) {
+			e.advance(&e.hosts[id], tick)
+		} else {
+			e.land()
+		}
+	}
+}
+
+func (e *engine) runAheadTo(horizon int64) {
+	if !e.inStep {
+		e.horizon = horizon
+	}
+}
+
+func (e *engine) setActive(flag *bool, active bool) {
+	count := func(b bool) int {
+		if b {
+			return 1
+		}
+		return 0
+	}
+	e.active += count(active) - count(*flag)
+	*flag = active
+}
+
+// settled is the tick after the last step of any host.
+func (e *engine) settled() (tick int64) {
+	for i := range e.hosts {
+		tick = max(tick, e.hosts[i].free)
+	}
+	return tick
+}
+
+// checkDeadlock is called when hosts wait and only a new event can cause a step.
+// That is a deadlock, unless such an event comes before the last steps have ended.
+func (e *engine) checkDeadlock(by int64) {
+	if tick := e.settled(); tick <= by {
+		e.fail(invariants.Deadlocked(e.model, e.hostsThat(isWaiting)), tick)
+	}
+}
+
+func isWaiting(h *host) bool { return h.node.Phase == model.Waiting }
+
+func (e *engine) hostsThat(test func(*host) bool) (ids []int) {
+	for id := range e.hosts {
+		if test(&e.hosts[id]) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// fail notes a violation. It ends a lock's run, whose figures would mean nothing.
+func (e *engine) fail(v *invariants.Violation, tick int64) {
+	e.result.Failures = append(e.result.Failures, Failure{*v, tick})
+	if e.model.Lock {
+		panic(halt{})
+	}
+}
+
+// transmit starts a host's transmission, in the present tick.
+func (e *engine) transmit(h *host) {
+	h.start, h.code, h.inside = never, e.now+e.Hold, true
+	e.waiting--
+	e.inside++
+	e.entries++
+	// A host that releases in this tick still counts, or with no hold none would ever collide.
+	transmitting := e.inside
+	if e.lastRelease == e.now {
+		transmitting += e.releases
+	}
+	s := Sample{Host: h.id, Event: h.event, Request: h.requested, Transmit: e.now, Release: None}
+	if h.requested < e.handOver && e.handOver < e.now {
+		s.Release = e.handOver
+	}
+	e.handOver = None
+	if e.runningOn {
+		e.transmitLate(s)
+	} else {
+		if e.Host == h.id || e.Host == AllHosts {
+			e.result.Delay.Add(s.Delay())
+		}
+		if e.Observe != nil {
+			e.doer = nobody
+			e.Observe(s)
+			e.doer = h.id
+		}
+	}
+	if invariants.Collides(e.model, transmitting) {
+		e.fail(invariants.Collision(e.model, e.hostsThat(func(h *host) bool { return h.inside || h.released == e.now })), e.now)
+	}
+}
+
+// move is the step under way, and the message that it takes.
+func (e *engine) move() (move model.Move, m model.Message) {
+	switch e.doing {
+	case model.ReceiveMove:
+		var port int32
+		move.From, port, m = e.hosts[e.doer].last()
+		move.Port = int(port)
+	case model.TimerMove, model.OwnMove, model.EventMove:
+		move = e.step
+	}
+	move.Kind, move.Host = e.doing, e.doer
+	return move, m
+}
+
+// guard runs a part of the run, and returns the error that ended it, if any.
+func (e *engine) guard(part func()) (err error) {
+	defer func() {
+		r := recover()
+		switch stop, halted := r.(halt); {
+		case r == nil || halted:
+			err = stop.cause
+		case e.doer == nobody:
+			panic(r)
+		case e.listing:
+			err = model.NewFault(fmt.Sprintf("%s, listing its steps at tick %d", e.model.HostName(e.doer), e.now), r)
+		default:
+			err = model.NewFault(fmt.Sprintf("%s, near tick %d", e.model.StepName(e.move()), e.now), r)
+		}
+	}()
+	part()
+	return nil
+}

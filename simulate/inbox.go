@@ -1,0 +1,102 @@
+package simulate
+
+import (
+	"unsafe"
+
+	"dq/model"
+)
+
+// A parcel is a message in an inbox. It holds no pointer, so the millions that
+// a large run has in flight cost the garbage collector nothing.
+type parcel struct {
+	stamp  int64 // the tick of arrival, whether there is an annex, and the sender
+	lo, hi uint64
+}
+
+const (
+	hasAnnex     = 1 << hostBits
+	arrivalShift = hostBits + 1
+)
+
+// An annex is what does not fit in a parcel.
+type annex struct {
+	rest string
+	port int32
+}
+
+// An inbox holds a host's messages in the order in which it will receive them.
+type inbox struct {
+	arrival int64 // of the first, or never
+	parcels queue[parcel]
+	annexes queue[annex]
+}
+
+// post adds a message that arrives no sooner than those already there.
+func (e *engine) post(h *host, arrival int64, from int, s *model.Send) {
+	lo, hi, rest := s.Message.Parts()
+	p := parcel{arrival<<arrivalShift | int64(from), lo, hi}
+	if rest != "" || s.Port != 0 {
+		p.stamp |= hasAnnex
+		if h.annexes.full() {
+			h.annexes.grow(e)
+		}
+		h.annexes.push(annex{rest, s.Port})
+	}
+	if h.parcels.full() {
+		h.parcels.grow(e)
+	}
+	h.parcels.push(p)
+	if h.arrival == never {
+		if h.arrival = arrival; h.due == never {
+			e.advance(h, notItsTurn)
+		}
+	}
+}
+
+// pop removes the first message, which last then returns.
+func (in *inbox) pop() {
+	if in.parcels.head++; in.parcels.empty() {
+		in.arrival = never
+	} else {
+		in.arrival = in.parcels.first().stamp >> arrivalShift
+	}
+	if in.parcels.last().stamp&hasAnnex != 0 {
+		in.annexes.head++
+	}
+}
+
+func (in *inbox) last() (from int, port int32, m model.Message) {
+	p, a := in.parcels.last(), annex{}
+	if p.stamp&hasAnnex != 0 {
+		a = *in.annexes.last()
+	}
+	return int(p.stamp & hostMask), a.port, model.MessageOf(p.lo, p.hi, a.rest)
+}
+
+// A queue is a ring whose length is a power of two.
+type queue[T any] struct {
+	ring       []T
+	head, tail int
+}
+
+func (q *queue[T]) empty() bool { return q.head == q.tail }
+func (q *queue[T]) full() bool  { return q.tail-q.head == len(q.ring) }
+func (q *queue[T]) first() *T   { return &q.ring[q.head&(len(q.ring)-1)] }
+
+// last is the item before the first: the one last removed, until the next push.
+func (q *queue[T]) last() *T { return &q.ring[(q.head-1)&(len(q.ring)-1)] }
+
+func (q *queue[T]) push(item T) {
+	q.ring[q.tail&(len(q.ring)-1)] = item
+	q.tail++
+}
+
+func (q *queue[T]) grow(e *engine) {
+	var item T
+	size := max(4, 2*len(q.ring))
+	e.reserve(size * int(unsafe.Sizeof(item)))
+	ring := make([]T, size)
+	head := q.head & max(len(q.ring)-1, 0)
+	copy(ring[copy(ring, q.ring[head:]):], q.ring[:head])
+	q.ring, q.head, q.tail = ring, 0, len(q.ring)
+}

@@ -1,0 +1,173 @@
+package simulate
+
+import (
+	"cmp"
+	"container/heap"
+	"math"
+	"slices"
+	"unsafe"
+
+	"dq/model"
+)
+
+// A network holds the messages in flight when they do not all take the same time.
+// It has turns like one more host, after the others, and posts each message in the
+// tick before it arrives. So inboxes stay in order.
+type network struct {
+	flights flights
+	serial  int64
+	// latest is the last arrival in each channel that jitter must not reorder.
+	latest map[model.Channel]int64
+	active bool
+}
+
+type flight struct {
+	turn   int64 // the arrival and the sender
+	serial int64
+	model.Send
+}
+
+type flights []flight
+
+func (f flights) Len() int      { return len(f) }
+func (f flights) Swap(i, j int) { f[i], f[j] = f[j], f[i] }
+func (f flights) Less(i, j int) bool {
+	return f[i].turn < f[j].turn || f[i].turn == f[j].turn && f[i].serial < f[j].serial
+}
+
+// Push and Pop leave the item in the slice, where passing it would allocate.
+func (f *flights) Push(any) { *f = (*f)[:len(*f)+1] }
+func (f *flights) Pop() any { *f = (*f)[:len(*f)-1]; return nil }
+
+func newNetwork(c *Config) *network {
+	if c.Jitter == 0 && c.Topology == Full {
+		return nil
+	}
+	n := &network{}
+	if c.Jitter > 0 && !c.Unordered {
+		n.latest = map[model.Channel]int64{}
+	}
+	return n
+}
+
+// hops is the distance between two of so many hosts. A host is one hop from itself.
+func (t Topology) hops(a, b, hosts int) int {
+	apart := func(a, b int) int { return max(a-b, b-a) }
+	switch {
+	case a == b:
+	case t == Ring:
+		return min(apart(a, b), hosts-apart(a, b))
+	case t == Line:
+		return apart(a, b)
+	case t == Grid:
+		width := int(math.Ceil(math.Sqrt(float64(hosts))))
+		return apart(a/width, b/width) + apart(a%width, b%width)
+	case t == Star && a != 0 && b != 0:
+		return 2
+	}
+	return 1
+}
+
+// send puts a message on its way to each of its receivers.
+func (e *engine) send(from int, s *model.Send) {
+	first, last, copies := int(s.To), int(s.To), 1
+	skip := -1
+	if s.To == model.Everyone {
+		first, last, copies, skip = 0, len(e.hosts)-1, len(e.hosts)-1, from
+	}
+	e.counts.messages += int64(copies)
+	if e.Kinds {
+		e.counts.addKind(e.model.MessageKind(s.Message), copies)
+	}
+	for to := first; to <= last; to++ {
+		switch {
+		case to == skip:
+		case e.plainNetwork:
+			e.post(&e.hosts[to], e.now+e.Latency, from, s)
+		default:
+			e.route(from, to, s)
+		}
+	}
+}
+
+func (e *engine) route(from, to int, s *model.Send) {
+	channel := model.Channel{From: from, To: to, Port: int(s.Port)}
+	if e.Loss > 0 && e.dice.chance(e.Loss) {
+		e.counts.lost++
+		if e.record != nil {
+			e.recordLoss(channel, s.Message)
+		}
+		return
+	}
+	n := e.network
+	if n == nil {
+		e.post(&e.hosts[to], e.now+e.Latency, from, s)
+		return
+	}
+	arrival := e.now + e.Latency*int64(e.Topology.hops(from, to, len(e.hosts))) + e.dice.upTo(e.Jitter)
+	if n.latest != nil {
+		arrival = max(arrival, n.latest[channel])
+		n.latest[channel] = arrival
+	}
+	size := len(n.flights)
+	if size == cap(n.flights) {
+		e.reserve(2 * size * int(unsafe.Sizeof(flight{})))
+		n.flights = slices.Grow(n.flights, cmp.Or(size, 1))
+	}
+	n.serial++
+	n.flights[:size+1][size] = flight{arrival<<hostBits | int64(from), n.serial, model.Send{Message: s.Message, To: int32(to), Port: s.Port}}
+	heap.Push(&n.flights, nil)
+	e.scheduleNetwork()
+	e.spend(1)
+}
+
+// land posts the messages that arrive in the next tick.
+func (e *engine) land() {
+	n, arrival := e.network, e.now+1
+	for len(n.flights) > 0 && n.flights[0].turn>>hostBits == arrival {
+		f := n.flights[0]
+		heap.Pop(&n.flights)
+		from := int(f.turn & hostMask)
+		if channel := (model.Channel{From: from, To: int(f.To), Port: int(f.Port)}); n.latest[channel] == arrival {
+			delete(n.latest, channel)
+		}
+		e.post(&e.hosts[f.To], arrival, from, &f.Send)
+	}
+	e.scheduleNetwork()
+}
+
+func (e *engine) scheduleNetwork() {
+	n, tick := e.network, int64(never)
+	if len(n.flights) > 0 {
+		tick = n.flights[0].turn>>hostBits - 1
+	}
+	e.setActive(&n.active, tick != never)
+	e.schedule.set(len(e.hosts), tick)
+}
+
+// mostKinds bounds the kinds counted, which a model could make up without end.
+const mostKinds = 64
+
+// counts are what the network has carried.
+type counts struct {
+	messages, lost, sends int64
+	kinds                 []kindCount
+}
+
+type kindCount struct {
+	kind     string
+	messages int64
+}
+
+func (c *counts) addKind(kind string, messages int) {
+	for i := range c.kinds {
+		if k := &c.kinds[i]; k.kind == kind || i == mostKinds {
+			k.messages += int64(messages)
+			return
+		}
+	}
+	if len(c.kinds) == mostKinds {
+		kind = "other kinds"
+	}
+	c.kinds = append(c.kinds, kindCount{kind, int64(messages)})
+}

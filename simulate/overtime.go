@@ -1,0 +1,120 @@
+package simulate
+
+import (
+	"fmt"
+	"slices"
+
+	"dq/invariants"
+)
+
+// overtime is the part of a lock's run beyond T, in which nothing is measured.
+type overtime struct {
+	runningOn bool
+	passes    int64 // transmissions of others since Config.Host had an event to serve
+	// The work done, the tick and the entries, when the run was last seen to progress.
+	workThen, tickThen, entriesThen int64
+}
+
+// How long a host must be passed over, in transmissions of others, to look stuck
+// at T, and for the wait for its first transmission to be given up.
+func (e *engine) suspiciousPasses() int64 { return 2 * int64(len(e.hosts)) }
+func (e *engine) hopelessPasses() int64   { return 20*int64(len(e.hosts)) + 10_000 }
+
+// How much work, with no transmission, makes a run look stalled at T, and shows that it is.
+func (e *engine) suspiciousWork() int64 { return 20*int64(len(e.hosts)*len(e.hosts)) + 2*fuelPerLook }
+func (e *engine) hopelessWork() int64   { return e.suspiciousWork() + 2_000_000 }
+
+// runOn waits for the first transmission of Config.Host if there has been none,
+// and then makes sure that no host is stuck for good.
+func (e *engine) runOn() {
+	e.runningOn = true
+	e.runAheadTo(lastTick)
+	if e.RunOn && e.result.Delay.Count == 0 {
+		e.awaitFirst()
+	}
+	passedOver := func(h *host) bool { return isWaiting(h) && e.entries-h.entriesBefore > e.suspiciousPasses() }
+	if e.hostsThat(passedOver) != nil || e.work-e.workThen > e.suspiciousWork() {
+		e.drain()
+	}
+}
+
+func (e *engine) awaitFirst() {
+	if !slices.ContainsFunc(e.hostsThat(e.isMeasured), func(id int) bool {
+		h := &e.hosts[id]
+		return h.locks && (h.events.taken > 0 || h.events.next != never)
+	}) {
+		e.giveUp("it has no event to serve")
+	}
+	e.play(lastTick)
+	switch {
+	case e.result.First != nil:
+	case e.passes > e.hopelessPasses():
+		e.drain()
+		e.giveUp(fmt.Sprintf("others transmitted %d times while it had an event to serve", e.hopelessPasses()))
+	default:
+		e.giveUp("nothing is left to happen")
+	}
+}
+
+func (e *engine) isMeasured(h *host) bool { return e.Host == h.id || e.Host == AllHosts }
+
+// hasEvent reports whether a host that has not yet transmitted has an event to serve.
+func (e *engine) hasEvent(h *host) bool {
+	return h.locks && (h.events.taken > 0 || h.events.next <= e.now)
+}
+
+func (e *engine) giveUp(why string) {
+	who := "the model"
+	if e.Host != AllHosts {
+		who = e.model.HostName(e.Host)
+	}
+	panic(halt{fmt.Errorf("%s %w: %s", who, ErrNeverTransmits, why)})
+}
+
+// drain lets the waiting hosts finish, with no new requests. One that cannot is deadlocked.
+func (e *engine) drain() {
+	if e.closed = true; e.waiting > 0 {
+		e.play(lastTick)
+	}
+}
+
+// transmitLate ends play once the transmission has come that it waits for.
+func (e *engine) transmitLate(s Sample) {
+	switch {
+	case e.closed:
+		if e.waiting == 0 {
+			e.limit = 0
+		}
+	case e.isMeasured(&e.hosts[s.Host]):
+		e.result.First, e.limit = &s, 0
+	case e.hasEvent(&e.hosts[e.Host]):
+		if e.passes++; e.passes > e.hopelessPasses() {
+			e.limit = 0
+		}
+	}
+}
+
+// checkStall gives up on a protocol that keeps busy, say with retransmissions,
+// and lets nobody in.
+func (e *engine) checkStall() {
+	// Far longer than any message needs to visit every host.
+	patience := min(100*int64(len(e.hosts))*(e.Latency+e.Jitter), lastTick)
+	switch {
+	case e.work-e.workThen <= e.hopelessWork() || e.now-e.tickThen <= patience:
+	case e.waiting > 0:
+		hosts := e.hostsThat(isWaiting)
+		v := invariants.Starved(e.model, hosts)
+		v.Text = fmt.Sprintf("%s (the protocol took %d more steps and let no host in)", v.Text, e.hopelessWork())
+		e.fail(v, e.now)
+	default:
+		e.giveUp("it is never ready to request")
+	}
+}
+
+// noteProgress restarts the count toward a stall, unless some host is kept from transmitting.
+func (e *engine) noteProgress() {
+	kept := e.waiting > 0 || e.runningOn && e.Host != AllHosts && e.hasEvent(&e.hosts[e.Host])
+	if !kept || e.inside > 0 || e.entries != e.entriesThen {
+		e.workThen, e.tickThen, e.entriesThen = e.work, e.now, e.entries
+	}
+}

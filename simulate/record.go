@@ -1,0 +1,141 @@
+package simulate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"dq/invariants"
+	"dq/model"
+	"dq/trace"
+)
+
+// MaxWindowSteps is the most steps that a traced window may have.
+const MaxWindowSteps = 1_000_000
+
+// Scope is the checker's scope that has every simulated run among its paths.
+func (c *Config) Scope() model.Scope {
+	s := model.Scope{Requests: []int{model.Unlimited}, Grain: model.StatementGrain, Unordered: c.Unordered}
+	s.Early = model.Unlimited
+	if c.Loss > 0 {
+		s.Lose = model.Unlimited
+	}
+	return s
+}
+
+// Trace plays the run that [Run] plays, and returns the trace of the steps that
+// begin in the ticks from to to inclusive, which may lie beyond T if the run goes
+// on. Every step up to there is checked against the plain model.
+func Trace(ctx context.Context, m *model.Model, c Config, from, to int64) (*trace.Trace, error) {
+	if err := c.Check(m); err != nil {
+		return nil, err
+	}
+	if from < 0 || to < from {
+		return nil, fmt.Errorf("a window cannot run from tick %d to tick %d", from, to)
+	}
+	c.Observe, c.Kinds, c.Probes = nil, false, 0
+	w := &window{engine: newEngine(ctx, m, c), from: from, to: min(to, lastTick)}
+	w.engine.record = w.add
+	result, err := w.engine.run()
+	switch {
+	case err != nil && !errors.Is(err, errWindowEnds) && !errors.Is(err, ErrNeverTransmits):
+		return nil, err
+	case result != nil && result.Stopped != nil:
+		return nil, result.Stopped
+	}
+	return w.trace()
+}
+
+var errWindowEnds = errors.New("the window has ended")
+
+// A window sorts a run's steps into those before it and those in it.
+type window struct {
+	engine   *engine
+	from, to int64
+	start    [][]int
+	recorder *trace.Recorder
+	// steps come in an order that is right for each host and each message, but not by tick.
+	steps []trace.Event
+}
+
+func (w *window) add(step trace.Event) {
+	must := func(err error) {
+		if err != nil {
+			panic(halt{err})
+		}
+	}
+	if step.Move.Kind == model.StartMove {
+		if w.start = append(w.start, step.Move.Choices); len(w.start) == w.engine.model.Hosts {
+			must(w.open())
+		}
+		return
+	}
+	// A stretch of polling may cross either edge.
+	if end := step.Tick + int64(max(step.Repeat, 1)); step.Tick < w.from {
+		step.Repeat = min(step.Repeat, int(w.from-step.Tick))
+		must(w.recorder.Skip(step))
+		if end <= w.from {
+			return
+		}
+		step.Tick, step.Repeat = w.from, int(end-w.from)
+	}
+	switch {
+	case step.Tick <= w.to && len(w.steps) == MaxWindowSteps:
+		must(fmt.Errorf("the window has more than %d steps; choose a shorter one", MaxWindowSteps))
+	case step.Tick <= w.to:
+		step.Repeat = min(step.Repeat, int(w.to+1-step.Tick))
+		w.steps = append(w.steps, step)
+	case w.engine.now > w.to+1: // an entry is booked a tick late
+		must(errWindowEnds)
+	}
+}
+
+func (w *window) open() (err error) {
+	m := w.engine.model
+	if !slices.ContainsFunc(w.start, func(choices []int) bool { return choices != nil }) {
+		w.start = nil
+	}
+	all, err := invariants.Select(m, nil)
+	if err != nil {
+		return err
+	}
+	all.Starvation = false
+	w.recorder, err = trace.NewRecorder(m, w.engine.Scope(), all.Names(), w.start)
+	return err
+}
+
+func (w *window) trace() (*trace.Trace, error) {
+	// Steps of one tick are independent. With the releases last, any collision shows.
+	order := func(step trace.Event) int64 {
+		if step.Move.Kind == model.ReleaseMove || step.Move.Kind == model.LoseMove {
+			return 2*step.Tick + 1
+		}
+		return 2 * step.Tick
+	}
+	slices.SortStableFunc(w.steps, func(a, b trace.Event) int { return cmp.Compare(order(a), order(b)) })
+	for _, step := range w.steps {
+		if err := w.recorder.Add(step); err != nil {
+			return nil, err
+		}
+	}
+	return w.recorder.Trace()
+}
+
+func (e *engine) recordStep(h *host) {
+	move, m := e.move()
+	move.Choices = h.effects.Outcomes()
+	e.record(trace.Event{Move: move, Message: m, Tick: h.began})
+}
+
+// recordPolls records the statements of the wait loop from the host's last step up to a tick.
+func (e *engine) recordPolls(h *host, until int64) {
+	if until > h.free {
+		e.record(trace.Event{Move: model.Move{Kind: model.PollMove, Host: h.id}, Tick: h.free, Repeat: int(until - h.free)})
+	}
+}
+
+func (e *engine) recordLoss(c model.Channel, m model.Message) {
+	e.record(trace.Event{Move: model.Move{Kind: model.LoseMove, Host: c.To, From: c.From, Port: c.Port}, Message: m, Tick: e.now})
+}

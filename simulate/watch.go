@@ -1,0 +1,78 @@
+package simulate
+
+import (
+	"slices"
+
+	"dq/invariants"
+	"dq/model"
+)
+
+// A watcher follows a model's own properties along a run.
+type watcher struct {
+	nodes []*model.Node
+	// open are those that any state may still settle: always, eventually and sometimes.
+	open    []*model.Property
+	finally []*model.Property
+}
+
+func newWatcher(m *model.Model) *watcher {
+	w := &watcher{}
+	for i := range m.Properties {
+		switch p := &m.Properties[i]; p.Kind {
+		case model.Constraint: // it bounds only the checker
+		case model.Finally:
+			w.finally = append(w.finally, p)
+		default:
+			w.open = append(w.open, p)
+		}
+	}
+	if len(w.open)+len(w.finally) == 0 {
+		return nil
+	}
+	return w
+}
+
+// watch judges the state after a host's step.
+func (e *engine) watch(h *host) { e.judge(h.began) }
+
+func (e *engine) judge(tick int64) {
+	e.watcher.open = slices.DeleteFunc(e.watcher.open, func(p *model.Property) bool {
+		holds := e.holds(p)
+		if p.Kind != model.Always {
+			return holds
+		}
+		if !holds {
+			e.fail(invariants.Failed(p), tick)
+		}
+		return !holds
+	})
+}
+
+// judgeRest judges the state in which nothing more can happen.
+func (e *engine) judgeRest(tick int64) {
+	w := e.watcher
+	for i := range e.model.Properties {
+		p := &e.model.Properties[i]
+		if p.Kind == model.Eventually && slices.Contains(w.open, p) || slices.Contains(w.finally, p) && !e.holds(p) {
+			e.fail(invariants.Failed(p), tick)
+		}
+	}
+	w.open, w.finally = slices.DeleteFunc(w.open, func(p *model.Property) bool { return p.Kind == model.Eventually }), nil
+}
+
+func (e *engine) holds(p *model.Property) bool {
+	holds, err := p.Eval(e.watcher.nodes)
+	if err != nil {
+		panic(halt{err})
+	}
+	return holds
+}
+
+func (w *watcher) unreached() (names []string) {
+	for _, p := range w.open {
+		if p != nil && p.Kind != model.Always {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}

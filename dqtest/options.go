@@ -1,0 +1,75 @@
+package dqtest
+
+import (
+	"fmt"
+	"time"
+
+	"dq/explore"
+	"dq/model"
+	"dq/model/reliable"
+)
+
+// An Option changes what is checked, as the flag of dq-check with its name does.
+type Option func(*config)
+
+type config struct {
+	explore.Options
+	settings model.Settings
+	reliable bool
+	timeout  time.Duration
+}
+
+func (c *config) apply(options []Option) {
+	for _, option := range options {
+		option(c)
+	}
+}
+
+func (c *config) build(p *model.Protocol, hosts int) (*model.Model, error) {
+	m, err := p.New(hosts, c.settings)
+	if err != nil || !c.reliable {
+		return m, err
+	}
+	return reliable.Wrap(m)
+}
+
+// Set sets a parameter of the protocol to a number, a bool or a word.
+func Set(name string, value any) Option {
+	return func(c *config) { c.settings[name] = fmt.Sprint(value) }
+}
+
+// Reliable runs the protocol over a layer that retransmits lost messages.
+func Reliable() Option { return func(c *config) { c.reliable = true } }
+
+// Requests is how many each host may make: one number for all, or one a host. The default is 1.
+func Requests(counts ...int) Option { return func(c *config) { c.Scope.Requests = counts } }
+
+// Depth checks only the runs of up to so many steps.
+func Depth(steps int) Option { return func(c *config) { c.Depth = steps } }
+
+// Only checks just the named properties, as --check does.
+func Only(properties ...string) Option { return func(c *config) { c.Properties = properties } }
+
+// Unordered lets messages overtake each other.
+func Unordered() Option { return func(c *config) { c.Scope.Unordered = true } }
+
+// Lose lets up to k messages of a run be lost.
+func Lose(k int) Option { return func(c *config) { c.Scope.Lose = k } }
+
+// Duplicate lets up to k messages of a run arrive twice.
+func Duplicate(k int) Option { return func(c *config) { c.Scope.Duplicate = k } }
+
+// Crash lets up to k hosts stop for good.
+func Crash(k int) Option { return func(c *config) { c.Scope.Crash = k } }
+
+// Early lets up to k timers of a run fire while a message is in flight. The default is 1.
+func Early(k int) Option { return func(c *config) { c.Scope.Early = k } }
+
+// StatementGrain makes each statement of a wait loop a step.
+func StatementGrain() Option { return func(c *config) { c.Scope.Grain = model.StatementGrain } }
+
+// Memory is the search's budget in bytes. The default follows the machine or container.
+func Memory(bytes int64) Option { return func(c *config) { c.Memory = bytes } }
+
+// Timeout ends the search, and so fails the test. By default it ends shortly before go test would.
+func Timeout(d time.Duration) Option { return func(c *config) { c.timeout = d } }

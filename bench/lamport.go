@@ -30,6 +30,10 @@ func init() {
 		ours: dq("dq-check 3").printing("^Holds"),
 		peer: spinThreeHosts(), targets: []target{timesAsFast(6, 15)},
 	}, benchmark{
+		name: "check/plain-go",
+		ours: goMain("./bench/plain 3 --reduce=false").printing("1,973,016 states"),
+		peer: spinThreeHosts(), targets: []target{timesAsFast(2, 0)},
+	}, benchmark{
 		name: "check/depth-22", runs: 1,
 		ours:    dq("dq-check 3 --requests 2 --depth 22 --reduce=false").printing("25,204,407 states"),
 		peer:    spin(3, 2, "-w26 -m23 -n").printing(`\b25204407 states, stored`),

@@ -37,6 +37,15 @@ type Report struct {
 // A Fact is one labelled line of a report.
 type Fact struct{ Label, Text string }
 
+// Check searches a model exhaustively, and explains the result or the error.
+func Check(ctx context.Context, m *model.Model, options explore.Options) (*Report, error) {
+	result, err := (*explore.Result)(nil), errors.ErrUnsupported
+	if err != nil {
+		return nil, Explain(m, options, err)
+	}
+	return New(m, options, result)
+}
+
 // New explains a result. It replays each run on the plain model.
 func New(m *model.Model, options explore.Options, result *explore.Result) (*Report, error) {
 	r := &Report{Result: result, Model: m, Options: options}

@@ -1,0 +1,28 @@
+package invariants_test
+
+import (
+	"fmt"
+	"log"
+
+	"dq/invariants"
+	"dq/model"
+	"dq/model/lamport"
+)
+
+// A Set judges a run: here, one in which host 1's request is lost.
+func ExampleSet_Run() {
+	m, err := lamport.Protocol.New(2, nil)
+	if err != nil {
+		log.Fatal(err)
+	}
+	all, _ := invariants.Select(m, nil)
+	violation, steps, err := all.Run(m, model.Scope{Budgets: model.Budgets{Lose: 1}}, model.Run{Moves: []model.Move{
+		{Kind: model.RequestMove, Host: 1},
+		{Kind: model.LoseMove, From: 1, Host: 0},
+	}})
+	fmt.Println(violation.Property, steps, err)
+	fmt.Println(violation.Text)
+	// Output:
+	// deadlock 2 <nil>
+	// host 1 waits, and the protocol has no step left to take
+}

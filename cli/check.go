@@ -151,11 +151,7 @@ func (c *check) search(m *model.Model) (*verdict.Report, error) {
 		c.notef("there is less memory than --memory asks for; the budget is %s", size(budget))
 	}
 	c.options.Progress = c.showProgress
-	result, err := (*explore.Result)(nil), errors.ErrUnsupported
-	if err != nil {
-		return nil, verdict.Explain(m, c.options, err)
-	}
-	return verdict.New(m, c.options, result)
+	return verdict.Check(c.ctx, m, c.options)
 }
 
 func (c *check) showProgress(p explore.Progress) {

@@ -25,7 +25,8 @@ type console struct {
 	name           string
 	stdout, stderr io.Writer
 	failed         func(error)
-	terminal       bool // standard error is one
+	terminal       bool       // standard error is one
+	width          func() int // and its width now
 
 	mutex        sync.Mutex
 	buffer       *bufio.Writer
@@ -36,6 +37,7 @@ type console struct {
 func newConsole(name string, stdout, stderr io.Writer, failed func(error)) *console {
 	return &console{
 		name: name, stdout: stdout, stderr: stderr, failed: failed, terminal: terminalWidth(stderr) > 0,
+		width:  func() int { return terminalWidth(stderr) },
 		buffer: bufio.NewWriter(stdout), lastProgress: time.Now(),
 	}
 }
@@ -115,7 +117,7 @@ func (c *console) progressf(format string, args ...any) {
 	}
 	// A line that wrapped could not be erased.
 	runes := []rune(line)
-	c.progressLen = max(min(len(runes), terminalWidth(c.stderr)-1), 0)
+	c.progressLen = max(min(len(runes), c.width()-1), 0)
 	_, _ = io.WriteString(c.stderr, string(runes[:c.progressLen]))
 }
 

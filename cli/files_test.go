@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"errors"
+	"io"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+func quietApp() *app { return newApp([]string{"dq"}, nil, io.Discard, io.Discard) }
+
+// inFolder moves the test to a folder that holds only the file "old".
+func inFolder(t *testing.T) {
+	t.Chdir(t.TempDir())
+	if err := os.WriteFile("old", []byte("before"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func wantOld(t *testing.T, text string, files int) {
+	t.Helper()
+	got, _ := os.ReadFile("old")
+	if entries, _ := os.ReadDir("."); string(got) != text || len(entries) != files {
+		t.Errorf("the file holds %q, among %v", got, entries)
+	}
+}
+
+func saveAs(a *app, path string, failure error) error {
+	defer a.files.discard()
+	o, err := a.create(path)
+	if err != nil {
+		return err
+	}
+	return o.save(func(w io.Writer) error {
+		_, _ = io.WriteString(w, "after")
+		return failure
+	})
+}
+
+func TestAFileIsReplacedOnlyWhenTheWorkSucceeds(t *testing.T) {
+	inFolder(t)
+	if err := saveAs(quietApp(), "old", errors.New("failed")); err == nil {
+		t.Error("the failure is not reported")
+	}
+	wantOld(t, "before", 1)
+
+	if err := os.Symlink("old", "link"); err != nil {
+		t.Skip(err)
+	}
+	before, _ := os.Stat("old")
+	if err := saveAs(quietApp(), "link", nil); err != nil {
+		t.Error(err)
+	}
+	wantOld(t, "after", 2)
+	if after, _ := os.Stat("old"); after.Mode() != before.Mode() {
+		t.Errorf("the mode went from %v to %v", before.Mode(), after.Mode())
+	}
+}
+
+func TestABadOutputIsRefusedBeforeTheWork(t *testing.T) {
+	inFolder(t)
+	a := quietApp()
+	input, err := a.open("old")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer input.Close()
+	if _, err := a.create("new"); err != nil {
+		t.Fatal(err)
+	}
+	for path, want := range map[string]string{
+		"./old": "also an input", "./new": "two outputs", ".": "a folder", "no/such": `cannot write "no/such"`,
+	} {
+		if _, err := a.create(path); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: the error is %v, want %q", path, err, want)
+		}
+	}
+	a.files.discard()
+	wantOld(t, "before", 1)
+}
+
+func TestAFullDiskIsReported(t *testing.T) {
+	if _, err := os.Stat("/dev/full"); err != nil {
+		t.Skip(err)
+	}
+	if err := saveAs(quietApp(), "/dev/full", nil); err == nil || !strings.Contains(err.Error(), "no space") {
+		t.Errorf("the error is %v", err)
+	}
+}
+
+func TestProgress(t *testing.T) {
+	for terminal, want := range map[bool]string{false: "dq: first\nresult\n", true: "first\r     \rresult\n"} {
+		var screen strings.Builder
+		c := newConsole("dq", &screen, &screen, nil)
+		c.terminal, c.width = terminal, func() int { return 6 }
+		c.progressf("too early")
+		c.lastProgress = time.Now().Add(-logProgress)
+		c.progressf("first%s", map[bool]string{true: ", and too wide"}[terminal])
+		c.lastProgress = time.Now().Add(time.Hour)
+		c.progressf("too soon")
+		c.printf("result\n")
+		if err := c.flush(); err != nil || screen.String() != want {
+			t.Errorf("the screen is %q, want %q", &screen, want)
+		}
+	}
+}
+
+func TestRepeatIsQuotedForAShell(t *testing.T) {
+	a := quietApp()
+	checkCommand().define(a)
+	if err := a.flags.parse([]string{"-pmy lock.yml", "3", "--json", "--set=a=$(b)", "--depth", "9", "--reduce=false"}); err != nil {
+		t.Fatal(err)
+	}
+	want := `dq 4 -p 'my lock.yml' --json --set 'a=$(b)' --reduce=false --seed 2`
+	if got := a.repeat([]string{"4"}, []string{"depth"}, "--seed", "2"); got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}

@@ -39,7 +39,7 @@ type Fact struct{ Label, Text string }
 
 // Check searches a model exhaustively, and explains the result or the error.
 func Check(ctx context.Context, m *model.Model, options explore.Options) (*Report, error) {
-	result, err := (*explore.Result)(nil), errors.ErrUnsupported
+	result, err := explore.Check(ctx, m, options)
 	if err != nil {
 		return nil, Explain(m, options, err)
 	}
@@ -101,7 +101,7 @@ func Explain(m *model.Model, options explore.Options, err error) error {
 
 // OutOfRoom reports whether the search stopped for want of memory or time.
 func (r *Report) OutOfRoom() bool {
-	return errors.Is(r.Stopped, errMemory) || errors.Is(r.Stopped, context.DeadlineExceeded)
+	return errors.Is(r.Stopped, explore.ErrMemory) || errors.Is(r.Stopped, context.DeadlineExceeded)
 }
 
 func (r *Report) headline() string {
@@ -170,7 +170,7 @@ func (r *Report) bounds() string {
 
 func (r *Report) whyStopped() string {
 	switch {
-	case errors.Is(r.Stopped, errMemory):
+	case errors.Is(r.Stopped, explore.ErrMemory):
 		return fmt.Sprintf("the memory budget of %s ran out", humanize.IBytes(uint64(memory.Budget(r.Options.Memory))))
 	case errors.Is(r.Stopped, context.DeadlineExceeded):
 		return "the time ran out"

@@ -1,5 +1,0 @@
-package verdict
-
-import "errors"
-
-var errMemory = errors.ErrUnsupported

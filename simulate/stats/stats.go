@@ -21,7 +21,7 @@ type Tally struct {
 	// Runs has a group for each run; Batches, one for each batch of each run.
 	Runs    Moments `json:"runs"`
 	Batches Moments `json:"batches"`
-	// Bins is the distribution, by rising value. It is empty if it was not kept.
+	// Bins is the distribution, by rising value.
 	Bins []Bin `json:"bins"`
 }
 
@@ -40,10 +40,13 @@ func (t *Tally) Count() int64 { return t.Runs.N.Int64() }
 
 // Merge adds another tally's runs to t.
 func (t *Tally) Merge(other *Tally) {
+	if other.Runs.Groups == 0 {
+		return
+	}
 	t.Runs.merge(&other.Runs)
 	t.Batches.merge(&other.Batches)
 	a, b := t.Bins, other.Bins
-	var merged []Bin
+	merged := make([]Bin, 0, max(len(a), len(b)))
 	for len(a) > 0 && len(b) > 0 {
 		switch {
 		case a[0].Value() < b[0].Value():
@@ -62,12 +65,12 @@ func (t *Tally) Check() error {
 	var count int64
 	previous := int64(-1)
 	for _, b := range t.Bins {
-		if count += b.Count(); b.Value() <= previous || b.Count() < 1 || count < 1 {
+		if count += b.Count(); b.Value() <= previous || b.Count() < 1 || count < 1 || count > 1<<53 {
 			return errors.New("a distribution is out of order")
 		}
 		previous = b.Value()
 	}
-	if !t.Runs.valid() || !t.Batches.valid() || t.Bins != nil && count != t.Count() {
+	if !t.Runs.valid() || !t.Batches.valid() || count != t.Count() {
 		return errors.New("the sums do not fit together")
 	}
 	return nil
@@ -110,14 +113,31 @@ func (t *Tally) Summary(steady bool) Summary {
 		s.Low, s.High = new(max(0, mean-half)), new(mean+half)
 	}
 	if len(t.Bins) > 0 {
-		values, weights := make([]float64, len(t.Bins)), make([]float64, len(t.Bins))
-		for i, b := range t.Bins {
-			values[i], weights[i] = float64(b.Value()), float64(b.Count())
-		}
-		at := func(p float64) *int64 { return new(int64(stat.Quantile(p, stat.Empirical, values, weights))) }
-		s.P50, s.P90, s.P99 = at(0.5), at(0.9), at(0.99)
+		at := t.quantiles()
+		s.P50, s.P90, s.P99 = new(int64(at(0.5))), new(int64(at(0.9))), new(int64(at(0.99)))
 	}
 	return s
+}
+
+// Percentiles returns the 0th to the 100th, or nil if there are no samples.
+func (t *Tally) Percentiles() []float64 {
+	if len(t.Bins) == 0 {
+		return nil
+	}
+	at, all := t.quantiles(), make([]float64, 101)
+	for p := range all {
+		all[p] = at(float64(p) / 100)
+	}
+	return all
+}
+
+// quantiles returns the function from p to the least value that a fraction p of the samples do not exceed.
+func (t *Tally) quantiles() func(p float64) float64 {
+	values, weights := make([]float64, len(t.Bins)), make([]float64, len(t.Bins))
+	for i, b := range t.Bins {
+		values[i], weights[i] = float64(b.Value()), float64(b.Count())
+	}
+	return func(p float64) float64 { return stat.Quantile(p, stat.Empirical, values, weights) }
 }
 
 // Within reports whether the interval reaches no further from the mean than a fraction of it.

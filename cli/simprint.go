@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"dq/internal/simreport"
+	"dq/internal/words"
+	"dq/simulate"
+	"dq/simulate/sweep"
+)
+
+// printInteger prints the answer of a single run, and returns how the command ends.
+func (s *sim) printInteger(o *sweep.Outcome, r *sweep.Row) error {
+	if len(r.Failures) > 0 {
+		return s.noteTrouble([]*sweep.Row{r}, 1)
+	}
+	if o.Integer != simulate.None {
+		s.printf("%d\n", o.Integer)
+	}
+	who := "host " + r.Host + " did not transmit"
+	if s.config.Host == simulate.AllHosts {
+		who = "no host transmitted"
+	}
+	if o.First != nil {
+		s.notef("%s in the first %s ticks, so this is the delay of the first transmission, at tick %s",
+			who, commas(r.Ticks), commas(o.First.Transmit))
+	}
+	s.noteOverload([]*sweep.Row{r})
+	s.noteUnreached([]*sweep.Row{r})
+	switch {
+	case r.Stopped != "" && o.Integer != simulate.None:
+		return withCode(exitStopped, fmt.Errorf("stopped early, so this covers only the first %s ticks: %s", commas(o.Reached), r.Stopped))
+	case r.Stopped != "":
+		return withCode(exitStopped, fmt.Errorf("stopped early, with nothing measured: %s", r.Stopped))
+	case o.Integer != simulate.None:
+		return nil
+	case r.Lock:
+		return fmt.Errorf("%s for an event after the warm-up; raise T or lower --warmup", who)
+	}
+	return withCode(exitStopped, fmt.Errorf("%s has not come to rest in %s ticks; raise T, or see its messages with --json", r.Protocol, commas(r.Ticks)))
+}
+
+// printRows prints those of so many points that were run, and returns how the command ends.
+func (s *sim) printRows(rows []*sweep.Row, points int) error {
+	// The console keeps a failure to write.
+	switch {
+	case s.json:
+		for _, r := range rows {
+			if err := s.printJSON(r); err != nil {
+				return err
+			}
+		}
+	case s.csv:
+		_ = simreport.WriteCSV(s, rows)
+	default:
+		_ = simreport.WriteTable(s, rows)
+	}
+	s.noteOverload(rows)
+	s.noteUnreached(rows)
+	s.notePrecision(rows)
+	return s.noteTrouble(rows, points)
+}
+
+// noteTrouble tells of failures and early stops, and returns the exit code that they call for.
+func (s *sim) noteTrouble(rows []*sweep.Row, points int) (code error) {
+	label := simreport.Labeller(rows)
+	for _, r := range rows {
+		if r.Stopped != "" {
+			s.notef("%sstopped early: %s", prefix(label(r)), r.Stopped)
+			code = exitStopped
+		}
+	}
+	if len(rows) < points {
+		s.notef("%d of the %d points were not begun: %v", points-len(rows), points, context.Cause(s.ctx))
+		code = exitStopped
+	}
+	for _, r := range rows {
+		for _, f := range r.Failures {
+			when := "at tick " + commas(f.Tick)
+			if r.Runs > 1 {
+				when = fmt.Sprintf("in %s of %s runs, first in run %d %s", commas(f.Runs), commas(r.Runs), f.Replication, when)
+			}
+			s.notef("%s%s %s: %s", prefix(label(r)), simreport.FailureName(f.Property), when, f.Text)
+			s.notef("to repeat it: %s", f.Repeat)
+			code = exitViolated
+		}
+	}
+	return code
+}
+
+func (s *sim) noteOverload(rows []*sweep.Row) {
+	overloaded := slices.DeleteFunc(slices.Clone(rows), func(r *sweep.Row) bool { return !r.Overloaded() || r.Capacity != nil })
+	const cause = "events come faster than they are served, so the mean delay grows with T"
+	if len(overloaded) == 1 && len(rows) == 1 {
+		s.notef("no steady state: %s; the backlog averaged %s events, and %s were left unserved",
+			cause, commas(int64(*rows[0].Backlog)), commas(int64(*rows[0].Unserved)))
+	} else if len(overloaded) > 0 {
+		s.notef("no steady state at %d of the %d points: %s", len(overloaded), len(rows), cause)
+	}
+}
+
+// noteUnreached names the properties that held in no run. Chance cannot show that they never do.
+func (s *sim) noteUnreached(rows []*sweep.Row) {
+	label := simreport.Labeller(rows)
+	for _, r := range rows {
+		for _, name := range slices.Sorted(maps.Keys(r.Unreached)) {
+			if r.Unreached[name] == int64(r.Runs) {
+				s.notef("%s%s was not seen to hold in %s; dq-check can tell whether it does", prefix(label(r)), name, words.Count(r.Runs, "run"))
+			}
+		}
+	}
+}
+
+func (s *sim) notePrecision(rows []*sweep.Row) {
+	label := simreport.Labeller(rows)
+	for _, r := range rows {
+		switch {
+		case len(r.Failures) > 0 || r.Stopped != "":
+		case r.Capacity != nil && r.Capacity.Gap == nil:
+			s.notef("%sno rate was found steady in %s ticks; raise T", prefix(label(r)), commas(r.Ticks))
+		case !r.Imprecise() || r.Overloaded():
+		case r.Headline().High == nil:
+			s.notef("%sthe runs are too short for an interval, and so for --precision; raise T", prefix(label(r)))
+		default:
+			s.notef("%sthe interval is wider than --precision at the cap of %s runs; raise T", prefix(label(r)), commas(r.Runs))
+		}
+	}
+}
+
+func prefix(label string) string {
+	if label == "" {
+		return ""
+	}
+	return label + ": "
+}

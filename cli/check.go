@@ -48,6 +48,7 @@ type check struct {
 	options   explore.Options
 	json      bool
 	saved     traceFiles
+	hunt      huntFlags
 }
 
 func (c *check) declareFlags() {
@@ -74,6 +75,7 @@ func (c *check) declareFlags() {
 	intFlag(f, &o.Scope.Early, 0, maxBudget, "--early K", "timers that may fire with messages in flight (default 1)")
 
 	f.group("Search")
+	c.hunt.declare(f)
 	f.toggle(&o.Reduce, "--reduce=false", "search the plain graph; the verdict is the same")
 	f.workersFlag(&o.Workers)
 	f.memoryFlag(&o.Memory)
@@ -109,7 +111,7 @@ func (c *check) run(args []string) error {
 	if err := c.createFiles(); err != nil {
 		return err
 	}
-	report, err := c.search(m)
+	report, err := c.searchAsked(m)
 	if err == nil {
 		c.suggestHunt(report, args)
 	}
@@ -183,7 +185,7 @@ func (c *check) print(r *verdict.Report) error {
 
 // suggestHunt adds the command that looks further to a search that ran out of room.
 func (c *check) suggestHunt(r *verdict.Report, args []string) {
-	if r.Verdict == explore.Incomplete && r.OutOfRoom() {
+	if r.Verdict == explore.Incomplete && r.Hunt == nil && r.OutOfRoom() {
 		hunt := c.repeat(args, []string{"search", "reduce", "memory"}, "--search", "hunt")
 		r.Facts = append(r.Facts, verdict.Fact{Label: "next", Text: "narrow the scope, or try random runs: " + hunt})
 	}

@@ -42,6 +42,7 @@ type Progress struct {
 	Depth   int
 	Memory  int64    // bytes in use
 	Growing []string // as in Result
+	Walks   int64    // of a hunt
 }
 
 // Verdict is the outcome of a check.
@@ -86,7 +87,22 @@ type Result struct {
 	// Dropped lists the messages that a host can drop, each with a run that ends by dropping it.
 	Dropped []Drop
 
+	// Hunt is set if the search was by random walks.
+	Hunt *Hunt
+
 	Elapsed time.Duration
+}
+
+// A Hunt says which random walks were taken.
+type Hunt struct {
+	Seed   uint64 `json:"seed"`
+	Shard  int    `json:"shard"`
+	Shards int    `json:"shards"`
+	Walks  int64  `json:"walks"`
+	Depth  int    `json:"depth"` // the most steps of one
+	// Failed is the walk that gave the counterexample, and Found its steps before shortening.
+	Failed int64 `json:"failed_walk"`
+	Found  int   `json:"failed_after"`
 }
 
 // A Drop is a kind of message that a host can receive and have no use for.

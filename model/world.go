@@ -171,9 +171,15 @@ func (w *World) Apply(m Move) error {
 		return err
 	}
 	w.Left = left
+	w.carry(m)
+	return nil
+}
+
+// carry does to the channels what a move and its effects ask.
+func (w *World) carry(m Move) {
 	switch m.Kind {
 	case ReceiveMove, LoseMove:
-		w.remove(c, m.Index)
+		w.remove(m.Channel(), m.Index)
 	case CrashMove:
 		maps.DeleteFunc(w.channels, func(c Channel, _ []Message) bool { return c.To == m.Host })
 	}
@@ -182,7 +188,6 @@ func (w *World) Apply(m Move) error {
 			w.channels[c] = append(w.channels[c], msg)
 		}
 	}
-	return nil
 }
 
 func (w *World) remove(c Channel, i int) {

@@ -66,7 +66,10 @@ func (s *Step) word(w *model.World, about circumstances) {
 	if e.Entered && s.Kind != model.EnterMove {
 		say("enters the critical section", ", enters")
 	}
-	if s.sequel = strings.Join(clauses, ", "); s.sequel != "" {
+	switch s.sequel = strings.Join(clauses, ", "); {
+	case s.sequel != "" && s.Name != "": // the name of an own step need not be a verb
+		s.Text += ": " + s.sequel
+	case s.sequel != "":
 		s.Text += ", " + s.sequel
 	}
 }

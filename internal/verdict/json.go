@@ -33,6 +33,7 @@ type JSON struct {
 	Dropped          []drop        `json:"dropped"`
 	Stopped          string        `json:"stopped,omitempty"`
 	Growing          []string      `json:"growing,omitempty"`
+	Hunt             *explore.Hunt `json:"hunt,omitempty"`
 	Misfit           *trace.Misfit `json:"misfit,omitempty"`
 
 	*counterexample
@@ -63,7 +64,7 @@ func (r *Report) JSON() JSON {
 		Requests: []*int{}, Network: "fifo", Budgets: scope.Budgets, Grain: scope.Grain, DepthLimit: limit(r.Options.Depth),
 		Properties: list(r.Properties), Undecided: list(r.Undecided), Reductions: list(r.Reductions), CutBy: list(r.CutBy),
 		NeverRan: list(r.NeverRan), NeverTransmitted: list(r.NeverTransmitted), Dropped: []drop{}, Growing: r.Growing,
-		Misfit: r.Misfit,
+		Hunt: r.Hunt, Misfit: r.Misfit,
 	}
 	for id := 0; m.Lock && id < m.Hosts; id++ {
 		j.Requests = append(j.Requests, limit(scope.RequestsOf(id)))

@@ -108,6 +108,8 @@ func (r *Report) headline() string {
 	switch {
 	case r.Verdict == explore.Violated:
 		return "Violated: " + r.violation()
+	case r.Hunt != nil:
+		return r.huntedInVain()
 	case r.Verdict == explore.Incomplete:
 		return fmt.Sprintf("Incomplete: %s. %s", r.whyStopped(), r.coveredSoFar())
 	case r.Verdict == explore.Bounded:
@@ -210,6 +212,9 @@ func (r *Report) findings() []Fact {
 }
 
 func (r *Report) searched() string {
+	if r.Hunt != nil {
+		return r.walked()
+	}
 	counts := words.Count(r.States, "state") + " and " + words.Count(r.Transitions, "transition")
 	if r.Verdict == explore.Holds {
 		return fmt.Sprintf("the whole graph: %s, to depth %d", counts, r.Depth)

@@ -1,0 +1,116 @@
+package hunt
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"dq/explore"
+	"dq/model"
+)
+
+// A drop is a kind of message that a host had no use for.
+type drop struct {
+	host int
+	kind string
+}
+
+// coverage is what one walker's walks have seen.
+type coverage struct {
+	walk        int64 // the one under way
+	neverRan    map[string]bool
+	transmitted []bool
+	reached     []bool // of set.Own
+	cutBy       map[string]bool
+	drops       map[drop]int64 // the lowest walk with each
+}
+
+func (h *search) labels() []string {
+	if !h.model.Lock {
+		return h.model.Labels
+	}
+	return slices.Concat([]string{model.RequestMove.String(), model.ReleaseMove.String()}, h.model.Labels)
+}
+
+func newCoverage(h *search) coverage {
+	c := coverage{
+		neverRan: map[string]bool{}, cutBy: map[string]bool{}, drops: map[drop]int64{},
+		transmitted: make([]bool, h.model.Hosts), reached: make([]bool, len(h.set.Own)),
+	}
+	for _, label := range h.labels() {
+		c.neverRan[label] = true
+	}
+	return c
+}
+
+// observe notes what the last step did.
+func (w *walker) observe(move model.Move) {
+	c, e := &w.coverage, &w.world.Effects
+	if len(c.neverRan) > 0 {
+		delete(c.neverRan, w.model.Label(move, w.world.Taken, e))
+		if move.Kind == model.RequestMove || move.Kind == model.ReleaseMove {
+			delete(c.neverRan, move.Kind.String())
+		}
+	}
+	if e.Entered {
+		c.transmitted[move.Host] = true
+	}
+	if !e.Dropped {
+		return
+	}
+	d := drop{move.Host, w.model.MessageKind(w.world.Taken)}
+	if w.sought != nil {
+		w.end.dropped = d == *w.sought
+	} else if _, seen := c.drops[d]; !seen {
+		c.drops[d] = c.walk
+	}
+}
+
+// cover reports what no walk saw, and a run for each drop.
+func (h *search) cover(walkers []*walker, r *explore.Result) error {
+	none := func(saw func(c *coverage) bool) bool {
+		return !slices.ContainsFunc(walkers, func(w *walker) bool { return saw(&w.coverage) })
+	}
+	for _, label := range h.labels() {
+		if none(func(c *coverage) bool { return !c.neverRan[label] }) && !slices.Contains(r.NeverRan, label) {
+			r.NeverRan = append(r.NeverRan, label)
+		}
+	}
+	for id := range h.model.Hosts {
+		if n, err := h.model.NewNode(id, 0); err == nil && n.Can(model.Locks) && none(func(c *coverage) bool { return c.transmitted[id] }) {
+			r.NeverTransmitted = append(r.NeverTransmitted, id)
+		}
+	}
+	for _, p := range h.set.Constraints {
+		if !none(func(c *coverage) bool { return c.cutBy[p.Name] }) {
+			r.CutBy = append(r.CutBy, p.Name)
+		}
+	}
+	r.Undecided = slices.DeleteFunc(h.set.Names(), func(name string) bool {
+		i := slices.IndexFunc(h.set.Own, func(p *model.Property) bool { return p.Name == name && p.Kind == model.Sometimes })
+		return i >= 0 && !none(func(c *coverage) bool { return c.reached[i] })
+	})
+	return h.showDrops(walkers, r)
+}
+
+func (h *search) showDrops(walkers []*walker, r *explore.Result) error {
+	lowest := map[drop]int64{}
+	for _, w := range walkers {
+		for d, walk := range w.coverage.drops {
+			if other, seen := lowest[d]; !seen || walk < other {
+				lowest[d] = walk
+			}
+		}
+	}
+	byHost := func(a, b drop) int { return cmp.Or(cmp.Compare(a.host, b.host), cmp.Compare(a.kind, b.kind)) }
+	for _, d := range slices.SortedFunc(maps.Keys(lowest), byHost) {
+		found := walkers[0].repeat(lowest[d], &d)
+		if !found.dropped {
+			return &explore.FaultError{Cause: errUnrepeatable}
+		}
+		best := walkers[0].shrink(found, shrinkWork/len(lowest))
+		message := h.model.MessageText(best.steps[len(best.steps)-1].message)
+		r.Dropped = append(r.Dropped, explore.Drop{Host: d.host, Message: message, Run: *best.run()})
+	}
+	return nil
+}

@@ -32,6 +32,9 @@ type File struct {
 	Violation  *invariants.Violation `json:"violation,omitempty"`
 	// Fault is the model's fault in the last state or in a step out of it.
 	Fault string `json:"fault,omitempty"`
+	// Part, if set, is one process's record of a real run, in place of the steps.
+	// Package live defines it, and merges a run's parts.
+	Part json.RawMessage `json:"part,omitempty"`
 	// Loop is how many of the last steps repeat for ever.
 	Loop int `json:"loop,omitempty"`
 	// Start has the start-up of each host that chose, sent or changed something in it.
@@ -134,7 +137,7 @@ func (f *File) check() error {
 	switch {
 	case f.Origin.Protocol == "" || f.Origin.Hosts < 1 || f.Origin.Hosts > model.MaxHosts:
 		return fmt.Errorf("its model needs a protocol and 1 to %d hosts", model.MaxHosts)
-	case f.Steps == nil:
+	case f.Steps == nil && f.Part == nil:
 		return errors.New("it has no list of steps")
 	case len(f.Steps) > MaxSteps:
 		return errTooLong

@@ -31,6 +31,9 @@ func (m *Misfit) Error() string {
 // sends or other changes than were saved. The trace then comes with it, and has a
 // Violation if the steps still lead to one. A fault in the model is in its Fault.
 func (f *File) Replay(m *model.Model) (*Trace, error) {
+	if f.Part != nil {
+		return nil, errors.New("it is one part of a real run, and must be merged with the others")
+	}
 	if err := f.check(); err != nil {
 		return nil, err
 	}

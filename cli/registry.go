@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"io"
 
 	"dq/model"
@@ -12,6 +11,7 @@ import (
 	"dq/model/reliable"
 	"dq/model/ricart"
 	"dq/model/river"
+	"dq/model/spec"
 	"dq/model/suzuki"
 )
 
@@ -31,7 +31,11 @@ var builtIn = []*model.Protocol{
 
 // loadSpec reads a protocol in YAML. Name is the file's, for errors.
 func loadSpec(name string, r io.Reader) (*model.Protocol, error) {
-	return nil, errors.New("YAML files are not supported")
+	text, err := io.ReadAll(io.LimitReader(r, spec.MaxFileSize+1))
+	if err != nil {
+		return nil, err
+	}
+	return spec.Load(name, text)
 }
 
 // overReliable puts a model on the retransmitting layer.

@@ -1,0 +1,313 @@
+package script
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+)
+
+// A Scope is what code can name.
+type Scope struct {
+	// Names are the values that need no prefix. They must be immutable.
+	Names []map[string]Expr
+	// Self says that there is a node, with these Variables and read-only Facts.
+	Self      bool
+	Variables []string
+	Facts     map[string]Expr
+	// Receiving says that there is a message.
+	Receiving bool
+	// Actions compile the calls that have effects. A condition may not call them.
+	Actions map[string]Action
+	// Uses collects what the compiled code names.
+	Uses *Uses
+
+	functions map[string]*function
+}
+
+// An Action compiles a call, given its arguments without and with keywords.
+type Action func(at *Site, args, keywords []Argument) Expr
+
+// Uses lists names in the order that code mentions them.
+type Uses struct {
+	Names      []Use // from a scope's Names
+	Facts      []Use // of self
+	Fields     []Use // of the message being received
+	Attributes []Use // after a dot, of anything but self and message
+	Calls      bool  // of a function that the file defines
+}
+
+// Find returns the place of the first use of any of some names, or nil.
+func Find(uses []Use, names ...string) *Site {
+	for _, use := range uses {
+		if slices.Contains(names, use.Name) {
+			return use.At
+		}
+	}
+	return nil
+}
+
+// A Use is one mention of a name.
+type Use struct {
+	Name string
+	At   *Site
+}
+
+// A compiler compiles one piece of code, or one function.
+type compiler struct {
+	*Scope
+	source    *Source
+	condition bool
+	locals    map[string]*local
+	slots     int
+	size      int // expressions and statements so far, which is the work of running them
+	depth     int
+	loops     int
+}
+
+type local struct {
+	slot   int
+	unread *Site // where it is assigned, until something reads it
+}
+
+func (s *Scope) compiler(source *Source) *compiler {
+	return &compiler{Scope: s, source: source, locals: map[string]*local{}}
+}
+
+func (c *compiler) site(position syntax.Position) *Site { return &Site{c.source, position} }
+
+func (c *compiler) siteOf(n syntax.Node) *Site { return c.site(syntax.Start(n)) }
+
+func nameOf(id *syntax.Ident) string { return strings.TrimSuffix(id.Name, escaped) }
+
+// withLocals gives code room for its local names.
+func withLocals[T any](slots int, code func(*Frame) T) func(*Frame) T {
+	if slots == 0 {
+		return code
+	}
+	return func(f *Frame) T {
+		outer := f.enter(len(f.stack), slots)
+		result := code(f)
+		f.leave(outer)
+		return result
+	}
+}
+
+// Expr compiles an expression that has no effects.
+func (s *Scope) Expr(source *Source) Expr {
+	c := s.compiler(source)
+	c.condition = true
+	code := c.expr(source.expression())
+	return withLocals(c.slots, code)
+}
+
+// Test compiles a condition.
+func (s *Scope) Test(source *Source) Test {
+	c := s.compiler(source)
+	c.condition = true
+	code := c.test(source.expression())
+	return withLocals(c.slots, code)
+}
+
+// Block compiles statements.
+func (s *Scope) Block(source *Source) func(*Frame) {
+	c := s.compiler(source)
+	code := c.body(source.statements())
+	code = withLocals(c.slots, code)
+	return func(f *Frame) { code(f) }
+}
+
+// body compiles a rule's or a function's statements.
+func (c *compiler) body(statements []syntax.Stmt) statement {
+	code := c.block(statements)
+	for _, name := range c.Variables {
+		if l := c.locals[name]; l != nil && l.unread != nil {
+			l.unread.Failf("this sets a local name that nothing reads; did you mean %q?", "self."+name)
+		}
+	}
+	return code
+}
+
+// Attribute compiles self.name.
+func (s *Scope) Attribute(at *Site, name string) Expr {
+	if !s.Self {
+		at.Failf("there is no self here; in a property, write nodes[0].%s or a loop over nodes", name)
+	}
+	if i := slices.Index(s.Variables, name); i >= 0 {
+		return func(f *Frame) Value { return f.Variables[i] }
+	}
+	if s.Facts[name] == nil {
+		s.noVariable(at, name, slices.Collect(maps.Keys(s.Facts)))
+	}
+	s.Uses.Facts = append(s.Uses.Facts, Use{name, at})
+	return s.Facts[name]
+}
+
+func (s *Scope) noVariable(at *Site, name string, others []string) {
+	known := slices.Concat(s.Variables, others)
+	if nearest(name, known) == "" {
+		at.Failf("unknown variable %q; add it under variables%s", name, strings.Replace(Suggest(name, s.Variables), "; choose", ", or choose", 1))
+	}
+	at.Failf("unknown variable %q%s", name, Suggest(name, known))
+}
+
+// Setter compiles an assignment to self.name. A fresh value is one that nothing else holds.
+func (s *Scope) Setter(at *Site, name string, fresh bool) func(*Frame, Value) {
+	i := slices.Index(s.Variables, name)
+	if i < 0 {
+		if s.Facts[name] != nil {
+			at.Failf("self.%s is read-only; list %s under variables to have one of your own", name, name)
+		}
+		s.Attribute(at, name) // fails
+	}
+	return func(f *Frame, v Value) {
+		f.Act(at)
+		f.keep(at, v, fresh)
+		f.Variables[i] = v
+	}
+}
+
+// Field compiles message.name.
+func (s *Scope) Field(at *Site, name string) Expr {
+	s.needMessage(at)
+	s.Uses.Fields = append(s.Uses.Fields, Use{name, at})
+	return func(f *Frame) Value { return f.field(at, f.Message, name) }
+}
+
+func (s *Scope) needMessage(at *Site) {
+	if !s.Receiving {
+		at.Failf("there is no message here; only a rule that receives one can read it, or pass it to a function")
+	}
+}
+
+// Name compiles one of the scope's Names, or returns nil.
+func (s *Scope) Name(at *Site, name string) Expr {
+	for _, names := range s.Names {
+		if code := names[name]; code != nil {
+			s.Uses.Names = append(s.Uses.Names, Use{name, at})
+			return code
+		}
+	}
+	return nil
+}
+
+var literals = map[string]Value{
+	"None": starlark.None, "True": starlark.True, "False": starlark.False,
+	"null": starlark.None, "true": starlark.True, "false": starlark.False,
+}
+
+// Reserved reports whether code could not use a name for a value of the file's.
+func Reserved(name string) bool {
+	return literals[name] != nil || name == "self" || name == "message" || slices.Contains(keywords, name) && name != "load"
+}
+
+func (c *compiler) name(id *syntax.Ident) Expr {
+	at, name := c.site(id.NamePos), nameOf(id)
+	if l := c.locals[name]; l != nil {
+		l.unread = nil
+		slot := l.slot
+		return func(f *Frame) Value {
+			v := f.stack[f.base+slot]
+			if v == nil {
+				f.Failf(at, "%s has not been given a value", name)
+			}
+			return v
+		}
+	}
+	if code := c.Name(at, name); code != nil {
+		return code
+	}
+	switch {
+	case name == "message":
+		c.needMessage(at)
+		return func(f *Frame) Value { return f.Message }
+	case name == "self":
+		at.Failf("self cannot stand alone; write self.NAME for a variable, or self.number")
+	case slices.Contains(c.Variables, name) || c.Facts[name] != nil:
+		at.Failf("unknown name %q; did you mean %q?", name, "self."+name)
+	case slices.Contains(c.callables(), name):
+		at.Failf("%s is a function; call it, as in %s(...)", name, name)
+	}
+	known := slices.AppendSeq([]string{"self", "message", "None", "True", "False"}, maps.Keys(c.locals))
+	for _, names := range c.Names {
+		known = slices.AppendSeq(known, maps.Keys(names))
+	}
+	if nearest(name, known) == "" {
+		at.Failf("unknown name %q; if it is text, write it in quotes", name)
+	}
+	at.Failf("unknown name %q%s", name, Suggest(name, known))
+	return nil
+}
+
+// is reports whether e is the given name, and no local one.
+func (c *compiler) is(e syntax.Expr, name string) bool {
+	id, ok := e.(*syntax.Ident)
+	return ok && id.Name == name && c.locals[name] == nil
+}
+
+func (c *compiler) declare(id *syntax.Ident) *local {
+	name := nameOf(id)
+	if Reserved(name) && name != "message" {
+		c.site(id.NamePos).Failf("%s cannot be assigned", name)
+	}
+	if c.locals[name] == nil {
+		c.locals[name] = &local{slot: c.slots, unread: c.site(id.NamePos)}
+		c.slots++
+	}
+	return c.locals[name]
+}
+
+// shadow makes the names in a target new ones, as in a comprehension.
+func (c *compiler) shadow(target syntax.Expr) {
+	syntax.Walk(target, func(n syntax.Node) bool {
+		if id, ok := n.(*syntax.Ident); ok {
+			delete(c.locals, nameOf(id))
+		}
+		return true
+	})
+}
+
+type function struct {
+	parameters, slots, size int
+	body                    statement
+}
+
+// Define compiles def statements, and adds their functions to this scope and its later copies.
+func (s *Scope) Define(source *Source) {
+	inherited := s.functions
+	s.functions = map[string]*function{}
+	statements := source.statements()
+	for _, statement := range statements {
+		def, ok := statement.(*syntax.DefStmt)
+		if !ok {
+			s.compiler(source).siteOf(statement).Failf("only def can stand here; put constants under parameters")
+		}
+		if name := nameOf(def.Name); slices.Contains(s.callables(), name) || inherited[name] != nil {
+			(&Site{source, def.Name.NamePos}).Failf("there is already a function %s", name)
+		}
+		s.functions[nameOf(def.Name)] = &function{parameters: len(def.Params)}
+	}
+	maps.Copy(s.functions, inherited)
+	for _, statement := range statements {
+		def, c := statement.(*syntax.DefStmt), s.compiler(source)
+		for i, parameter := range def.Params {
+			id, ok := parameter.(*syntax.Ident)
+			if ok && id.Name == "self" {
+				c.siteOf(parameter).Failf("leave self out; a template's functions see it anyway")
+			}
+			if !ok || c.declare(id).slot != i {
+				c.siteOf(parameter).Failf("parameters must be different plain names, with no defaults")
+			}
+			c.declare(id).unread = nil
+		}
+		fn := s.functions[nameOf(def.Name)]
+		fn.body = c.body(def.Body)
+		fn.slots, fn.size = c.slots, c.size
+	}
+}
+
+func (s *Scope) callables() []string {
+	return slices.Concat(slices.Collect(maps.Keys(s.functions)), slices.Collect(maps.Keys(s.Actions)), slices.Collect(maps.Keys(builtins)))
+}

@@ -7,7 +7,7 @@ package reliable
 type pace struct {
 	patience int64 // the wait before the first resend
 	resends  int64 // of the oldest unconfirmed frame
-	expired  int64 // the last wait that ran out, until a frame is confirmed in time
+	expired  int64 // the last wait that ran out
 }
 
 const (
@@ -34,7 +34,6 @@ func (p *pace) expire() {
 func (p *pace) confirmed() {
 	if p.resends == 0 {
 		p.patience -= p.patience / decay
-		p.expired = 0
 	}
 	p.resends = 0
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"fmt"
 	"reflect"
+	"sync"
 	"unsafe"
 
 	"dq/internal/codec"
@@ -87,6 +88,9 @@ func ability[I any](host any, a Ability, set *Ability) I {
 // it would check a model that does nothing, and say that it holds.
 func checkMethods[M any](host any) error {
 	t := reflect.TypeOf(host)
+	if _, ok := checkedHosts.Load(t); ok {
+		return nil
+	}
 	for _, want := range []reflect.Type{
 		reflect.TypeFor[Starter[M]](), reflect.TypeFor[Locker[M]](), reflect.TypeFor[Stepper[M]](), reflect.TypeFor[Timed[M]](),
 	} {
@@ -99,8 +103,12 @@ func checkMethods[M any](host any) error {
 			}
 		}
 	}
+	checkedHosts.Store(t, nil)
 	return nil
 }
+
+// checkedHosts has the types that passed checkMethods, which costs more than all else in making a host.
+var checkedHosts sync.Map
 
 // methodNames looks each name up as a constant, which lets the linker drop the
 // methods that a program never calls.

@@ -26,10 +26,16 @@ type coverage struct {
 }
 
 func (h *search) labels() []string {
-	if !h.model.Lock {
-		return h.model.Labels
+	var kinds []string
+	for kind, expected := range [...]bool{
+		model.RequestMove: h.model.Lock, model.ReleaseMove: h.model.Lock,
+		model.DuplicateMove: h.Scope.Duplicate != 0, model.LoseMove: h.Scope.Lose != 0, model.CrashMove: h.Scope.Crash != 0,
+	} {
+		if expected {
+			kinds = append(kinds, model.MoveKind(kind).String())
+		}
 	}
-	return slices.Concat([]string{model.RequestMove.String(), model.ReleaseMove.String()}, h.model.Labels)
+	return append(kinds, h.model.Labels...)
 }
 
 func newCoverage(h *search) coverage {
@@ -48,7 +54,7 @@ func (w *walker) observe(move model.Move) {
 	c, e := &w.coverage, &w.world.Effects
 	if len(c.neverRan) > 0 {
 		delete(c.neverRan, w.model.Label(move, w.world.Taken, e))
-		if move.Kind == model.RequestMove || move.Kind == model.ReleaseMove {
+		if move.Kind == model.RequestMove || move.Kind == model.ReleaseMove || move.Kind == model.DuplicateMove {
 			delete(c.neverRan, move.Kind.String())
 		}
 	}

@@ -17,11 +17,11 @@ func (w *walker) next() (model.Move, bool) {
 	if len(s.sleepers) > 0 {
 		if !w.world.InFlight() {
 			for _, host := range s.sleepers {
-				s.wake(host, timerClass)
+				s.wake(hostThread(host, timerClass))
 			}
 			s.sleepers = s.sleepers[:0]
 		} else if left.Early != 0 && s.happens(s.early) {
-			if move, ok := w.ownMove(s.sleepers[w.random.IntN(len(s.sleepers))], timerClass); ok {
+			if move, ok := w.ownMove(hostThread(s.sleepers[w.random.IntN(len(s.sleepers))], timerClass)); ok {
 				return move, true
 			}
 		}
@@ -43,7 +43,7 @@ func (w *walker) next() (model.Move, bool) {
 		case c == environmentClass && s.cast == 0:
 			ok = false
 		default:
-			move, ok = w.ownMove(t.host(), c)
+			move, ok = w.ownMove(t)
 		}
 		if ok {
 			return move, true
@@ -56,11 +56,11 @@ func (w *walker) crash() (model.Move, bool) {
 	return model.Move{Kind: model.CrashMove, Host: host}, w.world.Nodes[host].Phase != model.Crashed
 }
 
-// ownMove draws one of a host's moves of a class.
-func (w *walker) ownMove(host int, c class) (move model.Move, ok bool) {
-	seen := 0
+// ownMove draws one of the moves of a host's thread.
+func (w *walker) ownMove(t thread) (move model.Move, ok bool) {
+	host, seen := t.host(), 0
 	for i := range w.own[host] {
-		if classOf(w.own[host][i].Kind) == c {
+		if w.scheduler.threadOf(&w.own[host][i]) == t {
 			if seen++; seen == 1 || w.random.IntN(seen) == 0 {
 				move = w.own[host][i]
 			}

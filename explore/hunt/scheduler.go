@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 
+	"github.com/cespare/xxhash/v2"
+
 	"dq/model"
 )
 
@@ -31,17 +33,31 @@ func classOf(kind model.MoveKind) class {
 	return ownClass
 }
 
-// A thread is what the scheduler picks: one class of a host's steps, or a channel.
-// It packs the class, the host, the sender and the port.
+// A thread is what the scheduler picks: a host's steps of one class and name, or a
+// channel. It packs the class, the name's slot, the host, the sender and the port.
 type thread uint64
 
-func hostThread(host int, c class) thread { return thread(c) | thread(host)<<8 }
+// slots is how many threads of one class a host has. Which names share one varies from walk to walk.
+const slots = 16
+
+func hostThread(host int, c class) thread { return thread(c)*slots | thread(host)<<8 }
+
+func (s *scheduler) threadOf(m *model.Move) thread {
+	t := hostThread(m.Host, classOf(m.Kind))
+	if m.Name != "" {
+		t |= thread(mix(s.salt+xxhash.Sum64String(m.Name)+uint64(m.Index)) % slots)
+	}
+	return t
+}
+
+// bit is a host's thread's place in scheduler.awake.
+func (t thread) bit() uint64 { return 1 << uint8(t) }
 
 func channelThread(c model.Channel) thread {
 	return hostThread(c.To, channelClass) | thread(c.From)<<24 | thread(c.Port)<<40
 }
 
-func (t thread) class() class { return class(t) }
+func (t thread) class() class { return class(t) / slots }
 func (t thread) host() int    { return int(uint16(t >> 8)) }
 
 func (t thread) channel() model.Channel {
@@ -116,9 +132,9 @@ type token struct {
 type scheduler struct {
 	style
 	random   *rand.Rand
-	tokens   []token // a heap
-	awake    []uint8 // for each host, a bit for each class that has a token
-	now      uint64  // the last key, in a style of delays; else the lowest priority
+	tokens   []token  // a heap
+	awake    []uint64 // for each host, a bit for each thread that has a token
+	now      uint64   // the last key, in a style of delays; else the lowest priority
 	demoted  map[thread]uint64
 	last     thread
 	streak   int
@@ -127,7 +143,7 @@ type scheduler struct {
 
 func (s *scheduler) reset(r *rand.Rand, hosts int, st style) {
 	if s.awake == nil {
-		s.awake, s.demoted = make([]uint8, hosts), map[thread]uint64{}
+		s.awake, s.demoted = make([]uint64, hosts), map[thread]uint64{}
 	}
 	clear(s.awake)
 	clear(s.demoted)
@@ -137,10 +153,10 @@ func (s *scheduler) reset(r *rand.Rand, hosts int, st style) {
 // happens draws an event that has one chance in so many.
 func (s *scheduler) happens(oneIn int) bool { return oneIn > 0 && s.random.IntN(oneIn) == 0 }
 
-func (s *scheduler) wake(host int, c class) {
-	if s.awake[host]&(1<<c) == 0 {
-		s.awake[host] |= 1 << c
-		s.add(hostThread(host, c))
+func (s *scheduler) wake(t thread) {
+	if s.awake[t.host()]&t.bit() == 0 {
+		s.awake[t.host()] |= t.bit()
+		s.add(t)
 	}
 }
 
@@ -196,8 +212,8 @@ func (s *scheduler) pick() (thread, bool) {
 			s.now += 1 << 16
 			s.demoted[group] = s.now
 		}
-		if c := t.thread.class(); c != channelClass {
-			s.awake[t.thread.host()] &^= 1 << c
+		if t.thread.class() != channelClass {
+			s.awake[t.thread.host()] &^= t.thread.bit()
 		}
 		return t.thread, true
 	}

@@ -242,7 +242,7 @@ func (w *walker) wake(n *model.Node) {
 	progress := false
 	for i := range w.own[n.ID] {
 		kind := w.own[n.ID][i].Kind
-		w.scheduler.wake(n.ID, classOf(kind))
+		w.scheduler.wake(w.scheduler.threadOf(&w.own[n.ID][i]))
 		progress = progress || kind == model.EnterMove || kind == model.ReleaseMove || kind == model.PollMove && !n.Spinning()
 	}
 	if w.progress[n.ID] {

@@ -1,0 +1,102 @@
+package hunt
+
+import (
+	"reflect"
+	"testing"
+
+	"dq/explore"
+	"dq/internal/testenv/randommodel"
+	"dq/invariants"
+	"dq/model"
+)
+
+func randomCase(seed uint64) (*model.Model, Options) {
+	c, o := randommodel.New(seed), Defaults()
+	o.Scope, o.Properties, o.Depth, o.Walks, o.Workers, o.Seed = c.Scope, c.Properties, c.Depth, 60, 1, seed
+	if o.Depth == explore.NoDepthLimit {
+		o.Depth = 30
+	}
+	return c.Model, o
+}
+
+func run(t testing.TB, m *model.Model, o Options, use memoUse) *explore.Result {
+	t.Helper()
+	r, err := check(t.Context(), m, o, use)
+	if err != nil {
+		t.Fatalf("%s, seed %d: %v", m.Name, o.Seed, err)
+	}
+	r.Elapsed = 0
+	return r
+}
+
+// confirm replays a counterexample on the plain model, within its constraints.
+func confirm(t testing.TB, m *model.Model, o Options, r *explore.Result) {
+	t.Helper()
+	set, _ := invariants.Select(m, o.Properties)
+	v, steps, err := set.Run(m, o.Scope, *r.Run)
+	if err != nil || !reflect.DeepEqual(v, r.Violation) || steps != len(r.Run.Moves) || steps > r.Hunt.Found || steps > r.Hunt.Depth {
+		t.Fatalf("seed %d: %+v replays as %+v in %d steps, %v", o.Seed, r, v, steps, err)
+	}
+	w, _ := model.Initial(m, o.Scope, r.Run.Start)
+	for i := 0; ; i++ {
+		if admitted, err := set.Admits(w.Nodes); !admitted {
+			t.Fatalf("seed %d: step %d leaves the constraints, %v", o.Seed, i, err)
+		} else if i == steps {
+			return
+		}
+		if err := w.Apply(r.Run.Moves[i]); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func cases(full uint64) uint64 {
+	if testing.Short() {
+		return full / 5
+	}
+	return full
+}
+
+func TestFindsOnlyRealViolationsAndMostOfThose(t *testing.T) {
+	found, possible := map[string]int{}, map[string]int{}
+	for seed := range cases(1000) {
+		m, o := randomCase(seed)
+		r := run(t, m, o, never)
+		if r.Verdict == explore.Violated {
+			confirm(t, m, o, r)
+		} else if r.Verdict != explore.Incomplete || r.Hunt.Walks != o.Walks || r.Depth > o.Depth {
+			t.Fatalf("seed %d: %+v", seed, r)
+		}
+		shallow := o.Options
+		shallow.Depth, shallow.Reduce, shallow.Memory = min(o.Depth, 5), false, 1<<40
+		want, err := explore.Check(t.Context(), m, shallow)
+		switch {
+		case err != nil:
+			t.Fatal(err)
+		case want.Verdict == explore.Holds && r.Verdict == explore.Violated:
+			t.Fatalf("seed %d: the properties hold, and the hunt found %+v", seed, r.Violation)
+		case want.Run != nil:
+			if possible[want.Violation.Property]++; r.Verdict == explore.Violated {
+				found[want.Violation.Property]++
+			}
+		}
+	}
+	t.Log("found", found, "of", possible)
+	for _, property := range []string{model.MutualExclusion, model.Deadlock, "always", "finally", "eventually"} {
+		if !testing.Short() && (possible[property] == 0 || found[property] < possible[property]*3/4) {
+			t.Errorf("%s: 60 walks found %d of %d", property, found[property], possible[property])
+		}
+	}
+}
+
+func TestWorkersAndTheMemoChangeNothing(t *testing.T) {
+	for seed := range cases(250) {
+		m, o := randomCase(seed)
+		o.Memory = 1 << 20
+		want := run(t, m, o, never)
+		o.Workers = 3
+		if got := run(t, m, o, always); !reflect.DeepEqual(got, want) {
+			t.Fatalf("seed %d:\n got %+v\nwant %+v", seed, got, want)
+		}
+	}
+}

@@ -24,9 +24,9 @@ type files struct {
 // is not committed by the end of the command leaves no trace.
 type outputFile struct {
 	*bufio.Writer
-	path   string // as typed
-	file   *os.File
-	target string // what file is renamed to; empty if it is written in place
+	path   string   // as typed
+	file   *os.File // nil for standard output, which has one buffer so that its order is kept
+	target string   // what file is renamed to; empty if it is written in place
 }
 
 // reason is an error of the file system without the call and path that it names.
@@ -62,15 +62,18 @@ func (a *app) create(path string) (*outputFile, error) {
 	a.files.mutex.Lock()
 	defer a.files.mutex.Unlock()
 	o := &outputFile{path: path}
-	if err := a.files.begin(o); err != nil {
+	if err := a.begin(o); err != nil {
 		return nil, o.failure(err)
 	}
-	o.Writer = bufio.NewWriterSize(o.file, 64<<10)
+	if o.file != nil {
+		o.Writer = bufio.NewWriterSize(o.file, 64<<10)
+	}
 	a.files.outputs = append(a.files.outputs, o)
 	return o, nil
 }
 
-func (f *files) begin(o *outputFile) error {
+func (a *app) begin(o *outputFile) error {
+	f := &a.files
 	old, err := os.Stat(o.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -78,7 +81,10 @@ func (f *files) begin(o *outputFile) error {
 		return err
 	case old.IsDir():
 		return errors.New("it is a folder")
-	case !old.Mode().IsRegular() || isStandardStream(old):
+	case os.SameFile(old, statOf(os.Stdout)):
+		o.Writer = bufio.NewWriter(a)
+		return nil
+	case !old.Mode().IsRegular() || os.SameFile(old, statOf(os.Stderr)):
 		o.file, err = os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0)
 		return err
 	case slices.ContainsFunc(f.inputs, func(in fs.FileInfo) bool { return os.SameFile(in, old) }):
@@ -107,17 +113,18 @@ func (f *files) begin(o *outputFile) error {
 	return err
 }
 
-// isStandardStream tells /dev/stdout that has been sent to a file from that file's other names.
-func isStandardStream(info fs.FileInfo) bool {
-	return slices.ContainsFunc([]*os.File{os.Stdout, os.Stderr}, func(stream *os.File) bool {
-		s, err := stream.Stat()
-		return err == nil && os.SameFile(s, info)
-	})
+// statOf is nil for a stream that is closed.
+func statOf(stream *os.File) fs.FileInfo {
+	info, _ := stream.Stat()
+	return info
 }
 
 // commit puts the file in its place, and reports any failure to write it.
 func (o *outputFile) commit() error {
 	err := o.Flush()
+	if o.file == nil {
+		return o.failure(err)
+	}
 	if err == nil && o.target != "" {
 		err = o.file.Sync()
 	}

@@ -175,6 +175,11 @@ func (f *flagSet) parse(args []string) error {
 		f.typed = append(f.typed, typedFlag{flag, value})
 		return flag.Value.Set(value)
 	})
+	for i := 1; i < len(args) && err == nil; i++ {
+		if flag := f.set.Lookup(strings.TrimPrefix(args[i-1], "--")); flag != nil && flag.NoOptDefVal != "" && (args[i] == "true" || args[i] == "false") {
+			return fmt.Errorf("type --%s=%s, with no space", flag.Name, args[i])
+		}
+	}
 	if missing, ok := errors.AsType[*pflag.ValueRequiredError](err); ok {
 		return fmt.Errorf("--%s needs a value", missing.GetFlag().Name)
 	}

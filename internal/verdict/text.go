@@ -11,6 +11,9 @@ import (
 // shownDrops is how many dropped messages come with their run.
 const shownDrops = 3
 
+// lineWidth is where a long list of facts goes on to the next line.
+const lineWidth = 120
+
 // String is the whole report. If it has a counterexample, its last line says what is violated.
 func (r *Report) String() string { return r.Text(false) }
 
@@ -28,7 +31,11 @@ func (r *Report) Text(color bool) string {
 		width = max(width, len(f.Label))
 	}
 	for _, f := range r.Facts {
-		fmt.Fprintf(&out, "  %-*s  %s\n", width, f.Label, words.Printable(f.Text))
+		label := f.Label
+		for _, line := range wrap(words.Printable(f.Text), lineWidth-width-4) {
+			fmt.Fprintf(&out, "  %-*s  %s\n", width, label, line)
+			label = ""
+		}
 	}
 	if r.Trace != nil {
 		fmt.Fprintf(&out, "\n%s", r.Trace)
@@ -51,4 +58,16 @@ func (r *Report) writeDrops(out *strings.Builder) {
 		fmt.Fprintf(out, "Note: %s, as in this run:\n", sentence)
 		_ = r.Drops[i].WriteSteps(out) // a Builder cannot fail
 	}
+}
+
+// wrap breaks text only after a comma or semicolon and a space, and so leaves names and commands whole.
+func wrap(text string, width int) (lines []string) {
+	for len(text) > width {
+		end := max(strings.LastIndex(text[:width], ", "), strings.LastIndex(text[:width], "; "))
+		if end < width/2 {
+			break
+		}
+		lines, text = append(lines, text[:end+1]), text[end+2:]
+	}
+	return append(lines, text)
 }

@@ -2,6 +2,7 @@
 package verdict
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -134,7 +135,9 @@ func claim(property string) string {
 }
 
 func (r *Report) violation() string {
-	name := claim(r.Violation.Property)
+	name := cmp.Or(map[string]string{
+		model.MutualExclusion: "mutual exclusion", model.Deadlock: "a deadlock", model.Starvation: "a host starves",
+	}[r.Violation.Property], r.Violation.Property)
 	if r.Run == nil {
 		return fmt.Sprintf("%s; %s.", name, r.Violation.Text)
 	}

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestBadInputGetsOneLineAndExit2(t *testing.T) {
+	t.Chdir(t.TempDir())
+	commands := map[string]command{"check": checkCommand(), "sim": simCommand()}
+	for line, want := range map[string]string{
+		"check":                        "N, the number of hosts, is missing",
+		"check 1":                      `must be a whole number from 2 to 256, not "1"`,
+		"check -3":                     `"-3" is negative`,
+		"check -- -3":                  `not "-3"`,
+		"check 2.5":                    `not "2.5"`,
+		"check 1e30":                   `not "1e30"`,
+		"check three":                  `not "three"`,
+		"check 3 4":                    `unexpected argument "4"`,
+		"check lamport 3":              "type -p lamport",
+		"check none.yml":               `cannot read "none.yml"`,
+		"check none.yml -p lamport":    "give one",
+		"check 3 -p lamprot":           "did you mean lamport?",
+		"check 3 -p paxos":             "give a YAML file, or lamport, ",
+		"check 3 -p lamport,central":   "one protocol",
+		"check 3 -p":                   "--protocol needs a value",
+		"check 3 --detph 4":            "did you mean --depth?",
+		"check 3 -depth 4":             "did you mean --depth?",
+		"check 3 --frob\nnicate":       `unknown flag "--frob\nnicate"`,
+		"check 3 --depth":              "--depth needs a value",
+		"check 3 --depth -1":           "--depth must be a whole number from 0",
+		"check 3 --requests 1,2":       "lists 2 numbers for 3 hosts",
+		"check 3 --requests 1,,2":      "--requests must be",
+		"check 3 --requests unlimited": "needs --depth",
+		"check 3 --check liveness":     "it has mutual-exclusion, deadlock, starvation",
+		"check 3 --check=":             `no property ""`,
+		"check 3 --network lossy":      "must be fifo or unordered",
+		"check 3 --grain fine":         "must be step or statement",
+		"check 3 --lose 0.05":          "--lose must be a whole number",
+		"check 3 --reduce=maybe":       "must be false or true",
+		"check 3 --reduce false":       "--reduce=false",
+		"check 3 --workers 0":          "--workers must be",
+		"check 3 --memory 512":         "such as 512MiB",
+		"check 3 --timeout soon":       "such as 30s",
+		"check 3 --set k":              "KEY=VALUE",
+		"check 3 --set k=2":            `lamport has no parameter "k"`,
+		"sim":                          "missing",
+		"sim 5":                        "missing",
+		"sim 1 1000":                   `"1"`,
+		"sim 5 49":                     `"49"`,
+		"sim 5 -100":                   `"-100" is negative`,
+		"sim 5 100.5":                  `"100.5"`,
+		"sim 10001 100":                `"10001"`,
+		"sim 5 1e13":                   `"1e13"`,
+		"sim 5 100 --nope":             "unknown flag",
+		"sim 5 100 -p paxos":           "unknown protocol",
+		"sim 5 100 --events none.csv":  `cannot read "none.csv"`,
+		"sim 5 100 --events .":         "it is a folder",
+	} {
+		var stdout, stderr strings.Builder
+		args := strings.Split(line, " ")
+		code := newApp([]string{"dq"}, nil, &stdout, &stderr).execute(commands[args[0]], args[1:])
+		if got := stderr.String(); code != 2 || stdout.Len() > 0 || strings.Count(got, "\n") != 1 || !strings.Contains(got, want) {
+			t.Errorf("%s: exit %d, output %q and error %q; want %q", line, code, &stdout, got, want)
+		}
+	}
+}
+
+func TestHelpIsShortAndOpensWithExamples(t *testing.T) {
+	for name, c := range map[string]command{"dq-check": checkCommand(), "dq-sim": simCommand(), "dq-run": runCommand()} {
+		var help strings.Builder
+		code := newApp([]string{name}, nil, &help, &help).execute(c, []string{"--help"})
+		lines := strings.Split(help.String(), "\n")
+		if code != 0 || len(lines) > 80 || !strings.Contains(strings.Join(lines[:5], "\n"), "Examples:") {
+			t.Errorf("%s: exit %d and %d lines:\n%s", name, code, len(lines), &help)
+		}
+		for _, line := range lines {
+			if len([]rune(line)) > 100 {
+				t.Errorf("%s: this line is too wide:\n%s", name, line)
+			}
+		}
+	}
+}

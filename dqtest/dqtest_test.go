@@ -74,7 +74,7 @@ func TestWhatFailsATest(t *testing.T) {
 	}}
 	p := lamport.Protocol
 	for want, test := range map[string]func(t testing.TB){
-		"want a violation of deadlock.*Holds": func(t testing.TB) { dqtest.Violates(t, "deadlock", p, 2, dqtest.Unordered()) },
+		"want a violation of deadlock.*Holds": func(t testing.TB) { dqtest.Violates(t, "deadlock", p, 2) },
 		`no property "deadlok"`:               func(t testing.TB) { dqtest.Violates(t, "deadlok", p, 2) },
 		`no parameter "k"`:                    func(t testing.TB) { dqtest.Check(t, p, 2, dqtest.Set("k", 1)) },
 		"^Incomplete: the time ran out":       func(t testing.TB) { dqtest.Check(t, p, 5, dqtest.Timeout(time.Millisecond)) },

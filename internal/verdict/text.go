@@ -63,8 +63,11 @@ func (r *Report) writeDrops(out *strings.Builder) {
 // wrap breaks text only after a comma or semicolon and a space, and so leaves names and commands whole.
 func wrap(text string, width int) (lines []string) {
 	for len(text) > width {
-		end := max(strings.LastIndex(text[:width], ", "), strings.LastIndex(text[:width], "; "))
-		if end < width/2 {
+		end := strings.LastIndex(text[:width], "; ")
+		if end < width/3 {
+			end = strings.LastIndex(text[:width], ", ")
+		}
+		if end < width/3 {
 			break
 		}
 		lines, text = append(lines, text[:end+1]), text[end+2:]

@@ -116,7 +116,7 @@ func (r *Report) headline() string {
 	case r.Verdict == explore.Bounded:
 		return "Bounded: " + r.bounds()
 	case len(r.Properties) == 0:
-		return "Holds: every run in this scope is free of faults, but the model states no property."
+		return "Holds: the model states no property, and its code never fails in this scope."
 	case len(r.Properties) == 1:
 		return fmt.Sprintf("Holds: no run in this scope violates %s.", claim(r.Properties[0]))
 	}

@@ -172,8 +172,8 @@ func (p *player) vanish(host, number int) (count int) {
 }
 
 func (p *player) send(s *Step, number int) {
-	s.Sends = SendsOf(p.world.Model, &p.world.Effects, func(c model.Channel, message string) {
-		f := Flight{Channel: c, Message: message, Sent: number}
+	s.Sends = SendsOf(p.world.Model, &p.world.Effects, func(c model.Channel, message, kind string) {
+		f := Flight{Channel: c, Message: message, Kind: kind, Sent: number}
 		if p.world.Nodes[c.To].Phase == model.Crashed {
 			f.Ended, f.Fate = number, Vanishes
 		}
@@ -183,21 +183,22 @@ func (p *player) send(s *Step, number int) {
 
 // SendsOf lists what a step sent, as a [Step] holds it. It calls each, if that is
 // not nil, once for every channel that a message enters.
-func SendsOf(m *model.Model, e *model.Effects, each func(c model.Channel, message string)) (sends []Send) {
+func SendsOf(m *model.Model, e *model.Effects, each func(c model.Channel, message, kind string)) (sends []Send) {
 	var last model.Message
 	var lastPort int
+	var kind string
 	for c, msg := range e.Deliveries() {
 		if len(sends) == 0 || msg != last || c.Port != lastPort {
 			send := Send{Message: m.MessageText(msg)}
 			if c.Port > 0 {
 				send.Queue = m.Queues[c.Port-1].Name
 			}
-			sends, last, lastPort = append(sends, send), msg, c.Port
+			sends, last, lastPort, kind = append(sends, send), msg, c.Port, m.MessageKind(msg)
 		}
 		send := &sends[len(sends)-1]
 		send.To = append(send.To, c.To)
 		if each != nil {
-			each(c, send.Message)
+			each(c, send.Message, kind)
 		}
 	}
 	return sends

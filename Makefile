@@ -55,3 +55,16 @@ dist:
 	cp -R $(wildcard *.md LICENSE docs examples) dist/$(RELEASE)
 	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
 	rm -rf dist/$(RELEASE)
+
+.PHONY: run rabbit
+
+# make run CONF=FILE.yml [N=5] [LOGS=FILE] [VERB=LEVEL]. It uses the broker of DQ_AMQP_URL, if that is set.
+run:
+	$(if $(CONF),,$(error name the protocol, as in make run CONF=examples/pingpong.yml))
+	$(BUILD) -o . ./cmd/dq-run
+	./dq-run -p "$$CONF" $${N:+"$$N"} --logs "$${LOGS:-dq-run-$$(date +%Y%m%d-%H%M%S).log}" --verbose "$${VERB:-INFO}"
+
+# A RabbitMQ on 127.0.0.1, until Ctrl-C.
+rabbit:
+	$(BUILD) -o build/rabbit ./internal/rabbit/serve
+	build/rabbit -port "$${PORT:-5672}"

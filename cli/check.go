@@ -100,6 +100,16 @@ func parseRequests(typed string) ([]int, error) {
 	return requests, nil
 }
 
+func (a *app) checkRequests(m *model.Model, requests []int) error {
+	switch n := len(requests); {
+	case !m.Lock && a.flags.given("requests"):
+		return fmt.Errorf("--requests does not apply to %s, which has no critical section", m.Name)
+	case n > 1 && n != m.Hosts:
+		return fmt.Errorf("--requests lists %d numbers for %s; give one number, or one for each host", n, words.Count(m.Hosts, "host"))
+	}
+	return nil
+}
+
 func (c *check) run(args []string) error {
 	if c.saved.replayPaths != nil {
 		return c.replay(args)
@@ -125,12 +135,10 @@ func (c *check) model(args []string) (*model.Model, error) {
 		return nil, err
 	}
 	o := &c.options
-	switch n := len(o.Scope.Requests); {
-	case !m.Lock && c.flags.given("requests"):
-		return nil, fmt.Errorf("--requests does not apply to %s, which has no critical section", m.Name)
-	case n > 1 && n != m.Hosts:
-		return nil, fmt.Errorf("--requests lists %d numbers for %s; give one number, or one for each host", n, words.Count(m.Hosts, "host"))
-	case slices.Contains(o.Scope.Requests, model.Unlimited) && o.Depth == explore.NoDepthLimit:
+	if err := c.checkRequests(m, o.Scope.Requests); err != nil {
+		return nil, err
+	}
+	if slices.Contains(o.Scope.Requests, model.Unlimited) && o.Depth == explore.NoDepthLimit {
 		return nil, errors.New("--requests unlimited needs --depth, or the search might never end")
 	}
 	all, err := invariants.Select(m, nil)

@@ -53,14 +53,12 @@ func (c *check) replay(args []string) error {
 
 // loadRun reads files and runs what they hold. A trace may come with an error, as from [trace.File.Replay].
 func (c *check) loadRun(paths []string) (*trace.Trace, error) {
-	input, err := c.open(paths[0])
+	file, err := c.readTrace(paths[0])
 	if err != nil {
 		return nil, err
 	}
-	defer input.Close()
-	file, err := trace.Read(input)
-	if err != nil {
-		return nil, fmt.Errorf("cannot replay %q: %w", paths[0], reason(err))
+	if file.Part != nil {
+		return c.loadRealRun(file, paths)
 	}
 	if len(paths) > 1 {
 		return nil, fmt.Errorf("%q is a whole run, so it cannot be replayed together with %q", paths[0], paths[1])
@@ -77,6 +75,19 @@ func (c *check) loadRun(paths []string) (*trace.Trace, error) {
 		err = fmt.Errorf("%s: %w", paths[0], err)
 	}
 	return t, err
+}
+
+func (c *check) readTrace(path string) (*trace.File, error) {
+	input, err := c.open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer input.Close()
+	file, err := trace.Read(input)
+	if err != nil {
+		return nil, fmt.Errorf("cannot replay %q: %w", path, reason(err))
+	}
+	return file, nil
 }
 
 // replayModel builds the model that a file names, or the one that -p and --set make of it.

@@ -94,3 +94,13 @@ func (f *messageFormat) parse(c wire.Coder, text []byte) (Message, error) {
 	}
 	return f.pack(v.Interface()), nil
 }
+
+// Bare returns the model without its layer, whose messages are the protocol's own.
+func (m *Model) Bare() *Model {
+	if m.layer == nil {
+		return m
+	}
+	bare := *m
+	bare.layer, bare.wire, bare.Origin.Layer = nil, m.messages, ""
+	return &bare
+}

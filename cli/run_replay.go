@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+
+	"dq/internal/words"
+	"dq/live"
+	"dq/trace"
+)
+
+// loadRealRun is loadRun for the traces of dq-run's processes, of which the first has been read.
+func (c *check) loadRealRun(first *trace.File, paths []string) (*trace.Trace, error) {
+	files := []*trace.File{first}
+	for _, path := range paths[1:] {
+		file, err := c.readTrace(path)
+		if err != nil {
+			return nil, err
+		}
+		files = append(files, file)
+	}
+	m, err := c.replayModel(first.Origin)
+	if err != nil {
+		return nil, fmt.Errorf("cannot replay %q: %w", paths[0], err)
+	}
+	merged, err := live.Merge(m, files)
+	if part, ok := errors.AsType[*live.PartError](err); ok {
+		return nil, fmt.Errorf("cannot replay %q: %w", paths[part.Index], part.Cause)
+	} else if err != nil {
+		return nil, err
+	}
+	if merged.Properties, err = c.replayProperties(m, nil); err != nil {
+		return nil, err
+	}
+	t, err := merged.Replay(m)
+	// A verdict on steps that never happened would say nothing about the real run.
+	if misfit, ok := errors.AsType[*trace.Misfit](err); ok {
+		where := "start-up"
+		if misfit.Step > 0 {
+			where = fmt.Sprint("step ", misfit.Step)
+		}
+		return nil, fmt.Errorf("this is no run of the model: %s does not fit: %s", where, words.Printable(misfit.Reason))
+	}
+	return t, err
+}

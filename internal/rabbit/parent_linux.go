@@ -1,0 +1,9 @@
+package rabbit
+
+import (
+	"os/exec"
+	"syscall"
+)
+
+// endWithParent keeps a test that panics or times out from leaving a broker behind.
+func endWithParent(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }

@@ -1,0 +1,82 @@
+package live
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+)
+
+// A receipt goes with a message from the broker until that has been handled.
+type receipt struct {
+	acks     *acknowledger // nil if it is acknowledged already
+	tag      uint64
+	sequence int64
+	outside  *arrival // the message, if it came from an outside client
+}
+
+// acknowledge has no effect once the message's session has ended: the broker then delivers it again.
+func (r *receipt) acknowledge() {
+	if a := r.acks; a != nil {
+		a.mutex.Lock()
+		a.done[r.tag] = true
+		a.mutex.Unlock()
+		a.due.raise()
+	}
+}
+
+// An acknowledger tells the broker of many handled messages at once.
+type acknowledger struct {
+	channel *amqp.Channel
+	due     signal
+	mutex   sync.Mutex
+	done    map[uint64]bool // the tags above through that are handled
+
+	sending sync.Mutex
+	through uint64 // every tag up to this one is acknowledged
+}
+
+func newAcknowledger(ch *amqp.Channel) *acknowledger {
+	return &acknowledger{channel: ch, due: newSignal(), done: map[uint64]bool{}}
+}
+
+func (a *acknowledger) serve(ctx context.Context) error {
+	const gatherFor = time.Millisecond
+	for {
+		select {
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		case <-a.due:
+		}
+		time.Sleep(gatherFor)
+		if err := a.flush(false); err != nil {
+			return err
+		}
+	}
+}
+
+// flush acknowledges up to the first message not yet handled, and the last time also those past it.
+func (a *acknowledger) flush(last bool) (err error) {
+	a.sending.Lock()
+	defer a.sending.Unlock()
+	before := a.through
+	var rest map[uint64]bool
+	a.mutex.Lock()
+	for ; a.done[a.through+1]; a.through++ {
+		delete(a.done, a.through+1)
+	}
+	if last {
+		rest, a.done = a.done, map[uint64]bool{}
+	}
+	a.mutex.Unlock()
+	if a.through > before {
+		err = a.channel.Ack(a.through, true)
+	}
+	for tag := range rest {
+		if err == nil {
+			err = a.channel.Ack(tag, false)
+		}
+	}
+	return err
+}

@@ -1,0 +1,199 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"dq/internal/words"
+)
+
+const (
+	// firstPatience is how long the first connection is tried for.
+	firstPatience = 2 * time.Second
+	// lastPatience is how long a run that has stopped waits for the broker to take the rest.
+	lastPatience = 5 * time.Second
+	longestRetry = 500 * time.Millisecond
+)
+
+// A broker carries a run's messages over RabbitMQ, through one session after another.
+type broker struct {
+	run     *run
+	address address
+	name    string
+	id      string // tells runs of one name apart; settled before the first message
+	joined  bool
+	token   string // tells this process from the others
+	senders map[string]int
+
+	queues        []*queue
+	named, direct []*queue // by index and by host; nil where this process has no use for one
+	outbox        outbox
+
+	owed     atomic.Int64 // messages that the broker has been or will be given, and must bring here
+	progress atomic.Int64 // grows with each message confirmed or admitted
+
+	ctx     context.Context
+	abort   context.CancelFunc
+	closing chan struct{}
+	done    sync.WaitGroup
+	trouble atomic.Pointer[error] // why the last session ended, if no progress came since
+}
+
+// connect returns once the broker is ready, and keeps it so until close.
+func connect(r *run) (*broker, error) {
+	address, err := parseAddress(r.Broker)
+	if err != nil {
+		return nil, err
+	}
+	b := &broker{run: r, address: address, token: rand.Text(), senders: map[string]int{}, closing: make(chan struct{})}
+	b.id, b.name, b.joined = b.token, cmp.Or(r.Name, strings.ToLower(b.token[:10])), r.Name == ""
+	b.outbox.broker, b.outbox.filled = b, newSignal()
+	for id := range r.hosts {
+		b.senders[r.model.HostName(id)] = id
+	}
+	if err := b.planQueues(); err != nil {
+		return nil, err
+	}
+	// The broker outlives the run, to finish sending; but not before it is ready.
+	b.ctx, b.abort = context.WithCancel(context.Background())
+	detach := context.AfterFunc(r.ctx, b.abort)
+	s, err := b.establish(firstPatience)
+	if !detach() && err == nil {
+		s.end()
+		err = context.Cause(r.ctx)
+	}
+	if err != nil {
+		b.abort()
+		if errors.Is(err, context.Canceled) {
+			err = fmt.Errorf("no answer before the run was stopped: %w", context.Cause(r.ctx))
+		}
+		return nil, fmt.Errorf("cannot use the broker at %v: %w", address, err)
+	}
+	r.logf(Info, "connected to %v as run %s", address, b.name)
+	b.done.Go(func() { b.serve(s) })
+	b.done.Go(b.watch)
+	return b, nil
+}
+
+// establish tries to open a session until patience runs out.
+func (b *broker) establish(patience time.Duration) (*session, error) {
+	began := time.Now()
+	var last error
+	for pause := 10 * time.Millisecond; ; pause = min(2*pause, longestRetry) {
+		s, err := b.open()
+		if err == nil {
+			return s, nil
+		} else if b.ctx.Err() != nil {
+			return nil, cmp.Or(last, b.ctx.Err())
+		}
+		last = err
+		b.trouble.Store(&err)
+		b.run.logf(Debug, "cannot use the broker yet: %v", err)
+		if time.Since(began) >= patience || !sleep(b.ctx, pause) {
+			return nil, err
+		}
+	}
+}
+
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(d):
+		return true
+	}
+}
+
+func (b *broker) serve(s *session) {
+	for {
+		before := b.progress.Load()
+		err := s.serve()
+		if err == nil || b.ctx.Err() != nil {
+			return
+		}
+		b.trouble.Store(&err)
+		b.run.logf(Warning, "connecting to the broker again: %v", err)
+		if b.progress.Load() == before && !sleep(b.ctx, longestRetry/5) {
+			return
+		}
+		if s, err = b.establish(b.run.Patience); err != nil {
+			b.run.stop(fmt.Errorf("%w: the broker at %v has been lost for %v: %w", ErrBroker, b.address, b.run.Patience, err))
+			return
+		}
+		b.run.logf(Info, "connected again")
+	}
+}
+
+// watch stops a run whose messages the broker neither takes nor brings.
+func (b *broker) watch() {
+	r := b.run
+	if b.stalls(r.ctx, r.Patience, func() bool { return false }) {
+		why := "were they taken by another client, or lost with a queue that is not durable?"
+		if trouble := b.trouble.Load(); trouble != nil {
+			why = (*trouble).Error()
+		}
+		fullest := &queue{title: "queue " + AsideQueue}
+		for _, q := range b.queues {
+			if q.weight.Load() > fullest.weight.Load() {
+				fullest = q
+			}
+		}
+		r.stop(fmt.Errorf("%w: messages for %s have not got through in %v: %s", ErrBroker, fullest.title, r.Patience, why))
+	}
+}
+
+// stalls waits until the context ends or done is true, and reports whether
+// patience ran out first while messages were waiting on the broker.
+func (b *broker) stalls(ctx context.Context, patience time.Duration, done func() bool) bool {
+	since, seen := time.Now(), b.progress.Load()
+	for pause := time.Millisecond; !done() && sleep(ctx, pause); pause = min(2*pause, 50*time.Millisecond) {
+		switch now := b.progress.Load(); {
+		case now != seen:
+			b.trouble.Store(nil)
+			fallthrough
+		case b.owed.Load() == 0 && b.outbox.len() == 0:
+			since, seen = time.Now(), now
+		case time.Since(since) >= patience:
+			return true
+		}
+	}
+	return false
+}
+
+// close ends the connection once the hosts have stopped. With flush, it first
+// waits for the broker to confirm all that they sent.
+func (b *broker) close(flush bool) (err error) {
+	patience := min(lastPatience, b.run.Patience)
+	if flush && b.stalls(b.ctx, patience, func() bool { return b.outbox.len() == 0 }) {
+		err = fmt.Errorf("%w: the broker at %v has not confirmed the last %s", ErrBroker, b.address, words.Count(b.outbox.len(), "message"))
+	}
+	close(b.closing)
+	if !flush || err != nil {
+		patience /= 5
+	}
+	defer time.AfterFunc(patience, b.abort).Stop()
+	b.done.Wait()
+	b.abort()
+	return err
+}
+
+// reasonOf gives the broker's own words, if the channel was closed with some.
+func reasonOf(closed <-chan *amqp.Error, otherwise error) error {
+	select {
+	case e := <-closed:
+		if e != nil {
+			return errors.New(e.Reason)
+		}
+	default:
+	}
+	return otherwise
+}

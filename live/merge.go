@@ -1,0 +1,202 @@
+package live
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"dq/model"
+	"dq/trace"
+)
+
+// Merge joins the traces of all the processes of one run into an ordinary trace.
+// Each process's steps keep their order, and a message is sent before it is
+// received, whatever the machines' clocks say. Only [trace.File.Replay] tells
+// whether the steps are the model's.
+func Merge(m *model.Model, files []*trace.File) (*trace.File, error) {
+	if len(files) == 0 {
+		return nil, errors.New("there is no trace to merge")
+	}
+	merged := &trace.File{Origin: files[0].Origin, Steps: []trace.Step{}}
+	g := merger{model: m, owners: make([]*part, m.Hosts), requests: make([]int, m.Hosts), ports: map[string]int{}}
+	for i, q := range m.Queues {
+		g.ports[q.Name] = i + 1
+	}
+	for i, f := range files {
+		if err := g.read(f, merged.Origin); err != nil {
+			return nil, &PartError{i, err}
+		}
+	}
+	if id := slices.Index(g.owners, nil); id >= 0 {
+		return nil, fmt.Errorf("no trace has the steps of %s; give the traces of all the run's processes", m.HostName(id))
+	}
+	if slices.Min(g.requests) == slices.Max(g.requests) {
+		g.requests = g.requests[:1]
+	}
+	merged.Scope = (&Options{Requests: g.requests}).scope()
+	if err := g.settlePicks(); err != nil {
+		return nil, err
+	}
+	return merged, g.interleave(merged)
+}
+
+// A PartError is what is wrong with one of the files given to [Merge].
+type PartError struct {
+	Index int
+	Cause error
+}
+
+func (e *PartError) Error() string { return fmt.Sprintf("trace %d: %v", e.Index+1, e.Cause) }
+
+func (e *PartError) Unwrap() error { return e.Cause }
+
+type merger struct {
+	model    *model.Model
+	parts    []*part
+	owners   []*part // by host
+	requests []int   // by host
+	ports    map[string]int
+}
+
+func (g *merger) read(f *trace.File, origin model.Origin) error {
+	if f.Part == nil {
+		return errors.New("it is not from a real run")
+	}
+	p, m := new(part), g.model
+	decoder := json.NewDecoder(bytes.NewReader(f.Part))
+	decoder.DisallowUnknownFields()
+	switch err := decoder.Decode(p); {
+	case err != nil:
+		return fmt.Errorf("it is damaged: %w", err)
+	case fingerprint(f.Origin) != fingerprint(origin):
+		return errors.New("it is of another model than the first")
+	case len(g.parts) > 0 && p.ID != g.parts[0].ID:
+		return errors.New("it is of another run than the first")
+	case len(p.Steps) < len(p.Nodes) || len(f.Steps) > 0:
+		return errors.New("it is damaged: its steps are not where they belong")
+	}
+	known := func(id int) bool { return id >= 0 && id < m.Hosts }
+	for i, id := range p.Nodes {
+		switch {
+		case !known(id) || p.Steps[i].Kind != model.StartMove || p.Steps[i].Host != id:
+			return errors.New("it is damaged: it must begin with the start-up of each of its nodes")
+		case g.owners[id] != nil:
+			return fmt.Errorf("the steps of %s are in an earlier trace too", m.HostName(id))
+		}
+		g.owners[id], g.requests[id] = p, f.Scope.RequestsOf(id)
+	}
+	for i, s := range p.Steps[len(p.Nodes):] {
+		switch {
+		case !known(s.Host) || g.owners[s.Host] != p:
+			return fmt.Errorf("its step %d is of a node that it did not run", i+1)
+		case s.Outside:
+			return fmt.Errorf("in its step %d, %s receives %s from a client outside the run, which the model cannot account for", i+1, m.HostName(s.Host), s.Message)
+		case !known(s.From) || s.Port < 0 || s.Port > len(m.Queues) || s.Tick != nil || s.Repeat != 0:
+			return fmt.Errorf("its step %d is none that a real run takes", i+1)
+		}
+	}
+	g.parts = append(g.parts, p)
+	return nil
+}
+
+// A stream is what one host sent to a queue with several readers.
+type stream struct {
+	readers  []int
+	receiver map[int64]int // by sequence number
+	latest   map[int]int64 // by reader
+	sent     int64
+}
+
+// next is the reader of the stream's next message. If none got it, it is still
+// in flight to a reader that got nothing later.
+func (s *stream) next() int {
+	s.sent++
+	if reader, ok := s.receiver[s.sent]; ok {
+		return reader
+	}
+	return slices.MinFunc(s.readers, func(a, b int) int { return int(s.latest[a] - s.latest[b]) })
+}
+
+// settlePicks writes into each send to competing readers the one that received it.
+func (g *merger) settlePicks() error {
+	streams := map[[2]int]*stream{}
+	streamOf := func(from, port int) *stream {
+		if port == 0 || len(g.model.Queues[port-1].Readers) < 2 {
+			return nil
+		}
+		key := [2]int{from, port}
+		if streams[key] == nil {
+			streams[key] = &stream{readers: g.model.Queues[port-1].Readers, receiver: map[int64]int{}, latest: map[int]int64{}}
+		}
+		return streams[key]
+	}
+	for _, p := range g.parts {
+		for _, s := range p.Steps[len(p.Nodes):] {
+			st := streamOf(s.From, s.Port)
+			if st == nil || s.Sequence == 0 {
+				continue
+			}
+			if other, twice := st.receiver[s.Sequence]; twice {
+				return fmt.Errorf("%s and %s both received message %d of %s on %s, which the model does not allow", g.model.HostName(other),
+					g.model.HostName(s.Host), s.Sequence, g.model.HostName(s.From), g.model.Queues[s.Port-1].Name)
+			}
+			st.receiver[s.Sequence], st.latest[s.Host] = s.Host, s.Sequence
+		}
+	}
+	for _, p := range g.parts {
+		for _, s := range p.Steps {
+			picks := s.Picks
+			for _, send := range s.Sends {
+				st := streamOf(s.Host, g.ports[send.Queue])
+				for i := 0; i < len(send.To) && st != nil && len(picks) > 0 && uint(picks[0]) < uint(len(s.Choices)); i++ {
+					send.To[i] = st.next()
+					s.Choices[picks[0]], picks = slices.Index(st.readers, send.To[i]), picks[1:]
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (g *merger) interleave(merged *trace.File) error {
+	inFlight := map[model.Channel]int{}
+	take := func(p *part) trace.Step {
+		s := p.Steps[0].Step
+		p.Steps = p.Steps[1:]
+		if s.Kind == model.ReceiveMove {
+			inFlight[s.Channel()]--
+		}
+		for _, send := range s.Sends {
+			for _, to := range send.To {
+				inFlight[model.Channel{From: s.Host, To: to, Port: g.ports[send.Queue]}]++
+			}
+		}
+		return s
+	}
+	for _, p := range g.parts {
+		for range p.Nodes {
+			merged.Start = append(merged.Start, take(p))
+		}
+	}
+	slices.SortFunc(merged.Start, func(a, b trace.Step) int { return a.Host - b.Host })
+	ready := func(p *part) bool { return p.Steps[0].Kind != model.ReceiveMove || inFlight[p.Steps[0].Channel()] > 0 }
+	at := func(p *part) time.Time { return p.Began.Add(time.Duration(p.Steps[0].At) * time.Microsecond) }
+	for {
+		// If no step is ready the earliest is taken all the same, for the replay to reject.
+		var next *part
+		for _, p := range g.parts {
+			if len(p.Steps) > 0 && (next == nil || ready(p) && !ready(next) || ready(p) == ready(next) && at(p).Before(at(next))) {
+				next = p
+			}
+		}
+		if next == nil {
+			return nil
+		}
+		if merged.Steps = append(merged.Steps, take(next)); len(merged.Steps) > trace.MaxSteps {
+			return fmt.Errorf("the traces have more than %d steps together, the limit for a replay", trace.MaxSteps)
+		}
+	}
+}

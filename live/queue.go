@@ -1,0 +1,144 @@
+package live
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	amqp "github.com/rabbitmq/amqp091-go"
+
+	"dq/model"
+)
+
+// AsideQueue is where a run moves the messages that it cannot use, with the
+// headers dq-queue and dq-reason.
+const AsideQueue = "dq.aside"
+
+// unusedLife is how long the broker keeps a queue of one run that nobody uses.
+const unusedLife = 7 * 24 * time.Hour
+
+// A queue is one on the broker that this process reads or writes.
+type queue struct {
+	name, title string
+	port        int
+	readers     []*host // those of this process
+	writers     []int
+	// sole says that no other process reads it; heeded, that some host does.
+	sole, heeded bool
+	// private says that it belongs to this run, and created that this process made it.
+	private, created bool
+
+	weight     atomic.Int64  // of the backlog that is bound for it and in no inbox
+	lastWeight atomic.Int32  // of the last message sent, if its depth is not known since
+	sent       map[int]int64 // by sender; the outbox guards it
+
+	// The rest is its consumer's.
+	links     map[linkKey]*link
+	turn      int
+	leftovers bool // the log has told of them
+}
+
+// privateName names a queue that belongs to this run.
+func (b *broker) privateName(what string) string { return "dq." + b.name + "." + what }
+
+// planQueues finds the model's named queues that this process uses, and the
+// queues for its hosts' direct messages.
+func (b *broker) planQueues() error {
+	r, m := b.run, b.run.model
+	local := func(id int) bool { return r.hosts[id] != nil }
+	plan := func(q *queue, readers []int) *queue {
+		for _, id := range readers {
+			if local(id) {
+				q.readers = append(q.readers, r.hosts[id])
+			}
+		}
+		if len(q.readers) == 0 && !slices.ContainsFunc(q.writers, local) {
+			return nil
+		}
+		q.heeded, q.sole = len(readers) > 0, len(readers) > 0 && len(q.readers) == len(readers)
+		q.sent, q.links = map[int]int64{}, map[linkKey]*link{}
+		b.queues = append(b.queues, q)
+		return q
+	}
+	for i, q := range m.Queues {
+		b.named = append(b.named, plan(&queue{name: q.Name, title: r.queueTitle(0, i+1), port: i + 1, writers: q.Writers}, q.Readers))
+	}
+	b.direct = make([]*queue, m.Hosts)
+	for to := range m.Hosts {
+		q := &queue{name: b.privateName("node." + m.HostName(to)), title: r.queueTitle(to, 0), private: true}
+		for from := range m.Hosts {
+			if from != to && (m.Layered() || m.Linked(model.Channel{From: from, To: to})) {
+				q.writers = append(q.writers, from)
+			}
+		}
+		if len(q.writers) > 0 {
+			b.direct[to] = plan(q, []int{to})
+		}
+	}
+	names := map[string]bool{"": true, AsideQueue: true}
+	for _, q := range b.queues {
+		if names[q.name] || len(q.name) > 255 {
+			return fmt.Errorf("a queue on the broker needs a name of its own, of 1 to 255 bytes, which %q is not", q.name)
+		}
+		names[q.name] = true
+	}
+	return nil
+}
+
+// A desk asks the broker about queues, on a channel that it opens again whenever
+// a refusal has closed it.
+type desk struct {
+	connection *amqp.Connection
+	channel    *amqp.Channel
+}
+
+func (d *desk) open() (_ *amqp.Channel, err error) {
+	if d.channel == nil || d.channel.IsClosed() {
+		d.channel, err = d.connection.Channel()
+	}
+	return d.channel, err
+}
+
+func (d *desk) inspect(name string) (amqp.Queue, error) {
+	ch, err := d.open()
+	if err != nil {
+		return amqp.Queue{}, err
+	}
+	return ch.QueueDeclarePassive(name, false, false, false, false, nil)
+}
+
+// ensure makes a durable queue, unless one of that name exists in any form.
+func (d *desk) ensure(name string, expires bool) (created bool, err error) {
+	if _, err = d.inspect(name); refusedWith(err, amqp.NotFound) {
+		var arguments amqp.Table
+		if expires {
+			arguments = amqp.Table{amqp.QueueTTLArg: unusedLife.Milliseconds()}
+		}
+		var ch *amqp.Channel
+		if ch, err = d.open(); err == nil {
+			_, err = ch.QueueDeclare(name, true, false, false, false, arguments)
+		}
+		if created = err == nil; refusedWith(err, amqp.PreconditionFailed) { // another client came first
+			_, err = d.inspect(name)
+		}
+	}
+	if err != nil {
+		return false, fmt.Errorf("queue %s: %w", name, err)
+	}
+	return created, nil
+}
+
+func (d *desk) remove(name string) error {
+	ch, err := d.open()
+	if err == nil {
+		_, err = ch.QueueDelete(name, false, false, false)
+	}
+	return err
+}
+
+func refusedWith(err error, codes ...int) bool {
+	e, ok := errors.AsType[*amqp.Error](err)
+	return ok && e.Server && slices.Contains(codes, e.Code)
+}

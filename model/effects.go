@@ -55,10 +55,11 @@ type Effects struct {
 	Label     string // empty unless the host gave one
 	Lane      string
 
-	node    *Node
-	format  *messageFormat
-	script  []int // outcomes to take before Choose is asked
-	inLayer bool
+	node     *Node
+	format   *messageFormat
+	script   []int // outcomes to take before Choose is asked
+	inLayer  bool
+	unframed []Send // working memory of Node.frame
 }
 
 func (e *Effects) begin(n *Node) {

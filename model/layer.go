@@ -1,13 +1,11 @@
 package model
 
-import (
-	"errors"
-	"slices"
-)
+import "errors"
 
 // A Layer stands between one host and the network, under any protocol. Like a
 // [Host], it is a pointer to a plain struct. F is the type of its frames, which
 // carry the protocol's messages. Its timers are separate from the host's.
+// The fastest frame is a struct of 16 bytes of numbers and then a [Payload].
 type Layer[F any] interface {
 	// Frame returns the frame for a message that the host is sending. It may set
 	// timers but not send, and costs a tick for each send statement of the host.
@@ -94,15 +92,29 @@ func (n *Node) inLayer(e *Effects, run func()) {
 	e.inLayer, e.format = false, n.model.messages
 }
 
+// A delivery is the frame that a layer is handling. It is kept with the node, so
+// that a receipt allocates nothing.
+type delivery struct {
+	effects *Effects
+	from    int
+	deliver func(Payload) // the node's method
+}
+
 func (n *Node) receiveThroughLayer(e *Effects, from int, m Message) {
-	deliver := func(p Payload) {
-		e.inLayer, e.format, n.port = false, n.model.messages, p.Port
-		first := len(e.Sends)
-		n.host.receive(e, from, p.Message)
-		n.frame(e, first)
-		e.inLayer, e.format = true, n.model.wire
+	if n.delivery == nil {
+		n.delivery = &delivery{deliver: n.deliver}
 	}
-	n.inLayer(e, func() { n.layer.receive(e, from, m, deliver) })
+	n.delivery.effects, n.delivery.from = e, from
+	n.inLayer(e, func() { n.layer.receive(e, from, m, n.delivery.deliver) })
+}
+
+func (n *Node) deliver(p Payload) {
+	e := n.delivery.effects
+	e.inLayer, e.format, n.port = false, n.model.messages, p.Port
+	first := len(e.Sends)
+	n.host.receive(e, n.delivery.from, p.Message)
+	n.frame(e, first)
+	e.inLayer, e.format = true, n.model.wire
 }
 
 // frame replaces the host's sends, from first on, with the layer's frames.
@@ -110,7 +122,8 @@ func (n *Node) frame(e *Effects, first int) {
 	if first == len(e.Sends) {
 		return
 	}
-	sends := slices.Clone(e.Sends[first:])
+	e.unframed = append(e.unframed[:0], e.Sends[first:]...)
+	sends := e.unframed
 	e.Sends = e.Sends[:first]
 	enteredAt, statements := e.EnteredAt, int64(0)
 	n.inLayer(e, func() {

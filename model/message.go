@@ -43,6 +43,7 @@ const inlineBytes = 16
 type messageFormat struct {
 	inline bool
 	text   bool      // the type is a string, and is its own capture
+	framed bool      // the type is laid out as a headedFrame
 	mask   [2]uint64 // clears an inline value's padding
 	typ    reflect.Type
 	codec  *codec.Codec
@@ -61,6 +62,7 @@ func newMessageFormat[M any](kindOf func(M) string) (*messageFormat, error) {
 	if f.inline {
 		codec.Mask(t, (*[inlineBytes]byte)(unsafe.Pointer(&f.mask))[:])
 	}
+	f.noticeFrame()
 	if kindOf == nil {
 		kindOf = func(m M) string { return defaultKind(m) }
 	}
@@ -79,6 +81,9 @@ func pack[M any](f *messageFormat, m M) Message {
 	if f.text {
 		return Message{rest: *(*string)(unsafe.Pointer(&m))}
 	}
+	if unsafe.Sizeof(m) == unsafe.Sizeof(headedFrame{}) && f.framed {
+		return f.packFrame((*headedFrame)(unsafe.Pointer(&m)))
+	}
 	return capture(f, m)
 }
 
@@ -89,6 +94,10 @@ func unpack[M any](f *messageFormat, m Message) (value M) {
 	}
 	if f.text {
 		*(*string)(unsafe.Pointer(&value)) = m.rest
+		return value
+	}
+	if unsafe.Sizeof(value) == unsafe.Sizeof(headedFrame{}) && f.framed {
+		(*headedFrame)(unsafe.Pointer(&value)).unpack(m)
 		return value
 	}
 	return restore[M](f, m)

@@ -17,13 +17,14 @@ type Node struct {
 	Loop   Loop
 	Timers []int // those set, in order
 
-	model  *Model
-	host   machine
-	poller Poller
-	gate   Gate
-	layer  layerMachine
-	able   Ability
-	port   int32 // of the message being received
+	model    *Model
+	host     machine
+	poller   Poller
+	gate     Gate
+	layer    layerMachine
+	delivery *delivery
+	able     Ability
+	port     int32 // of the message being received
 	// lastBlocker is where UntilEntry looks first. It is no part of the state.
 	lastBlocker int
 	encoder     codec.Encoder

@@ -48,6 +48,12 @@ type link struct {
 }
 
 func (l *layer) link(peer int) *link {
+	// Once every host has a link, the peer's is at its own number or just before.
+	for i := max(peer-1, 0); i <= peer && i < len(l.links); i++ {
+		if l.links[i].peer == peer {
+			return &l.links[i]
+		}
+	}
 	i, found := slices.BinarySearchFunc(l.links, peer, func(k link, peer int) int { return cmp.Compare(k.peer, peer) })
 	if !found {
 		l.links = slices.Insert(l.links, i, link{peer: peer})

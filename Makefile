@@ -8,7 +8,7 @@ BUILD    := CGO_ENABLED=0 $(GO) build
 RELEASE   = dq-$(GOOS)-$(GOARCH)
 LINTER   := build/golangci-lint
 
-.PHONY: go clean test test-long test-race lint proofs bench bench-long install dist
+.PHONY: go clean test test-long test-race lint proofs results bench bench-long install dist
 
 go:
 	$(BUILD) -o . ./cmd/...
@@ -36,6 +36,10 @@ $(LINTER): tools/lint/go.mod
 # Checks the proofs for every N with Z3.
 proofs:
 	$(GO) run ./proofs
+
+# Writes proofs/results.md and its counterexamples again.
+results:
+	$(GO) run ./proofs/results
 
 # ONLY is a regular expression for the names of the cases to run.
 bench:

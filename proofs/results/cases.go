@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"dq/model"
+)
+
+// A section is one table.
+type section struct {
+	protocol string
+	// properties are its columns. With none, a row checks all of the model's at once.
+	properties []string
+	// scopes are its rows, as arguments of dq-check.
+	scopes []string
+}
+
+var lockProperties = []string{model.MutualExclusion, model.Deadlock, model.Starvation}
+
+// faults are checked for every lock, on as many hosts as it takes them to matter.
+var faults = []string{"--network unordered", "--lose 1", "--duplicate 1", "--crash 1"}
+
+// lock checks a protocol with no faults on 2 hosts, in some further scopes, and
+// with each fault in one scope.
+func lock(name, faultScope string, scopes ...string) section {
+	rows := append([]string{"2 --requests 2"}, scopes...)
+	for _, fault := range faults {
+		rows = append(rows, faultScope+" "+fault)
+	}
+	rows = append(rows, "2 --reliable --network unordered --lose 1 --duplicate 1")
+	return section{name, lockProperties, rows}
+}
+
+// river checks each race with all the fixes, and without the one that it needs.
+func river() section {
+	s := section{protocol: "river"}
+	for _, race := range []string{"lookup-drop recheck", "lookup-lookup service-order", "orphan lookup-order", "notify-drop recheck"} {
+		scenario, fix, _ := strings.Cut(race, " ")
+		s.scopes = append(s.scopes, "--set scenario="+scenario, fmt.Sprintf("--set scenario=%s --set %s=false", scenario, fix))
+	}
+	return s
+}
+
+var sections = []section{
+	lock("lamport", "2 --requests 2", "2 --requests 4", "2 --requests 2 --grain statement", "3"),
+	{"lamport-preemptive", lockProperties, []string{"2"}},
+	lock("ricart-agrawala", "3", "3", "3 --requests 2", "3 --requests 2,1,1 --set k=2"),
+	lock("maekawa", "3", "3", "3 --set quorum=grid", "4 --requests 1,1,1,0"),
+	{"maekawa-basic", lockProperties, []string{"2", "3"}},
+	{"maekawa-1985", lockProperties, []string{"2 --requests 2", "4 --requests 1,1,1,0"}},
+	lock("suzuki-kasami", "3", "3", "3 --requests 2"),
+	lock("raymond", "3", "3 --requests 2", "5"),
+	lock("central", "3", "3 --requests 2", "5"),
+	river(),
+}

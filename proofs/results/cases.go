@@ -18,11 +18,11 @@ type section struct {
 
 var lockProperties = []string{model.MutualExclusion, model.Deadlock, model.Starvation}
 
-// faults are checked for every lock, on as many hosts as it takes them to matter.
+// faults are checked for every lock.
 var faults = []string{"--network unordered", "--lose 1", "--duplicate 1", "--crash 1"}
 
 // lock checks a protocol with no faults on 2 hosts, in some further scopes, and
-// with each fault in one scope.
+// with each fault in a scope large enough for it to matter.
 func lock(name, faultScope string, scopes ...string) section {
 	rows := append([]string{"2 --requests 2"}, scopes...)
 	for _, fault := range faults {
@@ -45,12 +45,12 @@ func river() section {
 var sections = []section{
 	lock("lamport", "2 --requests 2", "2 --requests 4", "2 --requests 2 --grain statement", "3"),
 	{"lamport-preemptive", lockProperties, []string{"2"}},
-	lock("ricart-agrawala", "3", "3", "3 --requests 2", "3 --requests 2,1,1 --set k=2"),
-	lock("maekawa", "3", "3", "3 --set quorum=grid", "4 --requests 1,1,1,0"),
+	lock("ricart-agrawala", "3 --requests 2,1,1", "2 --requests 2 --network unordered", "3", "3 --requests 2", "3 --requests 2,1,1 --set k=2"),
+	lock("maekawa", "4 --requests 1,1,1,0", "3", "3 --set quorum=grid", "4 --requests 1,1,1,0"),
 	{"maekawa-basic", lockProperties, []string{"2", "3"}},
 	{"maekawa-1985", lockProperties, []string{"2 --requests 2", "4 --requests 1,1,1,0"}},
-	lock("suzuki-kasami", "3", "3", "3 --requests 2"),
-	lock("raymond", "3", "3 --requests 2", "5"),
-	lock("central", "3", "3 --requests 2", "5"),
+	lock("suzuki-kasami", "3 --requests 2", "3", "3 --requests 2"),
+	lock("raymond", "3 --requests 2", "3 --requests 2", "5"),
+	lock("central", "3 --requests 2", "3 --requests 2", "5"),
 	river(),
 }

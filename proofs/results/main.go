@@ -26,7 +26,8 @@ const preface = "# Checked results\n\n" +
 	"number of hosts. Unless it says otherwise, each host makes one request, channels are FIFO, nothing fails, the wait\n" +
 	"loop is one step, and one timer may fire early. A fault's number is its budget for the whole run.\n\n" +
 	"\"Holds\" means that every state in that scope was seen, and says nothing of a larger one: [README.md](README.md)\n" +
-	"has what is proved for every N. A violation links to its run, which `dq-check --replay FILE` prints.\n"
+	"has what is proved for every N. A violation links to its run, which `dq-check --replay FILE` prints.\n" +
+	"Starvation needs an endless run, so it may hold where there is a deadlock.\n"
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

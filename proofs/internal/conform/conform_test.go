@@ -44,7 +44,7 @@ func agree(t *testing.T, p proof.Proof, settings model.Settings, rounds int) Cov
 }
 
 func TestProofsAndCodeAllowTheSameTransitions(t *testing.T) {
-	// These are the counts of dq-check 2 --requests 2 --reduce=false, in results.md.
+	// These are dq-check's counts for 2 hosts with 2 requests, on each proof's network, in results.md.
 	states := map[proof.Proof]int{proof.Lamport: 2417, proof.LamportStatement: 44025, proof.RicartAgrawala: 179, proof.Maekawa: 263}
 	for _, p := range proof.All {
 		t.Run(p.Name, func(t *testing.T) {

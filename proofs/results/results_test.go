@@ -86,7 +86,7 @@ func TestResults(t *testing.T) {
 	for name, edit := range map[string]struct{ from, to, old, new, want string }{
 		"a count":      {tableFile, tableFile, "160 states", "161 states", "the table differs"},
 		"a scope":      {collision, collision, `"lose":0`, `"lose":1`, "another scope"},
-		"a step":       {collision, collision, "request(0)", "request(7)", "no longer fits"},
+		"a step":       {collision, collision, `"message":"request(0)"`, `"message":"request(7)"`, "no longer fits"},
 		"a stray file": {collision, counterexamples + "/old.json", "", "", "nothing links to"},
 	} {
 		t.Run("are stale after a change to "+name, func(t *testing.T) {

@@ -44,6 +44,9 @@ func agree(t *testing.T, p proof.Proof, settings model.Settings, rounds int) Cov
 }
 
 func TestProofsAndCodeAllowTheSameTransitions(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector, and nothing here is concurrent")
+	}
 	// These are dq-check's counts for 2 hosts with 2 requests, on each proof's network, in results.md.
 	states := map[proof.Proof]int{proof.Lamport: 2417, proof.LamportStatement: 44025, proof.RicartAgrawala: 179, proof.Maekawa: 263}
 	for _, p := range proof.All {

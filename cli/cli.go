@@ -120,6 +120,9 @@ func (c command) main(program, args []string, own []*model.Protocol) {
 	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error like any other
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		<-signals
 		a.cancel(errInterrupted)

@@ -9,7 +9,7 @@ func TestBadInputGetsOneLineAndExit2(t *testing.T) {
 	t.Chdir(t.TempDir())
 	commands := map[string]command{"check": checkCommand(), "sim": simCommand()}
 	for line, want := range map[string]string{
-		"check":                        "N, the number of hosts, is missing",
+		"check":                        "the number of hosts, N, is missing",
 		"check 1":                      `must be a whole number from 2 to 256, not "1"`,
 		"check -3":                     `"-3" is negative`,
 		"check -- -3":                  `not "-3"`,

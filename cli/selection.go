@@ -57,7 +57,7 @@ func (s *selection) model(args []string, maxHosts int) (*model.Model, error) {
 		return nil, fmt.Errorf("%s fixes its own hosts, so leave out %q", p.Name, args[0])
 	case p.FixedHosts:
 	case len(args) == 0:
-		return nil, errors.New("N, the number of hosts, is missing; --help has examples")
+		return nil, errors.New("the number of hosts, N, is missing; --help has examples")
 	default:
 		if hosts, err = parseInt("N, the number of hosts,", args[0], minHosts, maxHosts); err != nil {
 			return nil, err

@@ -174,7 +174,7 @@ func TestWhatCannotBeCapturedIsRefusedByName(t *testing.T) {
 	}
 	for want, value := range map[string]any{
 		".onEnter is a func":       struct{ onEnter func() }{},
-		".jobs[].done is a chan":   struct{ jobs map[int]job }{},
+		".jobs[].done is a chan":   struct{ jobs map[int]job }{map[int]job{1: {done: nil}}},
 		".byPeer has pointers as":  struct{ byPeer map[*pair]int }{},
 		".raw is a unsafe.Pointer": struct{ raw unsafe.Pointer }{},
 		".list[].sum is tagged":    struct{ list []cached }{list: []cached{{sum: 1}}},

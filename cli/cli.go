@@ -144,7 +144,7 @@ func (a *app) execute(c command, args []string) int {
 	case a.flags.help:
 		a.printHelp(c)
 	case a.flags.list:
-		a.printProtocols()
+		err = a.flags.lister(a.flags.set.Args())
 	default:
 		defer a.startTimeout()()
 		err = work(a.flags.set.Args())

@@ -26,6 +26,7 @@ type flagSet struct {
 	typed  []typedFlag
 
 	help, list bool
+	lister     func(args []string) error // the work of --list
 	timeout    time.Duration
 }
 
@@ -222,9 +223,4 @@ func (a *app) repeat(args, omit []string, extra ...string) string {
 		}
 	}
 	return shellescape.QuoteCommand(append(line, extra...))
-}
-
-// invocation returns a command for a shell: this one with just these arguments.
-func (a *app) invocation(args ...string) string {
-	return shellescape.QuoteCommand(slices.Concat(a.program, args))
 }

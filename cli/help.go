@@ -2,7 +2,11 @@ package cli
 
 import (
 	"fmt"
+	"strings"
 	"text/tabwriter"
+
+	"dq/internal/words"
+	"dq/model"
 )
 
 func (a *app) printHelp(c command) {
@@ -33,19 +37,17 @@ func (a *app) printHelp(c command) {
 	a.printf("\nExit status: 0 done, 1 a property is violated, 2 bad input, 3 stopped early.\n")
 }
 
-func (a *app) printProtocols() {
+func (a *app) printProtocols(protocols []*model.Protocol) {
 	width := 0
-	for _, p := range a.protocols {
+	for _, p := range protocols {
 		width = max(width, len(p.Name))
 	}
-	for _, p := range a.protocols {
-		if a.protocolNamed(p.Name) != p {
-			continue // hidden by the program's own
-		}
-		a.printf("%-*s  %s\n", width, p.Name, p.About)
+	for _, p := range protocols {
+		a.printf("%-*s  %s\n", width, words.Printable(p.Name), words.Printable(p.About))
 		var rows []string
 		for _, param := range p.Params {
-			rows = append(rows, fmt.Sprintf("    --set %s=%s\t%s (%s)", param.Name, param.Default, param.About, param.Values))
+			about := strings.TrimSpace(param.About + " (" + param.Values + ")")
+			rows = append(rows, "    --set "+words.Printable(param.Name+"="+param.Default)+"\t"+words.Printable(about))
 		}
 		a.printColumns(rows)
 	}

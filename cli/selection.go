@@ -40,7 +40,22 @@ func (a *app) modelFlags() *selection {
 	})
 	f.toggle(&s.reliable, "--reliable", "run it over a layer that retransmits lost messages")
 	f.toggle(&f.list, "--list", "list the protocols and their parameters")
+	f.lister = s.list
 	return s
+}
+
+// list shows the protocols that were picked, or else all.
+func (s *selection) list(args []string) error {
+	protocols, rest, err := s.protocols(args)
+	if err != nil {
+		return err
+	}
+	if s.typed == "" && len(rest) == len(args) {
+		hidden := func(p *model.Protocol) bool { return s.app.protocolNamed(p.Name) != p } // by the program's own
+		protocols = slices.DeleteFunc(slices.Clone(s.app.protocols), hidden)
+	}
+	s.app.printProtocols(protocols)
+	return nil
 }
 
 // model builds the one model of a command whose arguments are [FILE] [N].

@@ -21,8 +21,8 @@ import (
 // ErrMemory is Result.Stopped when the search would have passed its memory budget.
 var ErrMemory = store.ErrFull
 
-// maxWorkers keeps a shard's share of the hash bits even.
-const maxWorkers = 256
+// The names of the reductions.
+const canonicalForm, partialOrder = "canonical form", "partial order"
 
 // tuning has the thresholds that tests lower, to reach every path on small graphs.
 type tuning struct {
@@ -56,15 +56,23 @@ func check(ctx context.Context, m *model.Model, o Options, t tuning) (*Result, e
 	if o.Workers == 0 {
 		o.Workers = runtime.GOMAXPROCS(0)
 	}
-	o.Workers, o.Memory = min(o.Workers, maxWorkers), memory.Budget(o.Memory)
-	result, err := checkReduced(ctx, m, o, checks, t)
+	o.Workers, o.Memory = min(o.Workers, store.MaxWorkers), memory.Budget(o.Memory)
+	result, err := checkReduced(ctx, m, o, checks, t, 0)
 	if errors.Is(err, errNoReplay) && o.Reduce {
 		// A step that changes only what the canonical form forgets looks like no step at all.
 		o.Reduce = false
-		result, err = checkReduced(ctx, m, o, checks, t)
+		result, err = checkReduced(ctx, m, o, checks, t, 0)
 	}
 	if err != nil {
 		return nil, err
+	}
+	if o.Reduce && result.Run != nil && result.Run.Loop > 0 && slices.Contains(result.Reductions, canonicalForm) {
+		// That loop returns only to a state of the same form. The plain graph's is
+		// exact, but that graph may have no end.
+		o.Reduce = false
+		if plain, err := checkReduced(ctx, m, o, checks, t, 1<<20+8*result.States); err == nil && plain.Run != nil {
+			result = plain
+		}
 	}
 	result.Properties, result.Elapsed = checks.Names(), time.Since(began)
 	return result, nil
@@ -78,6 +86,7 @@ type checker struct {
 	tuning        tuning
 	arena         *store.Arena
 	workers       []*worker
+	batches       []*store.Batch // the workers'
 	links         *links
 	initial       []state
 	startFindings findings
@@ -87,14 +96,15 @@ type checker struct {
 
 // checkReduced tries partial-order reduction where it is sound, and does without
 // it where it leaves a question open.
-func checkReduced(ctx context.Context, m *model.Model, o Options, checks invariants.Set, t tuning) (*Result, error) {
+func checkReduced(ctx context.Context, m *model.Model, o Options, checks invariants.Set, t tuning, most int64) (*Result, error) {
 	sp, err := newSpace(m, o.Scope, checks, o.Reduce)
 	if err != nil {
 		return nil, &FaultError{Cause: err}
 	}
 	c := &checker{space: sp, ctx: ctx, options: o, tuning: t, arena: store.NewArena(o.Memory), reported: time.Now()}
 	for range o.Workers {
-		c.workers = append(c.workers, &worker{expander: newExpander(sp), batches: make([][]uint64, o.Workers), dropKinds: map[uint32]dropKind{}})
+		w := &worker{expander: newExpander(sp), batch: store.NewBatch(o.Workers), dropKinds: map[uint32]dropKind{}}
+		c.workers, c.batches = append(c.workers, w), append(c.batches, w.batch)
 	}
 	if stopped, err := c.start(); err != nil {
 		return nil, &FaultError{Cause: err}
@@ -102,17 +112,17 @@ func checkReduced(ctx context.Context, m *model.Model, o Options, checks invaria
 		return &Result{Verdict: Incomplete, Stopped: stopped, Undecided: checks.Names()}, nil
 	}
 	if !o.Reduce || o.Depth != NoDepthLimit || !sp.commutes() {
-		return c.decide("searching", false)
+		return c.decide(plan{stage: "searching", most: most})
 	}
 	c.links = newLinks(m)
-	first, err := c.decide("searching", true)
+	first, err := c.decide(plan{stage: "searching", ample: true})
 	if errors.Is(err, errCycle) {
-		return c.decide("searching again, in every order, for loops", false)
+		return c.decide(plan{stage: "searching again, in every order, for loops", most: most})
 	}
 	if err != nil || first.Run == nil || first.Shortest {
 		return first, err
 	}
-	second, err := c.decide("searching again, in every order, for the shortest counterexample", false)
+	second, err := c.decide(plan{stage: "searching again, in every order, for the shortest counterexample", most: most})
 	if err == nil && second.Verdict != Violated {
 		return first, nil
 	}
@@ -127,7 +137,7 @@ func (c *checker) start() (stopped, err error) {
 		}
 	}()
 	c.startFindings = c.newFindings()
-	w, clock := c.workers[0], search{checker: c}
+	w, clock := c.workers[0], search{checker: c, layers: []int{0}}
 	err = model.EachInitial(c.model, c.scope, func(world *model.World, start [][]int) bool {
 		twin, err := model.Initial(c.model, c.scope, start)
 		if err != nil {

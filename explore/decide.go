@@ -45,9 +45,9 @@ type decision struct {
 	reduced  bool
 }
 
-func (c *checker) decide(stage string, ample bool) (*Result, error) {
+func (c *checker) decide(p plan) (*Result, error) {
 	d := &decision{checker: c}
-	p := plan{stage: stage, limit: c.options.Depth, ample: ample, until: -1, keep: c.tuning.keep}
+	p.limit, p.until, p.keep = c.options.Depth, -1, c.tuning.keep
 	err := d.searchWhole(p)
 	for i, property := range c.checks.Own {
 		if err != nil || property.Kind != model.Eventually {
@@ -83,10 +83,10 @@ func (d *decision) searchWhole(p plan) error {
 	s := d.newSearch(p)
 	defer s.free()
 	stopped := s.run()
-	d.States, d.Transitions, d.Depth = s.states, s.transitions, s.depth
+	d.States, d.Transitions, d.Depth = s.states(s.depth), s.transitions, s.depth
 	if stopped != nil && !s.found.ends() && s.depth > 0 {
 		// The last layer was stored, but not all of it was tested.
-		d.States, d.Transitions, d.Depth = s.states-int64(s.lastSize), s.transitions-s.lastTransitions, s.depth-1
+		d.States, d.Transitions, d.Depth = s.states(s.depth-1), s.earlierTransitions, s.depth-1
 	}
 	if !s.found.ends() {
 		d.noteCoverage(s)
@@ -220,10 +220,10 @@ func (d *decision) noteDrop(s *search, kind dropKind) error {
 
 func (d *decision) conclude() {
 	if d.canonical {
-		d.Reductions = append(d.Reductions, "canonical form")
+		d.Reductions = append(d.Reductions, canonicalForm)
 	}
 	if d.reduced {
-		d.Reductions = append(d.Reductions, "partial order")
+		d.Reductions = append(d.Reductions, partialOrder)
 	}
 	if c := d.best; c != nil {
 		// An eventually property that was not searched in full may fail sooner.

@@ -9,7 +9,7 @@ import (
 )
 
 // findings are what a worker, or a whole search, has noticed. Where there is a
-// choice of witness it is the least by contents, so merging them in any order gives the same.
+// choice of witness it is the first state by number, so merging them in any order gives the same.
 type findings struct {
 	violation   *violation
 	fault       *fault
@@ -21,14 +21,22 @@ type findings struct {
 	cut         []bool // by watched property: this constraint cut something off
 }
 
+// A witness is a state with its number.
+type witness struct {
+	state  state
+	number int
+}
+
+func (w *worker) witness() witness { return witness{w.state(), w.number} }
+
 type violation struct {
-	state state
+	witness
 	order int // of the property among those chosen
 }
 
 type fault struct {
-	state state
-	err   error
+	witness
+	err error
 	// inState says that a property failed to evaluate, which is a step sooner than a step that fails.
 	inState bool
 }
@@ -39,7 +47,7 @@ type dropKind struct {
 }
 
 type drop struct {
-	state state
+	witness
 	input uint32
 	depth int // -1 until its layer is closed
 }
@@ -58,23 +66,19 @@ func (sp *space) newFindings() findings {
 
 func (f *findings) ends() bool { return f.violation != nil || f.fault != nil }
 
-func (f *findings) noteViolation(w *worker, order int) {
-	f.keepViolation(&violation{w.state(), order}, w.space)
-}
-
-func (f *findings) keepViolation(v *violation, sp *space) {
-	if old := f.violation; v != nil && (old == nil || cmp.Or(v.order-old.order, sp.compare(v.state, old.state)) < 0) {
+func (f *findings) keepViolation(v *violation) {
+	if old := f.violation; v != nil && (old == nil || cmp.Or(v.order-old.order, v.number-old.number) < 0) {
 		f.violation = v
 	}
 }
 
 func (f *findings) noteFault(w *worker, err error, inState bool) {
-	f.keepFault(&fault{w.state(), err, inState}, w.space)
+	f.keepFault(&fault{w.witness(), err, inState})
 }
 
-func (f *findings) keepFault(next *fault, sp *space) {
+func (f *findings) keepFault(next *fault) {
 	old := f.fault
-	if next != nil && (old == nil || next.inState && !old.inState || next.inState == old.inState && sp.compare(next.state, old.state) < 0) {
+	if next != nil && (old == nil || next.inState && !old.inState || next.inState == old.inState && next.number < old.number) {
 		f.fault = next
 	}
 }
@@ -93,9 +97,13 @@ func (f *findings) noteDrop(w *worker, e edge) {
 		kind = dropKind{int(e.host), w.messageKind(e.input)}
 		w.dropKinds[e.input] = kind
 	}
-	if old := f.drops[kind]; old == nil || old.depth < 0 {
-		f.keepDrop(kind, &drop{w.state(), e.input, -1}, w.space)
+	if f.isFirstDrop(kind, w.number) {
+		f.drops[kind] = &drop{w.witness(), e.input, -1}
 	}
+}
+
+func (f *findings) isFirstDrop(kind dropKind, number int) bool {
+	return f.drops[kind] == nil || number < f.drops[kind].number
 }
 
 func (sp *space) messageKind(in uint32) (kind string) {
@@ -105,19 +113,6 @@ func (sp *space) messageKind(in uint32) (kind string) {
 		}
 	}()
 	return sp.model.MessageKind(sp.inputs.at(in).message)
-}
-
-func (f *findings) keepDrop(kind dropKind, d *drop, sp *space) {
-	old := f.drops[kind]
-	if old != nil && old.depth < 0 {
-		a, b := sp.inputs.at(d.input), sp.inputs.at(old.input)
-		if cmp.Or(sp.compare(d.state, old.state), a.channel.Compare(b.channel.Channel), a.message.Compare(b.message)) < 0 {
-			old = nil
-		}
-	}
-	if old == nil {
-		f.drops[kind] = d
-	}
 }
 
 // admit reports whether an edge's state keeps every constraint.
@@ -131,13 +126,12 @@ func (f *findings) admit(w *worker, e edge) bool {
 	return constraint < 0
 }
 
-func (f *findings) merge(other *findings, sp *space) {
-	f.keepViolation(other.violation, sp)
-	f.keepFault(other.fault, sp)
+func (f *findings) merge(other *findings) {
+	f.keepViolation(other.violation)
+	f.keepFault(other.fault)
 	for kind, d := range other.drops {
-		if d.depth < 0 {
-			f.keepDrop(kind, &drop{d.state, d.input, -1}, sp)
-			d.depth = 0 // the worker need not look for this kind again
+		if f.isFirstDrop(kind, d.number) {
+			f.drops[kind] = d
 		}
 	}
 	for _, pair := range [...][2][]bool{
@@ -168,7 +162,7 @@ func (f *findings) firstDrops() []dropKind {
 		kinds = append(kinds, kind)
 	}
 	slices.SortFunc(kinds, func(a, b dropKind) int {
-		return cmp.Or(f.drops[a].depth-f.drops[b].depth, a.host-b.host, strings.Compare(a.kind, b.kind))
+		return cmp.Or(f.drops[a].number-f.drops[b].number, a.host-b.host, strings.Compare(a.kind, b.kind))
 	})
 	return kinds[:min(len(kinds), maxDrops)]
 }

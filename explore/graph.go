@@ -7,10 +7,9 @@ import (
 )
 
 // A graph has the edges of a finished search, which only the search for loops needs.
-// A node is a state's number plus those of all earlier shards.
+// A node is a state's number.
 type graph struct {
 	*search
-	offsets []int    // each shard's first node, and then the number of nodes
 	places  []uint64 // by node: its page, where its arcs begin there, and how many they are
 	pages   [][]arc
 	used    int // of the last page
@@ -39,22 +38,11 @@ func (g *graph) free() {
 	}
 }
 
-func (g *graph) locate(node uint32) (shard, number int) {
-	shard = sort.SearchInts(g.offsets, int(node)+1) - 1
-	return shard, int(node) - g.offsets[shard]
-}
-
-func (g *graph) keyOf(node uint32) []uint64 {
-	shard, number := g.locate(node)
-	return g.shards[shard].Read(number, number+1, &g.scratch)
-}
+func (g *graph) keyOf(node uint32) []uint64 { return g.store.Read(int(node), int(node)+1, &g.scratch) }
 
 func (g *graph) stateOf(node uint32) state { return g.layout.Unpack(nil, g.keyOf(node)) }
 
-func (g *graph) depthOf(node uint32) int {
-	shard, number := g.locate(node)
-	return sort.Search(g.depth, func(depth int) bool { return number < g.bounds[(depth+1)*len(g.shards)+shard] })
-}
+func (g *graph) depthOf(node uint32) int { return sort.SearchInts(g.layers, int(node)+1) - 1 }
 
 // A graphPart is what one worker adds to a graph in a round.
 type graphPart struct {
@@ -65,21 +53,18 @@ type graphPart struct {
 
 // newGraph expands every state again. Free the result even after an error.
 func (s *search) newGraph() (g *graph, err error) {
-	g = &graph{search: s, offsets: []int{0}}
-	for shard, set := range s.shards {
-		g.offsets = append(g.offsets, g.offsets[shard]+set.Len())
-	}
-	if s.states >= nowhere {
+	g = &graph{search: s}
+	if s.states(s.depth) >= nowhere {
 		return g, ErrMemory
 	}
-	if g.places, err = store.Alloc[uint64](s.arena, int(s.states)); err != nil {
+	if g.places, err = store.Alloc[uint64](s.arena, s.store.Len()); err != nil {
 		return g, err
 	}
 	parts := map[*worker]*graphPart{}
 	for _, w := range s.workers {
 		parts[w] = new(graphPart)
 	}
-	commit := func([]span) error {
+	commit := func(int) error {
 		for _, part := range parts {
 			if err := g.take(part); err != nil {
 				return err
@@ -89,28 +74,28 @@ func (s *search) newGraph() (g *graph, err error) {
 	}
 	for depth := 0; depth <= s.depth && err == nil; depth++ {
 		if depth < s.depth || !s.depthCut.Load() {
-			err = s.sweep(depth, func(w *worker, shard, number int) { g.expand(w, parts[w], depth, g.offsets[shard]+number) }, commit)
+			err = s.sweep(depth, func(w *worker) { g.expand(w, parts[w], depth) }, commit)
 		}
 	}
 	return g, err
 }
 
-func (g *graph) expand(w *worker, part *graphPart, depth, node int) {
+func (g *graph) expand(w *worker, part *graphPart, depth int) {
 	if !g.goesOn(w) {
 		return
 	}
 	g.successors(w, depth)
 	for i, e := range w.edges {
 		a := arc{to: nowhere}
-		if shard, number := g.find(w, i); number >= 0 {
-			a.to = uint32(g.offsets[shard] + number)
+		if number := g.store.Find(e.sum, w.keyOf(i)); number >= 0 {
+			a.to = uint32(number)
 		}
 		if e.kind.Forced(w.inFlight()) {
 			a.action = g.effects.at(e.outcome.effect()).action
 		}
 		part.arcs = append(part.arcs, a)
 	}
-	part.nodes, part.counts = append(part.nodes, uint32(node)), append(part.counts, uint32(len(w.edges)))
+	part.nodes, part.counts = append(part.nodes, uint32(w.number)), append(part.counts, uint32(len(w.edges)))
 	w.weight += len(w.edges)
 }
 

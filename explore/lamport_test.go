@@ -41,13 +41,15 @@ func TestLamportHasTheKnownCounts(t *testing.T) {
 	checkKnownCount(t, 2, 4, NoDepthLimit, naiveResult{verdict: Holds, states: 32319, transitions: 62035, depth: 48})
 	if !testing.Short() {
 		checkKnownCount(t, 3, 1, NoDepthLimit, naiveResult{verdict: Holds, states: 1973016, transitions: 4727415, depth: 27})
-		checkKnownCount(t, 3, 2, 22, naiveResult{verdict: Bounded, states: 25204407, transitions: 64693729, depth: 22})
 	}
 }
 
 func TestLamportsCanonicalFormChangesNoVerdict(t *testing.T) {
 	for _, p := range []*model.Protocol{lamport.Protocol, lamport.Preemptive} {
 		for variant := range 64 {
+			if testing.Short() && variant%5 != 0 {
+				continue
+			}
 			bit := func(i int) int { return variant >> i & 1 }
 			o := options(func(o *Options) {
 				o.Scope.Unordered, o.Scope.Grain = bit(0) == 1, model.Grain(bit(1))

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 
@@ -15,9 +14,7 @@ var errCycle = errors.New("the reduced graph has a cycle")
 // A lasso is a set of states that a fair run can stay in for ever.
 type lasso struct {
 	members []uint32
-	entry   uint32 // its shallowest member
-	depth   int
-	state   state // of entry
+	entry   uint32 // its first member, and so a shallowest
 }
 
 // A loopFinder looks for the fair loop with the shortest way in.
@@ -56,7 +53,7 @@ func (s *search) findLoop() (loop []waypoint, depth int, err error) {
 	if err := g.digraph().eachCycle(s.arena, s.pause, f.examine); err != nil || f.best == nil {
 		return nil, 0, err
 	}
-	return f.tour(), f.best.depth, nil
+	return f.tour(), g.depthOf(f.best.entry), nil
 }
 
 func (f *loopFinder) mark(members []uint32) (unmark func()) {
@@ -74,7 +71,7 @@ func (f *loopFinder) inside(a arc) bool { return a.to != nowhere && f.marks[a.to
 
 func (f *loopFinder) examine(component []uint32) error {
 	// An action that is owed in a whole component is owed in each part of it.
-	if !f.fair(component) {
+	if f.best != nil && slices.Min(component) > f.best.entry || !f.fair(component) {
 		return nil
 	}
 	if f.until >= 0 {
@@ -155,17 +152,8 @@ func (f *loopFinder) fair(members []uint32) bool {
 
 // consider keeps the best lasso. On a tie the first stays, which is that of the lowest host.
 func (f *loopFinder) consider(members []uint32) {
-	for _, node := range members {
-		depth := f.depthOf(node)
-		if f.best != nil && depth > f.best.depth {
-			continue
-		}
-		if s := f.stateOf(node); f.best == nil || cmp.Or(depth-f.best.depth, f.compare(s, f.best.state)) < 0 {
-			f.best = &lasso{members, node, depth, s}
-		}
-	}
-	if f.best != nil && &f.best.members[0] == &members[0] {
-		f.best.members = slices.Clone(members)
+	if entry := slices.Min(members); f.best == nil || entry < f.best.entry {
+		f.best = &lasso{slices.Clone(members), entry}
 	}
 }
 

@@ -1,8 +1,10 @@
 package explore
 
 import (
+	"cmp"
 	"errors"
 	"slices"
+	"sync"
 
 	"dq/model"
 )
@@ -48,7 +50,7 @@ func (s *search) redo(depth int) error {
 		again.depthCut.Store(true)
 		err := again.run()
 		if err == nil {
-			s.shards, s.bounds = again.shards, again.bounds
+			s.store, s.layers = again.store, again.layers
 			return nil
 		}
 		if again.free(); !errors.Is(err, ErrMemory) {
@@ -58,21 +60,14 @@ func (s *search) redo(depth int) error {
 	return ErrMemory
 }
 
-// parent finds a state of a layer with a step to child. It prefers a step of a
-// high host, so that in the trace low hosts act first.
+// errFound ends a sweep early.
+var errFound = errors.New("found")
+
+// parent finds the first state of a layer with a step to child.
 func (s *search) parent(child state, depth int) (state, error) {
-	type candidate struct {
-		state state
-		host  uint16
-	}
-	better := func(a, b candidate) bool {
-		return b.state == nil || a.state != nil && (a.host > b.host || a.host == b.host && s.compare(a.state, b.state) < 0)
-	}
-	best := make(map[*worker]*candidate)
-	for _, w := range s.workers {
-		best[w] = new(candidate)
-	}
-	err := s.sweep(depth, func(w *worker, _, _ int) {
+	var mu sync.Mutex
+	var first *witness
+	err := s.sweep(depth, func(w *worker) {
 		differing := 0
 		for i, id := range w.ids {
 			if id != child[i] {
@@ -84,25 +79,25 @@ func (s *search) parent(child state, depth int) (state, error) {
 		}
 		s.successors(w, depth)
 		key := s.layout.Pack(nil, child)
-		for i, e := range w.edges {
-			if !slices.Equal(w.keyOf(i), key) || s.overflow.Load() {
-				continue
-			}
-			if c := (candidate{w.state(), e.host}); better(c, *best[w]) {
-				*best[w] = c
+		for i := range w.edges {
+			if slices.Equal(w.keyOf(i), key) && !s.overflow.Load() {
+				mu.Lock()
+				if first == nil || w.number < first.number {
+					first = new(w.witness())
+				}
+				mu.Unlock()
 			}
 		}
-	}, nil)
-	var chosen candidate
-	for _, c := range best {
-		if better(*c, chosen) {
-			chosen = *c
+	}, func(int) error {
+		if first != nil {
+			return errFound
 		}
+		return nil
+	})
+	if first == nil {
+		return nil, cmp.Or(err, errNoReplay)
 	}
-	if err == nil && chosen.state == nil {
-		err = errNoReplay
-	}
-	return chosen.state, err
+	return first.state, nil
 }
 
 // goesOn reports whether the search expanded the open state.

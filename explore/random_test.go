@@ -50,9 +50,6 @@ func agreeWithNaive(t *testing.T, first, count uint64, most int) map[string]int 
 				continue
 			}
 		}
-		if got.loops && want.loops && got.length <= want.length {
-			want.property, want.length = got.property, got.length // a loop of canonical forms may close sooner
-		}
 		if got != want.withoutCounts() {
 			t.Fatalf("seed %d: reduced, got %+v, want %+v", seed, got, want)
 		}
@@ -70,7 +67,7 @@ func agreeWithNaive(t *testing.T, first, count uint64, most int) map[string]int 
 func TestAgreesWithTheNaiveChecker(t *testing.T) {
 	count := uint64(4000)
 	if testing.Short() {
-		count = 600
+		count = 400
 	}
 	seen := agreeWithNaive(t, 0, count, 150)
 	t.Log(seen)

@@ -20,69 +20,56 @@ type plan struct {
 	until int
 	// keep is how many bytes of a ranked graph's old layers stay in memory.
 	keep int64
+	// most, unless it is 0, is the number of states past which the search is not worth going on with.
+	most int64
 }
 
-// A search is one breadth-first pass over a space. It finishes each layer before it
-// draws a conclusion, so its result does not depend on the timing of threads.
+// A search is one breadth-first pass over a space. States are numbered as a single
+// thread would find them, and each layer is finished before a conclusion is drawn,
+// so the result does not depend on the timing of threads.
 type search struct {
 	*checker
 	plan
-	shards []*store.Set // one for each worker, which alone adds to it
-	bounds []int        // where each layer begins in each shard, and where the last ends
+	store  *store.Set
+	layers []int // the number of each layer's first state, and then of the first state after them
 
-	depth               int // the deepest layer that is whole
-	states, transitions int64
-	lastSize            int         // of the deepest layer
-	lastTransitions     int64       // into it
-	ampleFrom           int         // the first layer with the reduction, or -1
-	revisits            atomic.Bool // some step leads to no later layer, as every cycle has to
-	depthCut            atomic.Bool
-	settled             atomic.Bool // a violation is known, so successors are not needed
-	tracing             bool        // a run is being rebuilt from layers in memory, which is worth finishing
-	found               findings
+	depth int // the deepest layer that is whole
+	// transitions count those out of all layers before it, and earlierTransitions of all but the last of those.
+	transitions, earlierTransitions int64
+
+	ampleFrom int         // the first layer with the reduction, or -1
+	revisits  atomic.Bool // some step leads to no later layer, as every cycle has to
+	depthCut  atomic.Bool
+	settled   atomic.Bool // a violation is known, so successors are not needed
+	tracing   bool        // a run is being rebuilt from layers in memory, which is worth finishing
+	found     findings
 }
 
 func (c *checker) newSearch(p plan) *search {
 	for _, w := range c.workers {
 		w.found = c.newFindings()
 	}
-	return &search{checker: c, plan: p, ampleFrom: -1, found: c.newFindings()}
+	c.fit()
+	s := &search{checker: c, plan: p, layers: []int{0}, ampleFrom: -1, found: c.newFindings()}
+	s.store = store.NewSet(c.arena, c.layout, len(c.workers))
+	return s
 }
 
-func (s *search) free() {
-	for _, shard := range s.shards {
-		shard.Free()
-	}
-	s.shards = nil
-}
+func (s *search) free() { s.store.Free() }
 
-func (s *search) spans(depth int) []span {
-	n := len(s.shards)
-	spans := make([]span, n)
-	for shard := range spans {
-		spans[shard] = span{shard, s.bounds[depth*n+shard], s.bounds[(depth+1)*n+shard]}
-	}
-	return spans
-}
+// states counts those within some depth.
+func (s *search) states(depth int) int64 { return int64(s.layers[min(depth+1, len(s.layers)-1)]) }
 
-// closeLayer makes a layer of the states added since the last, and returns its size.
-func (s *search) closeLayer() int {
-	size := 0
-	for _, shard := range s.shards {
-		size += shard.Len() - s.bounds[len(s.bounds)-len(s.shards)]
-		s.bounds = append(s.bounds, shard.Len())
-	}
-	s.states, s.lastSize = s.states+int64(size), size
-	return size
-}
+func (s *search) layerSize(depth int) int { return s.layers[depth+1] - s.layers[depth] }
 
 // run searches until a violation, a fault, the limit or the graph's end. The error says why it stopped short.
 func (s *search) run() error {
 	if err := s.seed(); err != nil {
 		return err
 	}
-	for size, previous := s.closeLayer(), 1; size > 0; s.depth++ {
-		if s.ample && s.ampleFrom < 0 && size > s.tuning.ampleLayer {
+	for ; ; s.depth++ {
+		s.layers = append(s.layers, s.store.Len())
+		if s.ample && s.ampleFrom < 0 && s.layerSize(s.depth) > s.tuning.ampleLayer {
 			s.ampleFrom = s.depth
 		}
 		if s.depth == s.limit {
@@ -90,69 +77,60 @@ func (s *search) run() error {
 			s.gather()
 			return err
 		}
-		transitions, err := s.expandLayer(size, previous)
+		if s.most > 0 && s.states(s.depth) > s.most {
+			return ErrMemory
+		}
+		transitions, err := s.expandLayer()
 		if s.gather(); s.found.ends() || err != nil {
 			return err
 		}
-		s.transitions, s.lastTransitions = s.transitions+transitions, transitions
-		if previous, size = size, s.closeLayer(); size == 0 {
-			break
+		s.transitions, s.earlierTransitions = s.transitions+transitions, s.transitions
+		if s.store.Len() == s.layers[s.depth+1] {
+			return nil
 		}
 	}
-	return nil
 }
 
 func (s *search) seed() error {
-	s.fit()
-	for range s.workers {
-		s.shards = append(s.shards, store.NewSet(s.arena, s.layout))
-		s.bounds = append(s.bounds, 0)
-	}
-	s.found.merge(&s.startFindings, s.space)
-	for _, initial := range s.initial {
-		batch := s.layout.Pack(make([]uint64, 1), initial)
-		batch[0] = store.Hash(s.layout.Sum(batch[1:]))
-		if _, err := s.shards[store.Shard(batch[0], len(s.shards))].Add(batch); err != nil {
+	s.found.merge(&s.startFindings)
+	batch := s.workers[0].batch
+	for part := range slices.Chunk(s.initial, 4096) {
+		for _, initial := range part {
+			key := s.layout.Pack(nil, initial)
+			batch.Put(s.layout.Sum(key), key)
+		}
+		batch.EndChunk(0)
+		_, err := s.store.Add(s.batches)
+		if batch.Reset(); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *search) expandLayer(size, previous int) (transitions int64, err error) {
-	n := len(s.shards)
-	ends := s.bounds[len(s.bounds)-n:]
-	dropping := false
+func (s *search) expandLayer() (transitions int64, err error) {
+	end, dropping := s.layers[s.depth+1], false
 	if s.ranked {
 		// No state of an earlier layer can come again.
-		growth := min(float64(size)/float64(previous), 2)
-		err = s.eachShard(size > 10_000, func(shard int) error { return s.shards[shard].Forget(int(float64(size) * growth / float64(n))) })
-		if err != nil {
+		size := float64(s.layerSize(s.depth))
+		growth := min(size/float64(max(1, s.layerSize(max(s.depth-1, 0)))), 2)
+		if err := s.store.Forget(int(size*growth) + min(int(size), roundWords)); err != nil {
 			return 0, err
 		}
 		dropping = s.dropOldLayers()
 	}
-	err = s.sweep(s.depth, s.visit, func(rest []span) error {
-		var steps int64
-		for _, w := range s.workers {
-			steps += w.steps
+	err = s.sweep(s.depth, s.visit, func(next int) error {
+		for _, batch := range s.batches {
+			transitions += int64(batch.Len())
 		}
-		transitions += steps
-		return s.eachShard(steps > 500, func(shard int) error {
-			if dropping && !s.settled.Load() {
-				s.shards[shard].DropBefore(rest[shard].from)
-			}
-			for _, w := range s.workers {
-				oldest, err := s.shards[shard].Add(w.batches[shard])
-				if err != nil {
-					return err
-				}
-				if oldest < ends[shard] {
-					s.revisits.Store(true)
-				}
-			}
-			return nil
-		})
+		if dropping {
+			s.store.DropBefore(next)
+		}
+		oldest, err := s.store.Add(s.batches)
+		if oldest < end {
+			s.revisits.Store(true)
+		}
+		return err
 	})
 	return transitions, err
 }
@@ -160,29 +138,14 @@ func (s *search) expandLayer(size, previous int) (transitions int64, err error) 
 // dropOldLayers frees the layers that pass plan.keep, and reports whether the one
 // about to be expanded is too large to keep as well.
 func (s *search) dropOldLayers() bool {
-	room := s.keep / int64(8*s.layout.Words)
-	if s.states <= room {
-		return false
-	}
-	for depth := s.depth; depth >= 0 && s.holdsLayer(depth); depth-- {
-		spans := s.spans(depth)
-		if room -= int64(remaining(spans)); room >= 0 {
-			continue
-		}
-		for _, sp := range spans {
-			if depth == s.depth {
-				sp.to = sp.from
-			}
-			s.shards[sp.shard].DropBefore(sp.to)
-		}
-		return depth == s.depth
-	}
-	return false
+	earliest := s.layers[s.depth+1] - int(s.keep/int64(8*s.layout.Words))
+	depth, _ := slices.BinarySearch(s.layers, earliest)
+	s.store.DropBefore(s.layers[min(depth, s.depth)])
+	return depth > s.depth
 }
 
 func (s *search) holdsLayer(depth int) bool {
-	return len(s.shards) > 0 && len(s.bounds) > (depth+1)*len(s.shards) &&
-		!slices.ContainsFunc(s.spans(depth), func(sp span) bool { return sp.from < s.shards[sp.shard].First() })
+	return depth+1 < len(s.layers) && s.layers[depth] >= s.store.First()
 }
 
 // successors expands the open state as this search does at some depth.
@@ -209,7 +172,7 @@ func (s *search) inspect(w *worker) bool {
 	case err != nil:
 		w.found.noteFault(w, err, true)
 	case order >= 0 && !s.overflow.Load():
-		w.found.noteViolation(w, order)
+		w.found.keepViolation(&violation{w.witness(), order})
 		s.settled.Store(true)
 	}
 	return goesOn && !s.settled.Load()
@@ -251,7 +214,7 @@ func (s *search) violated(w *worker) (order int, goesOn bool, err error) {
 	return -1, true, nil
 }
 
-func (s *search) visit(w *worker, _, _ int) {
+func (s *search) visit(w *worker) {
 	if !s.inspect(w) {
 		return
 	}
@@ -263,23 +226,15 @@ func (s *search) visit(w *worker, _, _ int) {
 			continue
 		}
 		w.found.noteStep(w, e)
-		if constrained && !w.found.admit(w, e) {
-			continue
+		if !constrained || w.found.admit(w, e) {
+			w.batch.Put(e.sum, w.keyOf(i))
 		}
-		hash := store.Hash(e.sum)
-		batch := &w.batches[store.Shard(hash, len(w.batches))]
-		grown := append(*batch, hash)
-		for _, word := range w.keyOf(i) {
-			grown = append(grown, word)
-		}
-		*batch = grown
-		w.steps++
 	}
 	w.weight += len(w.keys) + len(w.edges)
 }
 
 // visitLast tests a state at the limit, and whether anything lies beyond it.
-func (s *search) visitLast(w *worker, _, _ int) {
+func (s *search) visitLast(w *worker) {
 	if !s.inspect(w) || s.depthCut.Load() {
 		return
 	}
@@ -287,7 +242,7 @@ func (s *search) visitLast(w *worker, _, _ int) {
 	for i, e := range w.edges {
 		if e.outcome.effect() == faultEffect || s.ranked {
 			s.depthCut.Store(true)
-		} else if _, number := s.find(w, i); number < 0 && !s.overflow.Load() {
+		} else if s.store.Find(e.sum, w.keyOf(i)) < 0 && !s.overflow.Load() {
 			s.depthCut.Store(true)
 		} else {
 			s.revisits.Store(true)
@@ -296,17 +251,10 @@ func (s *search) visitLast(w *worker, _, _ int) {
 	w.weight += len(w.keys) + len(w.edges)
 }
 
-// find returns the shard and the number of the state that an edge leads to; the number is -1 if it is new.
-func (s *search) find(w *worker, edge int) (shard, number int) {
-	hash := store.Hash(w.edges[edge].sum)
-	shard = store.Shard(hash, len(s.shards))
-	return shard, s.shards[shard].Find(hash, w.keyOf(edge))
-}
-
 // gather takes in what the workers found in this layer.
 func (s *search) gather() {
 	for _, w := range s.workers {
-		s.found.merge(&w.found, s.space)
+		s.found.merge(&w.found)
 	}
 	s.found.closeLayer(s.depth)
 }

@@ -1,9 +1,7 @@
 package explore
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -140,25 +138,6 @@ func (sp *space) fit() {
 	}
 	slices.SortFunc(sp.active, func(a, b *channelTable) int { return a.Compare(b.Channel) })
 	sp.overflow.Store(false)
-}
-
-// compare orders states by their contents, and so alike in every run.
-func (sp *space) compare(a, b state) int {
-	for i, h := range sp.hosts {
-		if a[i] != b[i] {
-			return strings.Compare(h.bytes(a[i]), h.bytes(b[i]))
-		}
-	}
-	if i := sp.budgets.index; a[i] != b[i] {
-		x, y := sp.budgets.values.values.at(a[i]), sp.budgets.values.values.at(b[i])
-		return cmp.Or(x.Lose-y.Lose, x.Duplicate-y.Duplicate, x.Crash-y.Crash, x.Early-y.Early)
-	}
-	for _, c := range sp.active {
-		if x, y := a.at(c.index), b.at(c.index); x != y {
-			return slices.CompareFunc(sp.messages(c, x), sp.messages(c, y), model.Message.Compare)
-		}
-	}
-	return 0
 }
 
 // A budgetTable numbers the budgets that can be left.

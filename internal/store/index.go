@@ -3,11 +3,14 @@ package store
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 const (
 	bucketSlots = 16
-	refBits     = 24
+	maxRef      = 1<<24 - 1
+	// maxPending is the most keys that one shard takes in a round.
+	maxPending = 1 << 21
 )
 
 // A bucket is one cache line. Each slot has a byte of the key's hash, never 0,
@@ -33,57 +36,86 @@ func slotOf(matches uint64) int {
 	return bit>>3&7 | bit&1<<3
 }
 
-func (b *bucket) used() int { return (bits.Len64(b.tags[0])+7)>>3 + (bits.Len64(b.tags[1])+7)>>3 }
+func (b *bucket) full() bool { return b.tags[1]>>56 != 0 }
 
 func (b *bucket) ref(slot int) int {
 	r := b.refs[3*slot:][:3]
 	return int(binary.LittleEndian.Uint16(r)) | int(r[2])<<16
 }
 
-func (b *bucket) put(slot int, tag uint64, ref int) {
+// claim takes the next free slot.
+func (b *bucket) claim(tag uint64) int {
+	slot := (bits.Len64(b.tags[0])+7)>>3 + (bits.Len64(b.tags[1])+7)>>3
 	b.tags[slot>>3&1] |= tag << (slot & 7 * 8)
+	return slot
+}
+
+func (b *bucket) setRef(slot, ref int) {
 	r := b.refs[3*slot:][:3]
 	binary.LittleEndian.PutUint16(r, uint16(ref))
 	r[2] = byte(ref >> 16)
 }
 
-// An index finds the keys of a log from base on, in about five bytes a key.
-type index struct {
+// A shard is one worker's part of the index, which takes about five bytes a key.
+type shard struct {
 	buckets []bucket
-	base    int
-	// shift is how many low bits of a key's place a ref leaves out. Past 16 million
-	// keys a ref names a short run of them, which keeps it at three bytes.
-	shift uint
+	_       [64]byte
+	count   int
+	sink    uint64 // keeps the compiler from removing the loads of warm
+
+	// Of the round under way:
+	pending [][]uint64 // the new keys
+	fresh   []int      // how many of them each chunk gave
+	oldest  int        // the lowest number of a key that came again
+	_       [64]byte
 }
 
-// capacity is how many keys the index takes before probes grow long.
-func (x *index) capacity() int { return len(x.buckets) * bucketSlots * 9 / 10 }
+// capacity is how many keys the shard takes before probes grow long.
+func (x *shard) capacity() int { return len(x.buckets) * bucketSlots * 9 / 10 }
 
-func (x *index) home(hash uint64) int {
+func (x *shard) home(hash uint64) int {
 	i, _ := bits.Mul64(hash, uint64(len(x.buckets)))
 	return int(i)
 }
 
-func (x *index) after(i int) int {
+func (x *shard) after(i int) int {
 	if i++; i == len(x.buckets) {
 		return 0
 	}
 	return i
 }
 
-// add records a key that is known to be absent.
-func (x *index) add(hash uint64, place int) {
-	i := x.home(hash)
-	for x.buckets[i].used() == bucketSlots {
-		i = x.after(i)
+// warmBatch is how many buckets are loaded ahead of their use, so that their cache misses overlap.
+const warmBatch = 64
+
+func (x *shard) warm(candidates []candidate) {
+	var sum uint64
+	for i := range candidates {
+		sum += x.buckets[x.home(candidates[i].hash)].tags[0]
 	}
-	b := &x.buckets[i]
-	b.put(b.used(), tagOf(hash), (place-x.base)>>x.shift)
+	x.sink += sum
 }
 
-// reset empties the index and sizes it for n keys. It frees the old buckets first,
-// since the log has all that is needed to fill the new ones.
-func (x *index) reset(a *Arena, n int) (err error) {
+// addAll records keys that are known to be absent. Their places count from offset.
+func (x *shard) addAll(candidates []candidate, offset int, shift uint) {
+	x.count += len(candidates)
+	for part := range slices.Chunk(candidates, warmBatch) {
+		x.warm(part)
+		for _, c := range part {
+			i := x.home(c.hash)
+			for x.buckets[i].full() {
+				i = x.after(i)
+			}
+			b := &x.buckets[i]
+			b.setRef(b.claim(tagOf(c.hash)), (offset+int(c.key))>>(shift&63))
+		}
+	}
+}
+
+// reset empties the shard and sizes it for n keys. It frees the old buckets first,
+// since the keys have all that is needed to fill the new ones.
+func (x *shard) reset(a *Arena, n int) (err error) {
+	x.count = 0
 	want := n*10/9/bucketSlots + 2
 	if want <= len(x.buckets) && len(x.buckets) <= 2*want {
 		clear(x.buckets)
@@ -91,6 +123,5 @@ func (x *index) reset(a *Arena, n int) (err error) {
 	}
 	Free(a, x.buckets)
 	x.buckets, err = Alloc[bucket](a, sizeOf[bucket](want)/64)
-	x.shift = uint(max(0, bits.Len(uint(x.capacity()))-refBits))
 	return err
 }

@@ -53,6 +53,9 @@ func NewLayout(maxima []uint32) *Layout {
 	}
 	words := deal(order, widths, count)
 	for ; words == nil; words = deal(order, widths, count) {
+		if words = cram(order, widths, count); words != nil {
+			break
+		}
 		count += 1 + count/16
 	}
 	l := &Layout{Words: count, Fields: make([]Field, len(maxima))}
@@ -63,7 +66,7 @@ func NewLayout(maxima []uint32) *Layout {
 		}
 		shift := 0
 		for _, m := range word.members {
-			l.Fields[m] = Field{uint32(w), uint32(shift), 1<<widths[m] - 1, Hash(Hash(uint64(m))) | 1}
+			l.Fields[m] = Field{uint32(w), uint32(shift), 1<<widths[m] - 1, hashOf(hashOf(uint64(m))) | 1}
 			shift += widths[m]
 		}
 	}
@@ -98,6 +101,35 @@ func deal(order, widths []int, count int) []word {
 	return words
 }
 
+// cram fills one word after another as full as it can be, or returns nil. It finds
+// tighter fits than deal, which leaves room more evenly.
+func cram(order, widths []int, count int) []word {
+	words := make([]word, count)
+	for w := range words {
+		var ways [65][]int // some fields that take so many bits together
+		ways[0] = []int{}
+		for _, m := range order {
+			for bits := 64; bits >= widths[m]; bits-- {
+				if rest := ways[bits-widths[m]]; ways[bits] == nil && rest != nil {
+					ways[bits] = append(slices.Clip(rest), m)
+				}
+			}
+			if ways[64] != nil {
+				break
+			}
+		}
+		for ways[64-words[w].free] == nil {
+			words[w].free++
+		}
+		words[w].members = ways[64-words[w].free]
+		order = slices.DeleteFunc(slices.Clone(order), func(m int) bool { return slices.Contains(words[w].members, m) })
+	}
+	if len(order) > 0 {
+		return nil
+	}
+	return words
+}
+
 // Pack appends the key of a state. Numbers missing from its end are 0.
 func (l *Layout) Pack(dst []uint64, state []uint32) []uint64 {
 	dst = append(dst, make([]uint64, l.Words)...)
@@ -128,11 +160,11 @@ func (l *Layout) Sum(key []uint64) uint64 {
 	return sum
 }
 
-// Hash spreads a Sum over a Set's index. It speeds comparisons up and never replaces one.
-func Hash(sum uint64) uint64 {
+// hashOf spreads a Sum over a Set's index. It speeds comparisons up and never replaces one.
+func hashOf(sum uint64) uint64 {
 	hi, lo := bits.Mul64(sum^0x243f6a8885a308d3, 0x9e3779b97f4a7c15)
 	return (hi ^ lo) * 0xd6e8feb86659fd93
 }
 
-// Shard says which of n sets a key with this hash belongs in, by bits that the index does not use.
-func Shard(hash uint64, n int) int { return int(hash>>8&0xffff) * n >> 16 }
+// shardOf says which of n shards a key with this hash belongs in, by bits that the index does not use.
+func shardOf(hash uint64, n int) int { return int(hash>>8&0xffff) * n >> 16 }

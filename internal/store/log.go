@@ -51,29 +51,11 @@ func (l *log) at(i int) []uint64 {
 	return l.pages[i>>(l.pageShift&63)][start : start+l.layout.Words]
 }
 
-func (l *log) append(key []uint64) {
-	dst := l.at(l.count)
-	for i, word := range key {
-		dst[i] = word
-	}
-	l.count++
-}
-
 // read returns keys from from on, at least one and none past to.
-func (l *log) read(from, to int, _ *[]uint64) []uint64 {
+func (l *log) read(from, to int) []uint64 {
 	offset := from & (l.pageKeys() - 1)
 	n := min(to-from, l.pageKeys()-offset)
 	return l.pages[from>>l.pageShift][offset*l.layout.Words : (offset+n)*l.layout.Words]
-}
-
-// search returns the place of key among those from from to to, or -1.
-func (l *log) search(key []uint64, from, to int) int {
-	for i := from; i < to; i++ {
-		if equal(l.at(i), key) {
-			return i
-		}
-	}
-	return -1
 }
 
 func equal(a, b []uint64) bool {
@@ -94,7 +76,7 @@ func (l *log) dropBefore(i int) {
 }
 
 // repack moves the keys into another layout. After an error the log is only good for free.
-func (l *log) repack(layout *Layout) error {
+func (l *log) repack(layout *Layout, workers int) error {
 	next := newLog(l.arena, layout)
 	next.first, next.count = l.first, l.first
 	if skipped := l.first >> next.pageShift; skipped > 0 {
@@ -104,19 +86,21 @@ func (l *log) repack(layout *Layout) error {
 		}
 		next.pages = append(make([][]uint64, skipped), page)
 	}
-	var state []uint32
-	var key []uint64
 	for l.first < l.count {
-		keys := l.read(l.first, l.count, nil)
-		if err := next.reserve(len(keys) / l.layout.Words); err != nil {
+		n := min(l.count-l.first, workers*next.pageKeys())
+		if err := next.reserve(n); err != nil {
 			next.free()
 			return err
 		}
-		for ; len(keys) > 0; keys = keys[l.layout.Words:] {
-			state = l.layout.Unpack(state[:0], keys)
-			key = layout.Pack(key[:0], state)
-			next.append(key)
-		}
+		Parallel(workers, n*len(layout.Fields) > 10*parallelKeys, func(worker int) {
+			for i := l.first + n*worker/workers; i < l.first+n*(worker+1)/workers; i++ {
+				old, key := l.at(i), next.at(i)
+				for f := range l.layout.Fields {
+					layout.Fields[f].Change(key, 0, l.layout.Fields[f].Get(old))
+				}
+			}
+		})
+		next.count += n
 		l.dropBefore(next.count)
 	}
 	l.free()

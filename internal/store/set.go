@@ -1,139 +1,137 @@
 package store
 
-// A Set holds keys exactly, and numbers them in their order of arrival. Any number
-// of goroutines may read it while none changes it.
+// A Set holds keys exactly, and numbers them in their order of arrival. That order
+// does not depend on the number of workers, and keeps a state beside its siblings.
+// Any number of goroutines may read a set while none changes it.
 type Set struct {
-	log   log
-	index index
-	sink  uint64 // keeps the compiler from removing the loads that warm the cache
+	arena  *Arena
+	layout *Layout
+	cold   cold // the keys from first up to log.first
+	log    log  // the rest
+	first  int
+
+	// The index is split by hash, a shard for each worker, and covers the keys from base on.
+	shards []*shard
+	base   int
+	// shift is how many low bits of a key's number a ref leaves out. Past 16 million
+	// keys a ref names a short run of them, which keeps it at three bytes.
+	shift uint
+
+	// CoolFrom is the number of keys from which all but the latest are compressed.
+	// They also are once they take a quarter of the budget.
+	CoolFrom int
+	// KeepWarm is how many bytes of the latest keys stay as they are: most keys that
+	// come again do so soon.
+	KeepWarm int
 }
 
-// NewSet returns an empty set.
-func NewSet(a *Arena, l *Layout) *Set { return &Set{log: newLog(a, l)} }
+// NewSet returns an empty set that so many workers fill.
+func NewSet(a *Arena, l *Layout, workers int) *Set {
+	s := &Set{arena: a, layout: l, log: newLog(a, l), cold: cold{arena: a}, CoolFrom: 1 << 25, KeepWarm: 32 << 20}
+	for range workers {
+		s.shards = append(s.shards, new(shard))
+	}
+	return s
+}
 
 // Len is the number of keys ever added.
 func (s *Set) Len() int { return s.log.count }
 
 // First is the number of the first key that has not been dropped.
-func (s *Set) First() int { return s.log.first }
+func (s *Set) First() int { return s.first }
 
 // Read returns keys in a row, from number from on: at least one, and none from to
 // on. They are valid until the set changes or scratch is used again.
-func (s *Set) Read(from, to int, scratch *[]uint64) []uint64 { return s.log.read(from, to, scratch) }
-
-// Find returns a key's number, or -1.
-func (s *Set) Find(hash uint64, key []uint64) int {
-	if len(s.index.buckets) == 0 {
-		return -1
+func (s *Set) Read(from, to int, scratch *[]uint64) []uint64 {
+	if from < s.log.first {
+		return s.cold.read(s.layout, from, to, scratch)
 	}
-	place, _ := s.probe(hash, key)
-	return place
+	return s.log.read(from, to)
 }
 
-// probe returns a key's number, or else -1 and the bucket where it belongs.
-func (s *Set) probe(hash uint64, key []uint64) (int, *bucket) {
-	x, tag := &s.index, tagOf(hash)
-	for i := x.home(hash); ; i = x.after(i) {
+// Find returns the number of the key with some Sum, or -1.
+func (s *Set) Find(sum uint64, key []uint64) int {
+	hash := hashOf(sum)
+	x, tag := s.shards[shardOf(hash, len(s.shards))], tagOf(hash)
+	for i := x.home(hash); len(x.buckets) > 0; i = x.after(i) {
 		b := &x.buckets[i]
 		for m := b.matches(tag); m != 0; m &= m - 1 {
-			from := x.base + b.ref(slotOf(m))<<(x.shift&63)
-			if place := s.log.search(key, from, min(from+1<<(x.shift&63), s.log.count)); place >= 0 {
-				return place, nil
+			if number := s.search(key, b.ref(slotOf(m))); number >= 0 {
+				return number
 			}
 		}
-		if b.tags[1]>>56 == 0 {
-			return -1, b
+		if !b.full() {
+			break
 		}
 	}
+	return -1
 }
 
-// warmBatch is how many buckets are loaded ahead of their use, so that their cache misses overlap.
-const warmBatch = 32
-
-// Add adds those keys of a batch that are new. Each follows its hash. It returns
-// the lowest number of a key that was already there, or else Len.
-func (s *Set) Add(batch []uint64) (oldest int, err error) {
-	stride := 1 + s.log.layout.Words
-	if err := s.reserve(len(batch) / stride); err != nil {
-		return 0, err
+// search returns the number of key among those that a ref names, or -1.
+func (s *Set) search(key []uint64, ref int) int {
+	from := s.base + ref<<(s.shift&63)
+	to := min(from+1<<(s.shift&63), s.log.count)
+	if from < s.log.first {
+		if number := s.cold.search(s.layout, key, from, min(to, s.log.first)); number >= 0 {
+			return number
+		}
+		from = s.log.first
 	}
-	x, oldest := &s.index, s.log.count
-	for len(batch) > 0 {
-		part := batch[:min(len(batch), warmBatch*stride)]
-		batch = batch[len(part):]
-		s.warm(part, stride)
-		for ; len(part) > 0; part = part[stride:] {
-			hash, key := part[0], part[1:stride]
-			if place, b := s.probe(hash, key); place >= 0 {
-				oldest = min(oldest, place)
-			} else {
-				b.put(b.used(), tagOf(hash), (s.log.count-x.base)>>(x.shift&63))
-				s.log.append(key)
-			}
+	for ; from < to; from++ {
+		if equal(s.log.at(from), key) {
+			return from
 		}
 	}
-	return oldest, nil
-}
-
-func (s *Set) warm(hashes []uint64, stride int) {
-	var sum uint64
-	for i := 0; i < len(hashes); i += stride {
-		sum += s.index.buckets[s.index.home(hashes[i])].tags[0]
-	}
-	s.sink += sum
-}
-
-// smallIndex is the number of keys up to which an index is cheap enough to grow in big leaps.
-const smallIndex = 4 << 20
-
-func (s *Set) reserve(n int) error {
-	if need := s.log.count - s.index.base + n; need > s.index.capacity() {
-		if err := s.reindex(need + max(need/4, min(2*need, smallIndex))); err != nil {
-			return err
-		}
-	}
-	return s.log.reserve(n)
-}
-
-func (s *Set) reindex(capacity int) error {
-	if err := s.index.reset(s.log.arena, capacity); err != nil {
-		return err
-	}
-	words := s.log.layout.Words
-	var scratch []uint64
-	var hashes [warmBatch]uint64
-	for place := s.index.base; place < s.log.count; {
-		keys := s.log.read(place, min(place+warmBatch, s.log.count), &scratch)
-		n := len(keys) / words
-		for i := range n {
-			hashes[i] = Hash(s.log.layout.Sum(keys[i*words:]))
-		}
-		s.warm(hashes[:n], 1)
-		for _, hash := range hashes[:n] {
-			s.index.add(hash, place)
-			place++
-		}
-	}
-	return nil
+	return -1
 }
 
 // Forget makes Add and Find overlook the keys so far, and prepares for about so
 // many more. Read still gives the old ones.
 func (s *Set) Forget(expected int) error {
-	s.index.base = s.log.count
+	s.base = s.log.count
 	return s.reindex(expected)
 }
 
 // DropBefore frees forgotten keys.
-func (s *Set) DropBefore(number int) { s.log.dropBefore(number) }
+func (s *Set) DropBefore(number int) {
+	s.first = max(s.first, number)
+	s.cold.dropBefore(number)
+	// The log begins at a whole segment, so that it can be cooled later.
+	s.log.dropBefore(number / segmentKeys * segmentKeys)
+}
 
 // Repack moves the keys into a layout with at least the same fields. Their numbers
-// and hashes stay. After an error the set is only good for Free.
-func (s *Set) Repack(l *Layout) error { return s.log.repack(l) }
+// and sums stay. After an error the set is only good for Free.
+func (s *Set) Repack(l *Layout) error {
+	s.layout = l
+	return s.log.repack(l, len(s.shards))
+}
+
+// cool compresses the older keys, if the set is large.
+func (s *Set) cool() error {
+	keyBytes := 8 * s.layout.Words
+	if s.log.count < s.CoolFrom && int64(s.log.count-s.log.first)*int64(keyBytes) < s.arena.budget/4 {
+		return nil
+	}
+	for {
+		// A bounded share at a time, since each is held twice until it is done.
+		n := min((s.log.count-s.log.first-s.KeepWarm/keyBytes)/segmentKeys, 16*len(s.shards))
+		if n < len(s.shards) {
+			return nil
+		}
+		if err := s.cold.take(&s.log, n, len(s.shards)); err != nil {
+			return err
+		}
+	}
+}
 
 // Free returns the set's memory.
 func (s *Set) Free() {
 	s.log.free()
-	Free(s.log.arena, s.index.buckets)
-	s.index.buckets = nil
+	s.cold.free()
+	for _, x := range s.shards {
+		Free(s.arena, x.buckets)
+		x.buckets = nil
+	}
+	s.first = s.log.count
 }

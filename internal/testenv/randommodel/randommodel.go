@@ -152,6 +152,11 @@ func New(seed uint64) Case {
 			b.able |= 1 << i
 		}
 	}
+	// A deadlock comes first in most locks, so some cases look for starvation alone.
+	starves := oneIn(5)
+	if starves {
+		b.able, b.forwards, b.hosts, b.fuel = b.able|model.Locks, true, 2, 1
+	}
 	b.rank = !b.forwards && b.able&model.Polls == 0 && oneIn(3)
 	d := model.Def[int]{
 		Name: "random", Hosts: b.hosts, Capacity: 1 + dice.IntN(2),
@@ -185,7 +190,9 @@ func New(seed uint64) Case {
 	}
 	o.Scope.Requests = [][]int{{1}, {1}, {2, 1, 0}, {1, model.Unlimited, 0}}[dice.IntN(4)]
 	o.Scope.Requests = o.Scope.Requests[:min(len(o.Scope.Requests), b.hosts)]
-	if oneIn(2) {
+	if starves {
+		o.Properties = []string{model.Starvation}
+	} else if oneIn(2) {
 		o.Properties = slices.DeleteFunc(must(invariants.Select(o.Model, nil)).Names(), func(string) bool { return oneIn(2) })
 	}
 	return o

@@ -1,0 +1,28 @@
+//go:build long
+
+package explore
+
+import (
+	"testing"
+
+	"dq/model/lamport"
+)
+
+func TestLamportHasTheKnownCountAtDepth22(t *testing.T) {
+	checkKnownCount(t, 3, 2, 22, naiveResult{verdict: Bounded, states: 25204407, transitions: 64693729, depth: 22})
+}
+
+func TestAgreesWithTheNaiveCheckerOnLargerGraphs(t *testing.T) {
+	t.Log(agreeWithNaive(t, 1e6, 6000, 1000))
+}
+
+func TestATightBudgetCompressesStatesAndChangesNothing(t *testing.T) {
+	m := must(lamport.Protocol.New(3, nil))
+	m.Rank = nil
+	o := options(func(o *Options) { o.Scope.Requests, o.Depth = []int{2}, 21 })
+	want := summarize(mustCheck(t, m, o))
+	o.Memory = want.states * 20 // less than the plain keys and their index take
+	if got := summarize(mustCheck(t, m, o)); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}

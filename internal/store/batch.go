@@ -1,0 +1,87 @@
+package store
+
+import "sync"
+
+// A Batch is what one worker offers to a Set in a round. It comes in numbered
+// chunks, and the set takes the chunks of all batches in the order of those numbers.
+type Batch struct {
+	keys    []uint64
+	shardOf []uint8       // by key
+	byShard [][]candidate // in order
+	chunks  []int
+	// ends has, for each chunk, the length of each of byShard and then of shardOf.
+	ends []int
+	_    [64]byte
+}
+
+type candidate struct {
+	hash uint64
+	key  uint32 // its place in the batch
+	slot uint32 // after sifting: 1 plus its slot in its bucket, or 0 if it is no new key
+}
+
+// MaxWorkers is the most workers that can fill a Set.
+const MaxWorkers = 256
+
+// NewBatch returns an empty batch, for a set with so many workers.
+func NewBatch(workers int) *Batch { return &Batch{byShard: make([][]candidate, workers, workers+3)} }
+
+// Put adds a key with its Sum.
+func (b *Batch) Put(sum uint64, key []uint64) {
+	b.putHash(hashOf(sum), len(b.shardOf))
+	for _, word := range key {
+		b.keys = append(b.keys, word)
+	}
+}
+
+func (b *Batch) putHash(hash uint64, key int) {
+	shard := shardOf(hash, len(b.byShard))
+	b.byShard[shard] = append(b.byShard[shard], candidate{hash: hash, key: uint32(key)})
+	b.shardOf = append(b.shardOf, uint8(shard))
+}
+
+// Len is the number of keys.
+func (b *Batch) Len() int { return len(b.shardOf) }
+
+// EndChunk numbers the keys since the last call. A round's numbers must leave no gap.
+func (b *Batch) EndChunk(number int) {
+	b.chunks = append(b.chunks, number)
+	for _, candidates := range b.byShard {
+		b.ends = append(b.ends, len(candidates))
+	}
+	b.ends = append(b.ends, len(b.shardOf))
+}
+
+// bounds returns where a batch's ith chunk lies in a shard's candidates or, for
+// the shard after the last, in the keys.
+func (b *Batch) bounds(i, shard int) (from, to int) {
+	at := i*(len(b.byShard)+1) + shard
+	if i > 0 {
+		from = b.ends[at-len(b.byShard)-1]
+	}
+	return from, b.ends[at]
+}
+
+// Reset empties the batch.
+func (b *Batch) Reset() {
+	b.keys, b.shardOf, b.chunks, b.ends = b.keys[:0], b.shardOf[:0], b.chunks[:0], b.ends[:0]
+	for shard := range b.byShard {
+		b.byShard[shard] = b.byShard[shard][:0]
+	}
+}
+
+// Parallel calls work with each number below n: at once if that is worth it, or else in turn.
+func Parallel(n int, worthIt bool, work func(i int)) {
+	if !worthIt {
+		for i := range n {
+			work(i)
+		}
+		return
+	}
+	// The caller only waits: a goroutine that it left queued behind itself would start late.
+	var group sync.WaitGroup
+	for i := range n {
+		group.Go(func() { work(i) })
+	}
+	group.Wait()
+}

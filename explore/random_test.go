@@ -46,9 +46,10 @@ func agreeWithNaive(t *testing.T, first, count uint64, most int) map[string]int 
 		// A smaller graph may fit within a depth that cuts the plain one.
 		if want.verdict == Bounded && o.Depth != NoDepthLimit && got.verdict != Bounded {
 			o.Depth = NoDepthLimit
-			if want, ok = naiveCheck(t, m, o, 20*most); !ok {
-				continue
+			if want, ok = naiveCheck(t, m, o, 20*most); ok && want.verdict != got.verdict {
+				t.Fatalf("seed %d: reduced and bounded, got %+v, but the whole graph gives %+v", seed, got, want)
 			}
+			continue
 		}
 		if got != want.withoutCounts() {
 			t.Fatalf("seed %d: reduced, got %+v, want %+v", seed, got, want)

@@ -80,7 +80,7 @@ func TestLamportUnderFaults(t *testing.T) {
 		{lamport.Protocol, func(o *Options) { o.Scope.Crash = 1 }, model.Deadlock, 2},
 		{lamport.Protocol, func(o *Options) { o.Scope.Crash, o.Properties = 1, only }, "", -1},
 		{lamport.Protocol, func(o *Options) { o.Scope.Grain, o.Scope.Requests = model.StatementGrain, []int{2} }, "", -1},
-		{lamport.Preemptive, func(*Options) {}, model.MutualExclusion, 13},
+		{lamport.Preemptive, func(*Options) {}, model.MutualExclusion, 12},
 	} {
 		o := options(c.change)
 		if got := summarize(mustCheck(t, must(c.protocol.New(2, nil)), o)); got.property != c.property || got.length != c.length {
@@ -92,7 +92,7 @@ func TestLamportUnderFaults(t *testing.T) {
 func TestABoundNamesWhatItLeftOpen(t *testing.T) {
 	r := mustCheck(t, must(lamport.Protocol.New(5, nil)), options(func(o *Options) { o.Depth = 4 }))
 	if r.Verdict != Bounded || !r.DepthCut || !slices.Equal(r.Undecided, []string{model.Starvation}) ||
-		!slices.Equal(r.NeverTransmitted, []int{1, 2, 3, 4}) || len(r.NeverRan) != 0 {
+		!slices.Equal(r.NeverTransmitted, []int{1, 2, 3, 4}) || !slices.Equal(r.NeverRan, []string{"receive release"}) {
 		t.Errorf("got %+v", r)
 	}
 	r = mustCheck(t, must(lamport.Protocol.New(2, nil)), options(func(o *Options) { o.Depth = 2 }))

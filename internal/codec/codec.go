@@ -38,13 +38,16 @@ func Skipped(f reflect.StructField) bool { return f.Tag.Get("dq") == "-" || f.Na
 
 // An Encoder is the reusable working memory of Append.
 type Encoder struct {
-	out    []byte
-	shared []unsafe.Pointer // the pointers and maps met so far
+	out []byte
+	// The pointers and maps met so far: the first few in a list, and the rest in a set.
+	shared []unsafe.Pointer
+	more   map[unsafe.Pointer]bool
 }
 
 // Append appends the value at p to dst. It panics if the value cannot be captured.
 func (c *Codec) Append(e *Encoder, dst []byte, p unsafe.Pointer) []byte {
 	e.out, e.shared = dst, e.shared[:0]
+	e.more = nil
 	c.encode(e, p)
 	dst, e.out = e.out, nil
 	return dst
@@ -60,10 +63,17 @@ func (e *Encoder) text(s string) {
 // claim refuses a second path to one object: a restored copy would hold two
 // objects there, and behave differently.
 func (e *Encoder) claim(p unsafe.Pointer, path string) {
-	if slices.Contains(e.shared, p) {
+	if slices.Contains(e.shared, p) || e.more[p] {
 		panic(fmt.Errorf("%s points to something that the state already holds elsewhere; keep an index or a copy instead", path))
 	}
-	e.shared = append(e.shared, p)
+	switch {
+	case len(e.shared) < 32:
+		e.shared = append(e.shared, p)
+	case e.more == nil:
+		e.more = map[unsafe.Pointer]bool{p: true}
+	default:
+		e.more[p] = true
+	}
 }
 
 // A Decoder is the reusable working memory of Load.

@@ -176,6 +176,7 @@ func TestWhatCannotBeCapturedIsRefusedByName(t *testing.T) {
 		".onEnter is a func":       struct{ onEnter func() }{},
 		".jobs[].done is a chan":   struct{ jobs map[int]job }{map[int]job{1: {done: nil}}},
 		".byPeer has pointers as":  struct{ byPeer map[*pair]int }{},
+		".set[key].sum is tagged":  struct{ set map[cached]bool }{},
 		".raw is a unsafe.Pointer": struct{ raw unsafe.Pointer }{},
 		".list[].sum is tagged":    struct{ list []cached }{list: []cached{{sum: 1}}},
 	} {
@@ -188,8 +189,14 @@ func TestWhatCannotBeCapturedIsRefusedByName(t *testing.T) {
 func TestWhatShowsOnlyInAValueIsRefusedByName(t *testing.T) {
 	cycle := &tree{}
 	cycle.children = []*tree{cycle}
+	wide := &tree{}
+	for range 100 {
+		wide.children = append(wide.children, &tree{})
+	}
+	wide.children[99] = wide.children[98]
 	for want, value := range map[string]*tree{
-		"tree.value: ": {value: func() {}},
+		"already holds elsewhere": wide,
+		"tree.value: ":            {value: func() {}},
 		"tree.children[] points to something that the state already holds": cycle,
 	} {
 		func() {

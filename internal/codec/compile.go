@@ -1,11 +1,9 @@
 package codec
 
 import (
-	"bytes"
 	"encoding"
 	"fmt"
 	"reflect"
-	"slices"
 	"sync"
 	"unsafe"
 )
@@ -166,6 +164,8 @@ func (cs compiler) containerCodec(t reflect.Type, path string) (Codec, error) {
 	key, err := cs.compile(t.Key(), path+"[key]")
 	if err == nil && t.Key().Kind() == reflect.Pointer {
 		err = fmt.Errorf("%s has pointers as keys, which cannot be captured as state", path)
+	} else if name := skippedField(t.Key()); name != "" {
+		err = fmt.Errorf("%s[key].%s is tagged `dq:\"-\"` inside a map, where it would be lost", path, name)
 	}
 	return mapCodec(t, key, elem, path), err
 }
@@ -256,51 +256,6 @@ func pointerCodec(t reflect.Type, elem *Codec, path string) Codec {
 				elem.decode(d, target)
 			}
 			*(*unsafe.Pointer)(p) = target
-		},
-	}
-}
-
-// mapCodec orders entries by their bytes. It keeps nil apart from empty, since
-// only one of them can be written to.
-func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
-	return Codec{
-		func(e *Encoder, p unsafe.Pointer) {
-			m := reflect.NewAt(t, p).Elem()
-			if m.IsNil() {
-				e.uint(0)
-				return
-			}
-			e.claim(m.UnsafePointer(), path)
-			e.uint(uint64(m.Len()) + 1)
-			start := len(e.out)
-			k, v := reflect.New(t.Key()), reflect.New(t.Elem())
-			entries := make([][]byte, 0, m.Len())
-			for it := m.MapRange(); it.Next(); {
-				k.Elem().SetIterKey(it)
-				v.Elem().SetIterValue(it)
-				from := len(e.out)
-				key.encode(e, k.UnsafePointer())
-				elem.encode(e, v.UnsafePointer())
-				entries = append(entries, e.out[from:])
-			}
-			slices.SortFunc(entries, bytes.Compare)
-			e.out = append(e.out[:start], bytes.Join(entries, nil)...)
-		},
-		func(d *Decoder, p unsafe.Pointer) {
-			m := reflect.NewAt(t, p).Elem()
-			n := int(d.uint()) - 1
-			if n < 0 {
-				m.SetZero()
-				return
-			}
-			m.Set(reflect.MakeMapWithSize(t, n))
-			k, v := reflect.New(t.Key()), reflect.New(t.Elem())
-			for range n {
-				v.Elem().SetZero()
-				key.decode(d, k.UnsafePointer())
-				elem.decode(d, v.UnsafePointer())
-				m.SetMapIndex(k.Elem(), v.Elem())
-			}
 		},
 	}
 }

@@ -1,0 +1,78 @@
+package codec
+
+import (
+	"bytes"
+	"reflect"
+	"slices"
+	"sync"
+	"unsafe"
+)
+
+// A cursor holds one entry of a map at an address, which the map itself does not give.
+type cursor struct {
+	iter         reflect.MapIter
+	key, value   reflect.Value
+	keyAt, valAt unsafe.Pointer
+	spans        []span
+	unsorted     []byte
+}
+
+// A span is the place of one entry's bytes.
+type span struct{ from, to int }
+
+// mapCodec orders entries by their bytes. It keeps nil apart from empty, since
+// only one of them can be written to.
+func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
+	cursors := &sync.Pool{New: func() any {
+		k, v := reflect.New(t.Key()), reflect.New(t.Elem())
+		return &cursor{key: k.Elem(), value: v.Elem(), keyAt: k.UnsafePointer(), valAt: v.UnsafePointer()}
+	}}
+	return Codec{
+		func(e *Encoder, p unsafe.Pointer) {
+			m := reflect.NewAt(t, p).Elem()
+			if m.IsNil() {
+				e.uint(0)
+				return
+			}
+			e.claim(m.UnsafePointer(), path)
+			e.uint(uint64(m.Len()) + 1)
+			c, start := cursors.Get().(*cursor), len(e.out)
+			c.spans = c.spans[:0]
+			for c.iter.Reset(m); c.iter.Next(); {
+				c.key.SetIterKey(&c.iter)
+				c.value.SetIterValue(&c.iter)
+				from := len(e.out) - start
+				key.encode(e, c.keyAt)
+				elem.encode(e, c.valAt)
+				c.spans = append(c.spans, span{from, len(e.out) - start})
+			}
+			c.sort(e.out[start:])
+			cursors.Put(c)
+		},
+		func(d *Decoder, p unsafe.Pointer) {
+			n := int(d.uint()) - 1
+			if n < 0 {
+				*(*unsafe.Pointer)(p) = nil
+				return
+			}
+			m, c := reflect.MakeMapWithSize(t, n), cursors.Get().(*cursor)
+			for range n {
+				c.value.SetZero()
+				key.decode(d, c.keyAt)
+				elem.decode(d, c.valAt)
+				m.SetMapIndex(c.key, c.value)
+			}
+			cursors.Put(c)
+			*(*unsafe.Pointer)(p) = m.UnsafePointer()
+		},
+	}
+}
+
+// sort reorders the entries that c.spans marks in out.
+func (c *cursor) sort(out []byte) {
+	c.unsorted = append(c.unsorted[:0], out...)
+	slices.SortFunc(c.spans, func(a, b span) int { return bytes.Compare(c.unsorted[a.from:a.to], c.unsorted[b.from:b.to]) })
+	for _, s := range c.spans {
+		out = out[copy(out, c.unsorted[s.from:s.to]):]
+	}
+}

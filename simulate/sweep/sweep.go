@@ -105,6 +105,12 @@ func (p *Plan) Run(ctx context.Context, done func(point int, o *Outcome)) error 
 	})
 }
 
+// Rows carries out the plan, and returns a row for each point, or nil for one that was left out.
+func (p *Plan) Rows(ctx context.Context) ([]*Row, error) {
+	rows := make([]*Row, len(p.Points))
+	return rows, p.Run(ctx, func(point int, o *Outcome) { rows[point] = o.Row() })
+}
+
 // inOrder begins n tasks in turn, each once a slot is free, until one fails or ctx
 // ends. It returns the error of the earliest, which so does not depend on timing.
 func inOrder(ctx context.Context, slots chan struct{}, n int, prepare func(i int) (task func() error, err error)) error {

@@ -29,6 +29,10 @@ func (s *sim) printInteger(o *sweep.Outcome, r *sweep.Row) error {
 			who, commas(r.Ticks), commas(o.First.Transmit))
 	}
 	s.noteOverload([]*sweep.Row{r})
+	if r.Lock && !r.Scripted && r.Steady == nil && *r.Unserved > float64(r.Hosts+10) {
+		s.notef("%s events were left unserved, and the run is too short to tell whether that backlog would settle; raise T",
+			commas(int64(*r.Unserved)))
+	}
 	s.noteUnreached([]*sweep.Row{r})
 	switch {
 	case r.Stopped != "" && o.Integer != simulate.None:

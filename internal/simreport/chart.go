@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/dustin/go-humanize"
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
@@ -21,7 +22,7 @@ import (
 // A Chart is some curves on common axes.
 type Chart struct {
 	Title, XTitle, YTitle string
-	// Names, if set, label the x values 0, 1 and so on, and the points are not joined.
+	// Names, if set, label the x values 0, 1 and so on, and the points are drawn as bars.
 	Names []string
 	// Smooth leaves out the dots, for curves with many points.
 	Smooth bool
@@ -92,7 +93,7 @@ func (c *Chart) SVG() string {
 		}
 	}
 	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{228}
+	grid.Vertical.Color, grid.Horizontal.Color = nil, color.Gray{215}
 	p.Add(grid, curves{c})
 	setAxis(&p.X, c.XTitle, xs, false)
 	setAxis(&p.Y, c.YTitle, ys, true)
@@ -153,6 +154,8 @@ func setAxis(a *plot.Axis, title string, values []float64, fromZero bool) {
 	}
 	if a.Min == a.Max {
 		a.Max = 1
+	} else if fromZero {
+		a.Max *= 1.06
 	}
 }
 
@@ -163,7 +166,11 @@ func (r roundTicks) Ticks(least, most float64) (ticks []plot.Tick) {
 	add := func(value float64) {
 		if value >= least && value <= most {
 			label := strconv.FormatFloat(value, 'g', 6, 64)
-			ticks = append(ticks, plot.Tick{Value: value, Label: strings.NewReplacer("e+0", "e", "e+", "e").Replace(label)})
+			if most >= 1e4 && value >= 1 {
+				scaled, prefix := humanize.ComputeSI(value)
+				label = strconv.FormatFloat(scaled, 'g', 6, 64) + prefix
+			}
+			ticks = append(ticks, plot.Tick{Value: value, Label: label + " "})
 		}
 	}
 	if r.log {
@@ -222,6 +229,9 @@ func (c curves) Plot(canvas draw.Canvas, p *plot.Plot) {
 			}
 			at := vg.Point{X: x(point.X), Y: y(point.Y)}
 			stretches[len(stretches)-1] = append(stretches[len(stretches)-1], at)
+			if c.Names != nil {
+				drawBar(canvas, at, min(30, (x(1)-x(0))/3), point.Y, palette[i%len(palette)], p.X.Tick.Label)
+			}
 			if point.High > point.Low {
 				low, high := y(max(point.Low, p.Y.Min)), y(point.High)
 				canvas.StrokeLine2(bar, at.X, low, at.X, high)
@@ -238,6 +248,14 @@ func (c curves) Plot(canvas draw.Canvas, p *plot.Plot) {
 	}
 }
 
+func drawBar(canvas draw.Canvas, top vg.Point, halfWidth vg.Length, value float64, c color.RGBA, label text.Style) {
+	box := vg.Rectangle{Min: vg.Point{X: top.X - halfWidth, Y: canvas.Min.Y}, Max: vg.Point{X: top.X + halfWidth, Y: top.Y}}
+	canvas.SetColor(color.NRGBA{c.R, c.G, c.B, 70})
+	canvas.Fill(box.Path())
+	label.XAlign, label.YAlign = text.XLeft, text.YBottom
+	canvas.FillText(label, top.Add(vg.Point{X: 6, Y: 2}), strconv.FormatFloat(value, 'f', 1, 64))
+}
+
 type legendEntry struct {
 	name   string
 	swatch func(canvas draw.Canvas, at vg.Point)
@@ -251,7 +269,7 @@ func (c *Chart) layOutLegend(label text.Style) (entries []legendEntry, lines int
 	x := chartWidth
 	add := func(name string, swatch func(draw.Canvas, vg.Point)) {
 		name = shorten(name, 70)
-		width := label.Width(name) + 34
+		width := label.Width(name)*1.15 + 30 // a reader's font may be wider
 		if x+width > chartWidth {
 			x, lines = margin, lines+1
 		}

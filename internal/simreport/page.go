@@ -92,13 +92,15 @@ func title(rows []*sweep.Row) string {
 func scope(rows []*sweep.Row) string {
 	r, varied := rows[0], swept(rows)
 	parts := []string{words.Count(r.Runs, "run") + " of " + words.Count(r.Ticks, "tick") + " a point"}
-	if r.Precision > 0 {
+	if len(rows) == 1 {
+		parts[0] = strings.TrimSuffix(parts[0], " a point")
+	} else if r.Precision > 0 {
 		parts[0] = "runs of " + words.Count(r.Ticks, "tick")
 	}
 	for _, a := range axes {
 		unused := a.name == "gap" && (r.Capacity != nil || r.Scripted)
 		if !unused && !slices.ContainsFunc(varied, func(v axis) bool { return v.name == a.name }) {
-			parts = append(parts, a.name+" "+a.text(r))
+			parts = append(parts, a.name+"="+a.text(r))
 		}
 	}
 	parts = append(parts, r.Topology+" topology", r.Send+" sends", fmt.Sprintf("seed %d", r.Seed))

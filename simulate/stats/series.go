@@ -8,7 +8,7 @@ import (
 
 const (
 	// batches is how many batches a run is cut into. Few, long ones are nearly independent.
-	batches = 16
+	batches = 10
 	// blocks is the most blocks that a Series keeps; batches are made of them at the end.
 	blocks = 256
 	// buffered samples are handled together, which keeps Add small enough to inline.

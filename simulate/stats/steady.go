@@ -19,7 +19,7 @@ const (
 const (
 	// growthScore is how many standard errors the mean rise must be above zero. A
 	// queue at exactly its capacity wanders with a score of about 1.
-	growthScore = 4
+	growthScore = 3
 	// memory is the most correlation between successive readings that counts as
 	// steady. A queue at its capacity has about 0.9, and a calm one 0.
 	memory = 0.5
@@ -46,7 +46,7 @@ func TrendOf(backlog []int64, hosts int, served int64) Trend {
 	}
 	// Von Neumann's ratio: the variance of the rises is 2(1-ρ) times that of the levels.
 	forgets := deviation*deviation >= 2*(1-memory)*stat.Variance(level, nil)
-	if forgets && served >= max(MinSamples, 40*int64(hosts)) {
+	if forgets && served >= max(MinSamples, 100*int64(hosts)) {
 		return Steady
 	}
 	return Unknown

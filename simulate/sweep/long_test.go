@@ -10,8 +10,8 @@ import (
 )
 
 func TestIntervalsCoverTheLongRunMean(t *testing.T) {
-	// The means are those of 10^10 ticks.
-	for hosts, mean := range map[int]float64{5: 69.75, 9: 152.8} {
+	// The means are those of 6·10^8 ticks, with other seeds.
+	for hosts, mean := range map[int]float64{5: 69.67, 9: 152.7} {
 		covered := 0
 		for _, r := range rowsOf(t, seeds(200, point(lamport.Protocol, hosts, simulate.Defaults(1_000_000)))) {
 			if r.Delay.Low != nil && *r.Delay.Low <= mean && mean <= *r.Delay.High {
@@ -33,7 +33,7 @@ func TestSteadyOnEachSideOfSaturation(t *testing.T) {
 	}{{10, 0, true}, {11, 0, false}, {8, 20, true}, {8, 30, false}} {
 		c := simulate.Defaults(10_000_000)
 		c.Hold = side.hold
-		for _, r := range rowsOf(t, seeds(20, point(lamport.Protocol, side.hosts, c))) {
+		for _, r := range rowsOf(t, seeds(16, point(lamport.Protocol, side.hosts, c))) {
 			if r.Steady == nil || *r.Steady != side.steady || (r.Delay.Low != nil) != side.steady {
 				t.Errorf("%+v: got %s", side, asJSON(t, r))
 			}

@@ -34,7 +34,7 @@ func Example() {
 		}
 	}
 	// Output:
-	// 5 hosts: 68 to 71 ticks
+	// 5 hosts: 69 to 71 ticks
 	// 12 hosts: overloaded
 }
 
@@ -71,7 +71,7 @@ func asJSON(t testing.TB, value any) string {
 
 // mixed has a steady point, an overloaded one and one that deadlocks in some runs.
 func mixed() sweep.Plan {
-	c := simulate.Defaults(30_000)
+	c := simulate.Defaults(60_000)
 	c.Kinds, c.RunOn = true, false
 	return sweep.Plan{Runs: 5, Points: []sweep.Point{point(lamport.Protocol, 4, c), point(lamport.Protocol, 14, c), point(maekawa.Basic, 3, c)}}
 }

@@ -39,6 +39,7 @@ func runScripts(t *testing.T, dir string) {
 			env.Setenv("ROOT", root)
 			env.Setenv("EXAMPLES", filepath.Join(root, "examples"))
 			env.Setenv("CI", os.Getenv("CI"))
+			env.Setenv("SLURM_CONF", os.Getenv("SLURM_CONF"))
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},

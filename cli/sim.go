@@ -83,7 +83,7 @@ func (s *sim) declareFlags() {
 		}
 		return err
 	})
-	intFlag(f, &s.plan.Warmup, 0, simulate.MaxTicks, "--warmup W", "leave out the events before tick W")
+	intFlag(f, &s.config.Warmup, 0, simulate.MaxTicks, "--warmup W", "leave out the events before tick W")
 	intFlag(f, &s.plan.Runs, 1, sweep.MaxRuns, "--runs K", "independent runs of each point")
 	intFlag(f, &c.Replication, 0, math.MaxInt32-sweep.MaxRuns, "--replication R", "begin with run R (default 0), to repeat it")
 	about := fmt.Sprintf("add runs, up to %s, until the interval is within P", commas(sweep.MaxPrecisionRuns))

@@ -74,7 +74,7 @@ func (s *sim) readArguments(args []string) (*study, error) {
 			return nil, err
 		}
 	}
-	if s.plan.Warmup >= s.config.Ticks {
+	if s.config.Warmup >= s.config.Ticks {
 		return nil, fmt.Errorf("--warmup must be less than T, which is %s", commas(s.config.Ticks))
 	}
 	if err := s.readEvents(st); err != nil {
@@ -183,7 +183,7 @@ func (s *sim) digest(st *study) string {
 	return sweep.Digest([]any{
 		build, st.inputs, st.hosts, s.gaps, s.holds, s.latencies, s.losses,
 		c.Ticks, c.Seed, c.Replication, c.Jitter, c.Topology, c.Unordered, c.Card, c.Host,
-		max(s.plan.Runs, 1), s.plan.Warmup, s.plan.Precision, s.plan.Capacity,
+		max(s.plan.Runs, 1), s.config.Warmup, s.plan.Precision, s.plan.Capacity,
 	})
 }
 

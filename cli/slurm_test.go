@@ -90,5 +90,5 @@ func startSlurm(t *testing.T) {
 
 func TestSlurmArray(t *testing.T) {
 	startSlurm(t)
-	runScripts(t, "testdata/slurm", "SLURM_CONF")
+	runScripts(t, "testdata/slurm")
 }

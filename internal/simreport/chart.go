@@ -51,7 +51,16 @@ const (
 )
 
 func (m Mark) glyph() draw.GlyphDrawer {
-	return map[Mark]draw.GlyphDrawer{Overloaded: draw.PyramidGlyph{}, Failed: draw.CrossGlyph{}}[m]
+	return map[Mark]draw.GlyphDrawer{Overloaded: draw.PyramidGlyph{}, Failed: cross{}}[m]
+}
+
+// cross is bolder than the library's.
+type cross struct{}
+
+func (cross) DrawGlyph(canvas *draw.Canvas, style draw.GlyphStyle, at vg.Point) {
+	line, r := draw.LineStyle{Color: style.Color, Width: 1.5}, style.Radius*0.8
+	canvas.StrokeLine2(line, at.X-r, at.Y-r, at.X+r, at.Y+r)
+	canvas.StrokeLine2(line, at.X-r, at.Y+r, at.X+r, at.Y-r)
 }
 
 // palette is Okabe and Ito's, which readers with any colour vision can tell apart, less its yellow.

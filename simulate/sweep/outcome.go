@@ -96,7 +96,7 @@ func (j *job) newOutcome(c simulate.Config) *Outcome {
 		Hosts: cmp.Or(m.Origin.Hosts, m.Hosts),
 		Ticks: c.Ticks, Seed: c.Seed, Replication: c.Replication, Host: host, Gap: c.Gap, Scripted: c.Script != nil,
 		Hold: c.Hold, Latency: c.Latency, Jitter: c.Jitter, Loss: c.Loss, Topology: c.Topology.String(),
-		Send: simulate.CardName(c.Card), Unordered: c.Unordered, Warmup: j.Warmup, Precision: j.Precision,
+		Send: simulate.CardName(c.Card), Unordered: c.Unordered, Warmup: c.Warmup, Precision: j.Precision,
 	}}
 }
 
@@ -130,8 +130,8 @@ func (o *observer) observe(s simulate.Sample) {
 func (j *job) measure(c simulate.Config) (*Outcome, error) {
 	c.Probes, c.Progress = probes, j.report
 	var seen *observer
-	if j.model.Lock && (!j.MeanOnly || j.Warmup > 0) {
-		seen = &observer{host: c.Host, warmup: j.Warmup, middle: c.Ticks / 2, next: c.Observe}
+	if j.model.Lock && (!j.MeanOnly || c.Warmup > 0) {
+		seen = &observer{host: c.Host, warmup: c.Warmup, middle: (c.Warmup + c.Ticks) / 2, next: c.Observe}
 		c.Observe = seen.observe
 	}
 	r, err := simulate.Run(j.ctx, j.model, c)

@@ -32,6 +32,7 @@ type Point struct {
 	// Build makes the model when its turn comes. Calls are made one at a time.
 	Build func() (*model.Model, error)
 	// Config is that of the first run. Later ones count up from its Replication.
+	// Its Warmup also leaves out the events that come before it.
 	Config simulate.Config
 	// Size ranks the points by cost. The greatest begin first, so that the cores finish together.
 	Size int
@@ -42,8 +43,6 @@ type Plan struct {
 	Points []Point
 	// Runs is the number of replications of a point; 0 means 1.
 	Runs int
-	// Warmup leaves out the events before this tick.
-	Warmup int64
 	// Precision, if above 0, adds runs until the interval is within this fraction of the mean.
 	Precision float64
 	// Capacity searches for the shortest gap that a point sustains.

@@ -1,0 +1,26 @@
+//go:build long
+
+package main
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+func TestReportIsUpToDate(t *testing.T) {
+	program, folder := filepath.Join(t.TempDir(), "dq-sim"), t.TempDir()
+	if output, err := exec.Command("go", "build", "-o", program, "dq/cmd/dq-sim").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, output)
+	}
+	if err := write(program, folder); err != nil {
+		t.Fatal(err)
+	}
+	// The last digits of the figures' coordinates depend on the processor, so only the text is compared.
+	fresh, _ := fs.ReadFile(os.DirFS(folder), "report.md")
+	if saved, err := os.ReadFile("../../../docs/report.md"); err != nil || string(saved) != string(fresh) {
+		t.Errorf("docs/report.md is out of date (%v); run make report", err)
+	}
+}

@@ -72,3 +72,8 @@ run:
 rabbit:
 	$(BUILD) -o build/rabbit ./internal/rabbit/serve
 	build/rabbit -port "$${PORT:-5672}"
+
+# Runs the experiments of docs/report.md again, and rewrites it and its figures.
+.PHONY: report
+report: go
+	$(GO) run ./internal/simreport/study ./dq-sim docs

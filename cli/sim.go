@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -147,7 +148,7 @@ func (s *sim) checkFlags() error {
 		}
 	}
 	if s.window != nil && s.tracePath == "" {
-		return fmt.Errorf("--window needs --trace FILE")
+		return errors.New("--window needs --trace FILE")
 	}
 	return nil
 }

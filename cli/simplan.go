@@ -53,7 +53,7 @@ func (s *sim) readArguments(args []string) (*study, error) {
 	}
 	if slices.ContainsFunc(protocols, func(p *model.Protocol) bool { return !p.FixedHosts }) {
 		if len(rest) == 0 {
-			return nil, errors.New("N and T, the numbers of hosts and of ticks, are missing; --help has examples")
+			return nil, errors.New("the numbers of hosts and of ticks, N and T, are missing; --help has examples")
 		}
 		if st.hosts, err = parseInts("N, the number of hosts,", rest[0], minHosts, maxSimHosts); err != nil {
 			return nil, err
@@ -66,7 +66,7 @@ func (s *sim) readArguments(args []string) (*study, error) {
 	case len(rest) == 0 && s.plan.Capacity:
 		s.config.Ticks = capacityTicks
 	case len(rest) == 0:
-		return nil, errors.New("T, the number of ticks, is missing; --help has examples")
+		return nil, errors.New("the number of ticks, T, is missing; --help has examples")
 	case len(rest) > 1:
 		return nil, fmt.Errorf("unexpected argument %q after T; --help has examples", rest[1])
 	default:

@@ -74,10 +74,9 @@ func FailureName(property string) string {
 // status says what a reader must know before trusting a row's figures. It is empty if nothing.
 func status(r *sweep.Row) string {
 	var marks []string
-	failed := 0
 	for _, f := range r.Failures {
 		mark := FailureName(f.Property)
-		if failed += f.Runs; r.Runs > 1 {
+		if r.Runs > 1 {
 			mark += fmt.Sprintf(" in %d of %d runs", f.Runs, r.Runs)
 		}
 		marks = append(marks, mark)
@@ -89,10 +88,10 @@ func status(r *sweep.Row) string {
 			marks = append(marks, "overloaded")
 		}
 	case !r.Lock:
-		if restless := r.Runs - failed - int(r.Rest.Count); restless > 0 {
-			marks = append(marks, fmt.Sprintf("not at rest in %d of %d runs", restless, r.Runs))
+		if r.Restless > 0 {
+			marks = append(marks, fmt.Sprintf("not at rest in %d of %d runs", r.Restless, r.Runs))
 		}
-	case failed > 0:
+	case len(r.Failures) > 0:
 	case r.Steady == nil || r.Capacity != nil && r.Capacity.Gap == nil:
 		marks = append(marks, "too short to tell")
 	case r.Overloaded():

@@ -55,6 +55,8 @@ type Outcome struct {
 	// Steady and Growing count the runs whose backlog had that trend.
 	Steady  int `json:"steady"`
 	Growing int `json:"growing"`
+	// Restless counts the runs, of a model with no lock, that neither failed nor came to rest.
+	Restless int `json:"restless"`
 
 	Delay          stats.Tally `json:"delay"`
 	Responsiveness stats.Tally `json:"responsiveness"`
@@ -157,6 +159,8 @@ func (j *job) measure(c simulate.Config) (*Outcome, error) {
 		var rest stats.Series
 		rest.Add(r.Rest)
 		o.Rest, o.Integer = *rest.Tally(), r.Rest
+	default:
+		o.Restless = 1
 	}
 	return o, nil
 }
@@ -196,6 +200,7 @@ func (o *Outcome) merge(other *Outcome) {
 	o.Runs += other.Runs
 	o.Steady += other.Steady
 	o.Growing += other.Growing
+	o.Restless += other.Restless
 	for i, t := range o.tallies() {
 		t.Merge(other.tallies()[i])
 	}

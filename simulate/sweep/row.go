@@ -20,6 +20,8 @@ type Row struct {
 	// Rest is the tick at which a model with no critical section comes to rest,
 	// over the runs that did so with no failure.
 	Rest *stats.Summary `json:"rest,omitempty"`
+	// Restless counts its runs that neither failed nor came to rest.
+	Restless int `json:"restless,omitempty"`
 
 	// Backlog is the mean number of events that await a transmission, and Unserved
 	// the number at the end of a run.
@@ -49,7 +51,7 @@ type Row struct {
 func (o *Outcome) Row() *Row {
 	r := &Row{
 		Setting: o.Setting, Runs: o.Runs, Entries: o.Entries, Messages: o.Messages, Sends: o.Sends, Lost: o.Lost,
-		Capacity: o.Capacity, Failures: o.Failures, Unreached: o.Unreached, Stopped: o.Stopped,
+		Capacity: o.Capacity, Failures: o.Failures, Unreached: o.Unreached, Stopped: o.Stopped, Restless: o.Restless,
 	}
 	if !r.Lock {
 		// Runs that were cut off at T, or that failed, are not a fair sample of the others.
@@ -77,8 +79,9 @@ func (o *Outcome) Row() *Row {
 		r.BacklogOverTime = append(r.BacklogOverTime, perRun(&o.Backlog[i]))
 		total.Add(&total, &o.Backlog[i])
 	}
-	if len(o.Backlog) > 0 {
-		r.Backlog = new(perRun(&total) / float64(len(o.Backlog)))
+	r.Backlog = new(perRun(&total) / float64(max(len(o.Backlog), 1)))
+	if o.Stopped != "" {
+		r.BacklogOverTime = nil // it may not reach Ticks
 	}
 	if o.Entries > 0 {
 		r.MessagesPerEntry, r.KindsPerEntry = new(float64(o.Messages)/float64(o.Entries)), map[string]float64{}

@@ -208,8 +208,8 @@ func (j *job) reachPrecision(c simulate.Config) (*Outcome, error) {
 			return o, nil
 		}
 		// An interval narrows with the root of the runs. Early estimates of its width are rough.
-		growth := math.Pow((*s.High-*s.Mean)/(*s.Mean*j.Precision), 2)
-		want = min(int(math.Ceil(float64(o.Runs)*min(max(growth, 1.1), 4))), MaxPrecisionRuns)
+		excess := (*s.High - *s.Mean) / (*s.Mean * j.Precision)
+		want = min(int(math.Ceil(float64(o.Runs)*min(max(excess*excess, 1.1), 4))), MaxPrecisionRuns)
 	}
 }
 

@@ -43,6 +43,8 @@ func (t *Trace) lanes() lanes {
 		}
 		if l.first[host] = len(l.list); own == nil {
 			own = []string{""}
+		} else if i := slices.Index(own, ""); i > 0 {
+			own = slices.Insert(slices.Delete(own, i, i+1), 0, "") // the host's own lane comes first
 		}
 		for _, name := range own {
 			l.index[lane{host, name}] = len(l.list)

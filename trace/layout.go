@@ -10,13 +10,15 @@ import (
 
 // Sizes in pixels. Time runs down, a row a step, and each step is a pill on its lane.
 const (
-	rowHeight   = 34
-	pillHeight  = 24
-	laneGap     = 84 // between the widest pills of two lanes
-	crowdedGap  = 36
-	margin      = 16
-	longestPill = 44 // characters
-	longestNote = 60
+	rowHeight  = 34
+	pillHeight = 24
+	// An arrow spans longestArrow between two lanes, and less the more lanes there are.
+	longestArrow  = 120
+	shortestArrow = 28
+	selfBulge     = 30 // of an arrow from a lane to itself
+	margin        = 16
+	longestPill   = 44 // characters
+	longestNote   = 60
 	// longestCaption leaves room in a pill for what became of a message.
 	longestCaption = 32
 	// pendingRows is how many of the messages still in flight to a host are drawn one by one.
@@ -45,11 +47,17 @@ type layout struct {
 	right   int   // of the last
 	top     int   // of row 0
 	rows    int
+	// pendingRow is the first row of the messages still in flight.
+	pendingRow int
 }
 
 func (l *layout) y(row int) int { return l.top + row*rowHeight }
 
 const colourCount = 6
+
+func (t *Trace) collides() bool {
+	return t.Violation != nil && t.Violation.Property == model.MutualExclusion
+}
 
 func (t *Trace) layout(top int) *layout {
 	l := &layout{lanes: t.lanes(), steps: make([]pill, len(t.Steps)+1), top: top, rows: len(t.Steps)}
@@ -63,6 +71,10 @@ func (t *Trace) layout(top int) *layout {
 			l.steps[i+1].class = "marked"
 		}
 	}
+	if t.collides() {
+		l.rows++ // in which the hosts are seen to transmit together
+	}
+	l.pendingRow = l.rows + 1
 	l.placeFlights(t)
 	l.placeLanes(t)
 	return l
@@ -81,7 +93,7 @@ func (l *layout) placeFlights(t *Trace) {
 		case !fromDrawn || !toDrawn:
 		case f.Fate == InFlight:
 			waiting[to] = append(waiting[to], i)
-		case f.Fate == Vanishes:
+		case f.Fate == Vanishes && f.Sent == f.Ended:
 			l.ends[i] = &pill{lane: to, row: f.Ended}
 		default:
 			if l.ends[i] = &l.steps[f.Ended]; l.ends[i].class == "own" {
@@ -91,7 +103,7 @@ func (l *layout) placeFlights(t *Trace) {
 	}
 	for lane, flights := range waiting {
 		for n, i := range flights {
-			end := pill{lane, len(t.Steps) + 1 + n, clip(t.flights[i].Message, longestPill), fmt.Sprintf("pending k%d", l.colours[i])}
+			end := pill{lane, l.pendingRow + n, clip(t.flights[i].Message, longestPill), fmt.Sprintf("pending k%d", l.colours[i])}
 			l.rows = max(l.rows, end.row)
 			if n == pendingRows-1 && len(flights) > pendingRows {
 				l.pending = append(l.pending, pill{lane, end.row, fmt.Sprintf("%d more", len(flights)-n), "pending own"})
@@ -102,30 +114,55 @@ func (l *layout) placeFlights(t *Trace) {
 	}
 }
 
+// placeLanes sets the lanes as close as their contents allow. A row has one step,
+// so a pill may reach nearly to the next lane, unless an arrow needs room between them.
 func (l *layout) placeLanes(t *Trace) {
-	half := make([]int, len(l.list))
+	// Of the half widths in a lane, shared is the widest of what has neighbours in its row.
+	widest, shared := make([]int, len(l.list)), make([]int, len(l.list))
 	for i, lane := range l.list {
-		half[i] = max(44, textWidth(clip(t.model.HostName(lane.host), longestPill))/2+16, textWidth(clip(lane.name, longestPill))/2)
+		shared[i] = max(40, textWidth(clip(t.model.HostName(lane.host), longestPill))*6/10, textWidth(clip(lane.name, longestPill))/2)
 	}
-	for _, pills := range [][]pill{l.steps[1:], l.pending} {
-		for _, p := range pills {
-			half[p.lane] = max(half[p.lane], p.halfWidth())
+	for _, p := range l.pending {
+		shared[p.lane] = max(shared[p.lane], p.halfWidth())
+	}
+	copy(widest, shared)
+	for _, p := range l.steps[1:] {
+		widest[p.lane] = max(widest[p.lane], p.halfWidth())
+	}
+	arrow := max(shortestArrow, longestArrow/max(len(l.list)-1, 1))
+	apart := map[[2]int]int{}
+	for i, f := range t.flights {
+		if to := l.ends[i]; to != nil {
+			from := l.origin(f)
+			pair := [2]int{min(from.lane, to.lane), max(from.lane, to.lane)}
+			if apart[pair] = max(apart[pair], from.halfWidth()+to.halfWidth()+arrow); from.lane == to.lane {
+				widest[to.lane] = max(widest[to.lane], max(from.halfWidth(), to.halfWidth())+selfBulge)
+			}
 		}
 	}
 	gutter := textWidth("in flight")
 	if last := len(t.Steps); last > 0 {
 		gutter = max(gutter, textWidth(rowName(last, &t.Steps[last-1])))
 	}
-	gap := laneGap
-	if len(l.list) > 3 {
-		gap = crowdedGap
-	}
 	l.left = margin + gutter + 12
-	l.right = l.left - gap
-	for _, h := range half {
-		l.x = append(l.x, l.right+gap+h)
-		l.right += gap + 2*h
+	for i := range l.list {
+		x := l.left + widest[i]
+		if i > 0 {
+			x = max(x, l.x[i-1]+max(shared[i-1]+shared[i], widest[i-1], widest[i])+margin)
+		}
+		for other := range i {
+			x = max(x, l.x[other]+apart[[2]int{other, i}])
+		}
+		l.x, l.right = append(l.x, x), max(l.right, x+widest[i])
 	}
+}
+
+// origin is the pill that a flight leaves from.
+func (l *layout) origin(f Flight) pill {
+	if f.Sent > 0 {
+		return l.steps[f.Sent]
+	}
+	return pill{lane: l.first[f.Channel.From]}
 }
 
 func rowName(number int, s *Step) string {

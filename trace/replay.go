@@ -44,10 +44,11 @@ func (f *File) Replay(m *model.Model) (*Trace, error) {
 	if t.Fault == "" && f.Fault != "" && err == nil && t.Violation == nil {
 		t.Fault, err = t.nextFault()
 	}
-	if differs := f.firstDifference(t); differs != nil {
+	stuck, isStuck := errors.AsType[*invariants.MisfitError](err)
+	if differs := f.firstDifference(t); differs != nil && (!isStuck || stuck.Step > 0) {
 		return t, differs
 	}
-	if stuck, ok := errors.AsType[*invariants.MisfitError](err); ok {
+	if isStuck {
 		if t.Fault != "" {
 			return t, nil
 		}
@@ -56,6 +57,9 @@ func (f *File) Replay(m *model.Model) (*Trace, error) {
 			reason = fmt.Sprintf("%s; it was saved as %q", reason, f.Steps[stuck.Step-1].Text)
 		}
 		return t, &Misfit{stuck.Step, reason}
+	}
+	if ended := len(t.Steps); err == nil && ended < len(f.Steps) {
+		return t, &Misfit{ended + 1, fmt.Sprintf("the run has ended in a violation at step %d", ended)}
 	}
 	return t, err
 }
@@ -121,7 +125,7 @@ func (f *File) firstDifference(t *Trace) *Misfit {
 			saved[s.Host] = s
 		}
 	}
-	for id := 0; id < len(now) && (t.Fault == "" || len(t.Steps) > 0); id++ {
+	for id := range now {
 		if reason := difference(t.model, &saved[id], &now[id]); reason != "" {
 			return &Misfit{0, t.model.HostName(id) + " " + reason}
 		}

@@ -66,6 +66,9 @@ func (t *Trace) writeSVG(w io.Writer, alone bool) error {
 		for i := range t.Steps {
 			d.width = max(d.width, noteX+textWidth(clip(t.Steps[i].Outcome(), longestNote))+margin)
 		}
+		if t.model.Lock {
+			d.width = max(d.width, noteX+legendWidth)
+		}
 		d.width = max(d.width, textWidth(title)*5/4+2*margin)
 		conclusion = wrap(t.Conclusion(), (d.width-2*margin)*9/10)
 		height += 20*len(conclusion) + margin
@@ -73,6 +76,7 @@ func (t *Trace) writeSVG(w io.Writer, alone bool) error {
 	d.begin(height)
 	if alone {
 		d.text(margin, margin+6, "title", title)
+		d.legend(noteX, top-18)
 	}
 	d.loop()
 	d.lifelines(top - 18)
@@ -119,6 +123,18 @@ func (d *drawing) begin(height int) {
 	head("marked", alarmInk)
 	d.printf(`<marker id="dq-cross" viewBox="0 0 14 14" refX="7" refY="7" markerWidth="16" markerHeight="16" markerUnits="userSpaceOnUse">`+
 		`<path d="M2 2L12 12M12 2L2 12" stroke="%s" stroke-width="2.5"/></marker></defs>`+"\n"+`<rect width="100%%" height="100%%" fill="#fff"/>`+"\n", alarmInk)
+}
+
+const legendWidth = 220
+
+func (d *drawing) legend(x, y int) {
+	if !d.t.model.Lock {
+		return
+	}
+	for i, phase := range []model.Phase{model.Waiting, model.Transmitting} {
+		d.printf(`<path class="%s" d="M%d %dv16"/>`, phase, x+5+90*i, y-8)
+		d.text(x+16+90*i, y, "note", phase.String())
+	}
 }
 
 func (d *drawing) loop() {
@@ -168,7 +184,7 @@ func (d *drawing) lifelines(nameY int) {
 	}
 	for _, host := range d.t.DrawnHosts() {
 		bar(host, bottom)
-		if v := d.t.Violation; v != nil && v.Property == model.MutualExclusion && slices.Contains(v.Hosts, host) {
+		if d.t.collides() && slices.Contains(d.t.Violation.Hosts, host) {
 			phases[host], since[host] = "collides", len(d.t.Steps)
 			bar(host, bottom)
 		}
@@ -182,10 +198,6 @@ func (d *drawing) flights() {
 		if end == nil {
 			continue
 		}
-		from := pill{lane: d.first[f.Channel.From]}
-		if f.Sent > 0 {
-			from = d.steps[f.Sent]
-		}
 		class := fmt.Sprint("k", d.colours[i])
 		if f.Fate == Overtakes || f.Fate == Lost {
 			class = "marked"
@@ -198,7 +210,7 @@ func (d *drawing) flights() {
 			class += " faint"
 		}
 		d.printf(`<path class="flight %s" data-sent="%d" data-ended="%d" d="%s" marker-end="url(#dq-%s)"><title>%s</title></path>`+"\n",
-			class, f.Sent, f.Ended, d.route(from, *end, short), marker,
+			class, f.Sent, f.Ended, d.route(d.origin(f), *end, short), marker,
 			html.EscapeString(printable(f.Message+": "+d.t.model.ChannelName(f.Channel))))
 	}
 }
@@ -214,7 +226,7 @@ func (d *drawing) route(from, to pill, short int) string {
 	if side != 0 {
 		return fmt.Sprintf("M%d %dL%d %d", x1, y1, x2, y2)
 	}
-	bulge := max(x1, x2) + 30
+	bulge := max(x1, x2) + selfBulge
 	return fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, bulge, y1, bulge, y2, x2, y2)
 }
 
@@ -239,7 +251,7 @@ func (d *drawing) stillInFlight() {
 		return
 	}
 	d.printf(`<g data-sent="%d">`, len(d.t.Steps))
-	d.text(d.left-12, d.y(len(d.t.Steps)+1), "row", "in flight")
+	d.text(d.left-12, d.y(d.pendingRow), "row", "in flight")
 	for _, p := range d.pending {
 		d.pill(p)
 	}

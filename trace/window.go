@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 
 	"dq/invariants"
@@ -56,6 +57,9 @@ func (l *LeadIn) play(w *model.World) error {
 		if err := apply(w, l.Moves[i], int(repeat)); err != nil {
 			return fmt.Errorf("step %d of the %d before the window no longer fits: %w", step+1, l.Steps, err)
 		}
+	}
+	if _, err := order.ReadByte(); err != io.EOF { // reading to the end checks the stream's checksum
+		return errDamaged
 	}
 	return nil
 }

@@ -58,9 +58,9 @@ func (s *Step) word(w *model.World, about circumstances) {
 	}
 	for _, t := range e.Timers {
 		if t.Due < 0 {
-			say("stops "+m.TimerName(t.Timer), "")
+			say("stops "+timerName(m, t.Timer), "")
 		} else {
-			say("sets "+m.TimerName(t.Timer), "")
+			say("sets "+timerName(m, t.Timer), "")
 		}
 	}
 	if e.Entered && s.Kind != model.EnterMove {
@@ -93,7 +93,7 @@ func (s *Step) action(w *model.World, about circumstances) (text, caption string
 	case model.PollMove:
 		return poll(m, s.Repeat, about.loop, w.Nodes[s.Host].Loop), "polls"
 	case model.TimerMove:
-		name := m.TimerName(s.Timer)
+		name := timerName(m, s.Timer)
 		if s.early(about) {
 			return "times out EARLY on " + name, name + " fires early"
 		}
@@ -122,6 +122,14 @@ func poll(m *model.Model, repeat int, before, after model.Loop) string {
 		return fmt.Sprintf("polls: %s (j=%d)", before.At, before.J)
 	}
 	return "polls: " + before.At.String()
+}
+
+// timerName makes sure that a timer is called one.
+func timerName(m *model.Model, timer int) string {
+	if name := m.TimerName(timer); strings.Contains(name, "timer") {
+		return name
+	}
+	return "timer " + m.TimerName(timer)
 }
 
 func queueName(m *model.Model, port int) string {

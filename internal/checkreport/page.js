@@ -92,6 +92,7 @@ const names = svg.querySelector(".heads").getBBox();
 const headsHeight = names.y + names.height + 4;
 heads.append(svg.querySelector(".heads").cloneNode(true));
 heads.setAttribute("viewBox", `0 0 ${width} ${headsHeight}`);
+heads.setAttribute("height", headsHeight);
 heads.setAttribute("aria-hidden", "true");
 heads.classList.add("heads");
 svg.before(heads);

@@ -196,6 +196,9 @@ func (h *search) explain(w *walker, f *failure, r *explore.Result) error {
 		if best.inStartUp {
 			return &explore.FaultError{Cause: best.fault}
 		}
+		if best.inStep {
+			run.Moves = run.Moves[:len(run.Moves)-1]
+		}
 		return &explore.FaultError{Cause: best.fault, Run: run}
 	}
 	v, steps, err := h.set.Run(h.model, h.Scope, *run)

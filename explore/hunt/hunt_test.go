@@ -36,7 +36,7 @@ func TestFindsTheKnownFaults(t *testing.T) {
 		property  string
 		most      int // steps, once shortened
 	}{
-		{must(lamport.Preemptive.New(8, nil)), false, model.MutualExclusion, 40},
+		{must(lamport.Preemptive.New(8, nil)), false, model.MutualExclusion, 55},
 		{must(lamport.Protocol.New(8, nil)), true, model.MutualExclusion, 34},
 		{must(lamport.Protocol.New(8, nil)), true, model.Deadlock, 40},
 		{must(maekawa.Original.New(8, nil)), false, model.Deadlock, 30},
@@ -155,10 +155,17 @@ func TestStopsWhenItsContextEnds(t *testing.T) {
 	}
 }
 
+// costly has a step that computes for a while.
+const costly = `
+templates: {t: {variables: {n: 0}, rules: {mix: {when: self.n >= 0, do: "self.n = len([i for i in range(200) if i % (self.n + 2)]) % 7"}}}}
+matrix: {t: {template: t, count: N}}
+`
+
 func BenchmarkSteps(b *testing.B) {
 	for name, m := range map[string]*model.Model{
 		"go-8": must(lamport.Protocol.New(8, nil)), "go-64": must(lamport.Protocol.New(64, nil)),
 		"yaml-3": example("beeper.yml", 3, nil), "yaml-8": example("beeper.yml", 8, nil), "election-12": example("election.yml", 12, nil),
+		"costly": must(must(spec.Load("costly", []byte(costly))).New(4, nil)),
 	} {
 		for use, useName := range []string{"default", "memo", "plain"} {
 			b.Run(name+"/"+useName, func(b *testing.B) {

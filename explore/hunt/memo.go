@@ -24,7 +24,7 @@ const (
 const (
 	maxMemoBytes = 48 << 20
 	// lookUp is about what a remembered step costs. A cheaper model never tries the memo.
-	lookUp = 1000 * time.Nanosecond
+	lookUp = 1500 * time.Nanosecond
 	// A walker times both ways in slices, and gives one in probeEvery to the slower.
 	slice      = 10 * time.Millisecond
 	probeEvery = 8

@@ -75,16 +75,21 @@ func TestFindsOnlyRealViolationsAndMostOfThose(t *testing.T) {
 			t.Fatal(err)
 		case want.Verdict == explore.Holds && r.Verdict == explore.Violated:
 			t.Fatalf("seed %d: the properties hold, and the hunt found %+v", seed, r.Violation)
-		case want.Run != nil:
+		case want.Run != nil && len(want.Run.Moves) <= o.Depth:
+			if o.Walks *= 20; want.Run.Loop > 0 && r.Run == nil { // only a few walks look for loops
+				if r = run(t, m, o, never); r.Run != nil {
+					confirm(t, m, o, r)
+				}
+			}
 			if possible[want.Violation.Property]++; r.Verdict == explore.Violated {
 				found[want.Violation.Property]++
 			}
 		}
 	}
 	t.Log("found", found, "of", possible)
-	for _, property := range []string{model.MutualExclusion, model.Deadlock, "always", "finally", "eventually"} {
-		if !testing.Short() && (possible[property] == 0 || found[property] < possible[property]*3/4) {
-			t.Errorf("%s: 60 walks found %d of %d", property, found[property], possible[property])
+	for _, property := range []string{model.MutualExclusion, model.Deadlock, model.Starvation, "always", "finally", "eventually"} {
+		if !testing.Short() && (possible[property] < 4 || found[property] < possible[property]*3/4) {
+			t.Errorf("%s: the hunt found %d of %d", property, found[property], possible[property])
 		}
 	}
 }

@@ -84,7 +84,7 @@ type style struct {
 }
 
 // calm finishes what has begun, and begins nothing.
-var calm = style{}
+var calm = style{lingering: true}
 
 func randomStyle(r *rand.Rand, hosts int) style {
 	// Rates are spread evenly over the powers of two up to a walk's likely length.

@@ -18,7 +18,7 @@ type step struct {
 	message model.Message
 }
 
-// A recording is a walk that can be taken again. A step that had a fault is not in it.
+// A recording is a walk that can be taken again.
 type recording struct {
 	start [][]int
 	steps []step

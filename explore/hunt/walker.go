@@ -20,6 +20,7 @@ type ending struct {
 	violation *invariants.Violation
 	loop      int
 	fault     error
+	inStep    bool // the fault is in the last step, and not in the state after it
 	inStartUp bool
 	dropped   bool // the drop that was sought
 }
@@ -158,14 +159,12 @@ func (w *walker) start(choices [][]int) bool {
 // take takes an enabled move, and reports whether the walk goes on.
 func (w *walker) take(move model.Move) bool {
 	w.end.length++
-	if w.end.fault = w.apply(move); w.end.fault != nil {
-		return false
-	}
+	w.end.fault = w.apply(move)
 	if w.recording != nil {
 		move.Choices = w.world.Effects.Outcomes()
 		w.recording.steps = append(w.recording.steps, step{move, w.world.Taken})
 	}
-	if !w.admitted() {
+	if w.end.inStep = w.end.fault != nil; w.end.inStep || !w.admitted() {
 		return false
 	}
 	w.observe(move)

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../docs/protocol.schema.json
-about: Chang and Roberts's election on a ring; the highest id wins
+about: Chang and Roberts's election on a ring; the lowest id wins
 
 templates:
   voter:
@@ -8,10 +8,10 @@ templates:
       do: send(self.next, kind="candidate", id=self.id)
     rules:
       pass_on:
-        if: message.kind == "candidate" and message.id > self.id
+        if: message.kind == "candidate" and message.id < self.id
         do: send(self.next, message)
       swallow:
-        if: message.kind == "candidate" and message.id < self.id
+        if: message.kind == "candidate" and message.id > self.id
       win:                            # its own id has been all the way round
         if: message.kind == "candidate" and message.id == self.id
         do: |
@@ -30,5 +30,5 @@ matrix:
 properties:
   one-winner:
     always: sum(n.won for n in nodes) <= 1
-  all-know-the-highest:
-    finally: all(n.leader == N - 1 for n in nodes)
+  all-know-the-lowest:
+    finally: all(n.leader == 0 for n in nodes)

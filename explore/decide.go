@@ -137,6 +137,10 @@ func (d *decision) settle(s *search, stopped error) error {
 	if loop == nil {
 		return err
 	}
+	if s.surveys() {
+		d.Endless, _, err = s.runTo(loop[len(loop)-1].state, depth, loop)
+		return err
+	}
 	names, name := d.checks.Names(), model.Starvation
 	if s.until >= 0 {
 		name = d.watched[s.until].Name

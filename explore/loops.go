@@ -30,7 +30,7 @@ type loopFinder struct {
 // eventually property any fair loop does, and otherwise one in which a host waits.
 func (s *search) findLoop() (loop []waypoint, depth int, err error) {
 	reduced := s.ampleFrom >= 0
-	if !reduced && s.until < 0 && !s.checks.Starvation {
+	if !reduced && s.until < 0 && !s.checks.Starvation && !s.surveys() {
 		return nil, 0, nil
 	}
 	if may, err := s.mayCycle(); !may || err != nil {
@@ -56,6 +56,12 @@ func (s *search) findLoop() (loop []waypoint, depth int, err error) {
 	return f.tour(), g.depthOf(f.best.entry), nil
 }
 
+// maxSurveyed is the most states among which a loop is sought that no property asks for.
+const maxSurveyed = 1 << 20
+
+// surveys reports whether any fair loop is wanted, to show what a model with no property does.
+func (s *search) surveys() bool { return s.states <= maxSurveyed && len(s.checks.Names()) == 0 }
+
 func (f *loopFinder) mark(members []uint32) (unmark func()) {
 	for i, node := range members {
 		f.marks[node] = uint32(i + 1)
@@ -74,7 +80,7 @@ func (f *loopFinder) examine(component []uint32) error {
 	if f.best != nil && slices.Min(component) > f.best.entry || !f.fair(component) {
 		return nil
 	}
-	if f.until >= 0 {
+	if f.until >= 0 || f.surveys() {
 		f.consider(component)
 		return nil
 	}

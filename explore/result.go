@@ -86,6 +86,8 @@ type Result struct {
 	NeverTransmitted []int
 	// Dropped lists the messages that a host can drop, each with a run that ends by dropping it.
 	Dropped []Drop
+	// Endless is a fair run that never comes to rest. It is sought only in a small model with no property.
+	Endless *model.Run
 
 	// Hunt is set if the search was by random walks.
 	Hunt *Hunt

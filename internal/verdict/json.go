@@ -31,6 +31,7 @@ type JSON struct {
 	NeverRan         []string      `json:"never_ran"`
 	NeverTransmitted []int         `json:"never_transmitted"`
 	Dropped          []drop        `json:"dropped"`
+	Endless          bool          `json:"endless,omitempty"`
 	Stopped          string        `json:"stopped,omitempty"`
 	Growing          []string      `json:"growing,omitempty"`
 	Hunt             *explore.Hunt `json:"hunt,omitempty"`
@@ -72,6 +73,7 @@ func (r *Report) JSON() JSON {
 	if scope.Unordered {
 		j.Network = "unordered"
 	}
+	j.Endless = r.Endless != nil
 	if r.Stopped != nil {
 		j.Stopped = r.whyStopped()
 	}

@@ -42,6 +42,10 @@ func (r *Report) Text(color bool) string {
 	} else {
 		r.writeDrops(&out)
 	}
+	if r.EndlessTrace != nil {
+		out.WriteString("\nNote: it can go on for ever, as in this run:\n")
+		_ = r.EndlessTrace.WriteSteps(&out) // a Builder cannot fail
+	}
 	return out.String()
 }
 

@@ -31,6 +31,8 @@ type Report struct {
 	Trace *trace.Trace
 	// Drops has a trace for each of Result.Dropped.
 	Drops []*trace.Trace
+	// EndlessTrace is that of Result.Endless.
+	EndlessTrace *trace.Trace
 	// Misfit is the first step of a replay that differs from the saved one.
 	Misfit *trace.Misfit
 }
@@ -62,6 +64,12 @@ func New(m *model.Model, options explore.Options, result *explore.Result) (*Repo
 			return nil, fmt.Errorf("the run that drops %s does not replay: %w", drop.Message, err)
 		}
 		r.Drops = append(r.Drops, t)
+	}
+	if result.Endless != nil {
+		var err error
+		if r.EndlessTrace, err = trace.New(m, options.Scope, options.Properties, *result.Endless); err != nil {
+			return nil, fmt.Errorf("the endless run does not replay: %w", err)
+		}
 	}
 	r.Headline = r.headline()
 	r.Facts = slices.Concat(Scope(m, options.Scope), r.findings())

@@ -69,8 +69,8 @@ func (h *host) UnmarshalBinary(data []byte) error {
 
 func (h *host) load(state string) {
 	h.phase, state = model.Phase(state[0]), state[1:]
-	for i := range h.frame.Variables {
-		h.frame.Variables[i], state = script.Decode(state)
+	for i, old := range h.frame.Variables {
+		h.frame.Variables[i], state = script.Reload(old, state)
 	}
 }
 

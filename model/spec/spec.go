@@ -128,7 +128,7 @@ func (f *file) read() {
 		f.failf(v, "this program reads version %s of the format, not %s", version, v.Value)
 	}
 	if about := top.get("about"); about != nil {
-		f.about = strings.Join(strings.Fields(f.text(about)), " ")
+		f.about = oneLine(f.text(about))
 	}
 	templates, matrix := top.need("templates"), top.need("matrix")
 	f.constants = names{"N": func(frame *script.Frame) script.Value { return hostOf(frame).system.n }}
@@ -150,6 +150,8 @@ func (f *file) read() {
 		f.readProperties(top.get("properties"), top.get("constraint"))
 	}
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // scope returns a new scope with the constants, the file's functions and more names.
 func (f *file) scope(more ...names) *script.Scope {

@@ -6,6 +6,8 @@ import (
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
+
+	"dq/internal/words"
 )
 
 func (c *compiler) call(e *syntax.CallExpr) Expr {
@@ -124,7 +126,7 @@ func (c *compiler) callFunction(at *Site, name string, list []syntax.Expr) Expr 
 	fn := c.functions[name]
 	args, keywords := c.arguments(list, false)
 	if len(args) != fn.parameters || len(keywords) > 0 {
-		at.Failf("%s takes %d arguments, without names", name, fn.parameters)
+		at.Failf("%s takes %s, without names", name, words.Count(fn.parameters, "argument"))
 	}
 	c.Uses.Calls = true
 	code := make([]Expr, len(args))

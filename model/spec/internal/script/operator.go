@@ -98,7 +98,10 @@ func (f *Frame) compare(at *Site, op syntax.Token, x, y Value) bool {
 	if op == syntax.IN || op == syntax.NOT_IN {
 		return f.contains(at, y, x) == (op == syntax.IN)
 	}
-	x, y = f.firstDifference(at, x, y)
+	return f.ordered(at, op, x, y, 0)
+}
+
+func (f *Frame) ordered(at *Site, op syntax.Token, x, y Value, depth int) bool {
 	if a, ok := whole(x); ok {
 		if b, ok := whole(y); ok {
 			switch op {
@@ -116,6 +119,18 @@ func (f *Frame) compare(at *Site, op syntax.Token, x, y Value) bool {
 			return a >= b
 		}
 	}
+	if areAlike[starlark.Tuple](x, y) || areAlike[*starlark.List](x, y) {
+		depth = f.descend(at, depth)
+		xs, ys := x.(starlark.Indexable), y.(starlark.Indexable)
+		switch n := f.commonPrefix(at, xs, ys, depth); {
+		case n == xs.Len() || n == ys.Len():
+			return f.ordered(at, op, starlark.MakeInt(xs.Len()), starlark.MakeInt(ys.Len()), depth)
+		case op == syntax.EQL || op == syntax.NEQ:
+			return op == syntax.NEQ
+		default:
+			return f.ordered(at, op, xs.Index(n), ys.Index(n), depth)
+		}
+	}
 	// Comparing reads no more than either side holds.
 	if starlark.Len(x) < starlark.Len(y) {
 		f.inspect(at, x, 0)
@@ -127,21 +142,19 @@ func (f *Frame) compare(at *Site, op syntax.Token, x, y Value) bool {
 	return result
 }
 
-// firstDifference reduces two tuples of whole numbers, such as timestamps, to the pair that decides.
-func (f *Frame) firstDifference(at *Site, x, y Value) (Value, Value) {
-	xs, _ := x.(starlark.Tuple)
-	ys, _ := y.(starlark.Tuple)
-	for i := range min(len(xs), len(ys)) {
-		a, aIsInt := whole(xs[i])
-		b, bIsInt := whole(ys[i])
-		if !aIsInt || !bIsInt {
-			break
-		}
-		if f.Spend(at, 1); a != b {
-			return xs[i], ys[i]
-		}
+func areAlike[T Value](x, y Value) bool {
+	_, first := x.(T)
+	_, second := y.(T)
+	return first && second
+}
+
+// commonPrefix counts the equal items that two sequences begin with.
+func (f *Frame) commonPrefix(at *Site, xs, ys starlark.Indexable, depth int) (n int) {
+	for n < min(xs.Len(), ys.Len()) && f.ordered(at, syntax.EQL, xs.Index(n), ys.Index(n), depth) {
+		f.Spend(at, 1)
+		n++
 	}
-	return x, y
+	return n
 }
 
 func (f *Frame) contains(at *Site, container, item Value) bool {

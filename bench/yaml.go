@@ -1,0 +1,19 @@
+package main
+
+// Protocols in YAML, beside SPIN's compiled model and the same protocol in Go.
+func init() {
+	const ricart = " 8 1e8 --json"
+	register(benchmark{
+		name: "yaml/check-beeper",
+		ours: dq("dq-check examples/beeper.yml 3 --reduce=false").printing("1,973,016 states"),
+		peer: spinThreeHosts(), targets: []target{timesAsFast(1, 2)},
+	}, benchmark{
+		name: "yaml/sim-ricart-agrawala", runs: 3,
+		ours:    dq("dq-sim examples/ricart-agrawala.yml" + ricart).counting("messages"),
+		peer:    dq("dq-sim -p ricart-agrawala" + ricart).counting("messages"),
+		targets: []target{perSecond("messages", 1e6, 0), timesAsFast(1.0/20, 0)},
+	}, benchmark{
+		name: "yaml/check-election-12",
+		ours: dq("dq-check examples/election.yml 12").printing("^Holds"), targets: []target{withinSeconds(1, 0)},
+	})
+}

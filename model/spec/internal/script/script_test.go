@@ -1,0 +1,155 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+type mistake struct {
+	offset  int
+	message string
+}
+
+func (m *mistake) Error() string { return m.message }
+
+func source(text string) *Source {
+	return &Source{Text: text, Mistake: func(offset int, message string) error { return &mistake{offset, message} }}
+}
+
+const functions = `
+def fib(n):
+  "Recursion, with a comprehension that it re-enters."
+  return n if n < 2 else sum([fib(n - k) for k in (1, 2)])
+def forever(n): return forever(n + 1)
+def first(items):
+  for item in items:
+    if item: return item
+`
+
+// run runs code, and returns what it leaves in self.x.
+func run(code string) (result Value, err error) {
+	defer func() {
+		if r := recover(); r != nil {
+			if err, _ = r.(*mistake); err == (*mistake)(nil) {
+				panic(r)
+			}
+		}
+	}()
+	scope := &Scope{Self: true, Variables: []string{"x"}, Uses: new(Uses)}
+	scope.Define(source(functions))
+	block := scope.Block(source(code))
+	f, rule := &Frame{Variables: []Value{literals["None"]}}, "test"
+	f.Begin(&rule, true)
+	block(f)
+	f.Settle()
+	return Copy(f.Variables[0]), nil
+}
+
+// python has code, and what Python leaves in self.x. A long test confirms that.
+var python = [][2]string{
+	{"i, n = 2, 3\nself.x = [0 <= i < n, 0 <= n < i, not 1 < 3 < 2, 1 < 2 < 3 < 4 == 4, (1 < 3) < 2 < 3]", "[True, False, True, True, True]"},
+	{"q = [2, 9]\nself.x = (1 < q.pop(0) < 3, q, 5 < 1 < q.pop(), q)", "(True, [9], False, [9])"},
+	{"self.x = [i for i in range(9) if 2 < i <= 4 or 7 < i in (8,)]", "[3, 4, 8]"},
+	{"self.x = [self.x is None, self.x is not None, 0 is None, not self.x is None, 1 not in [2] != []]", "[True, False, False, False, True]"},
+	{"self.x = (sum(i > 1 for i in range(5)), sum([1, 2], 10), max((a, b) for a, b in [(1, 2), (1, 3)]))", "(3, 13, (1, 3))"},
+	{"self.x = [any(1 // i for i in (1, 0)), all(1 // i for i in (2, 0)), any(i for i in ()), all(i for i in ())]", "[True, False, False, True]"},
+	{"self.x = [True + True, True == 1, -True, 7 // -2, -7 % 3, 1 / 2, 1_000, pow(2, 40) + 1, 6 & 3 | 8]", "[2, True, -1, -4, 2, 0.5, 1000, 1099511627777, 10]"},
+	{"self.x = sorted({3, 1} | {i % 3 for i in range(9)} - {0})", "[1, 2, 3]"},
+	{"self.x = {k: v for k, v in zip([1, 2], [[], {}])}", "{1: [], 2: {}}"},
+	{`self.x = [len("é is < # {"), "héllo"[1], "héllo"[::-2], [c for c in "ab"], "%d-%s" % (1, "a"), "{}!".format(2)]`, `[10, "é", "olh", ["a", "b"], "1-a", "2!"]`},
+	{"a = [0, 1, 2, 3]\nself.x = [a[1:], a[:-1], a[::-1], a[9:], a[-9:2], tuple(a)[1:2], a[-1]]", "[[1, 2, 3], [0, 1, 2], [3, 2, 1, 0], [], [0, 1], (1,), 3]"},
+	{"a = [3, 1, 2]\nb = a.copy()\na.sort(key=lambda v: -v)\nb.reverse()\nself.x = [a, b, a.count(1), (5, 6).index(6)]", "[[3, 2, 1], [2, 1, 3], 1, 1]"},
+	{"self.x = [min([], default=4), max([[1], [0, 0]], key=len), min(2, 1), max(1, 2, 3), 0 or 5, 2 and 0]", "[4, [0, 0], 1, 3, 5, 0]"},
+	{"a = [1]\nb = a\nb += [2]\nb *= 2\ns = {1, 2}\nt = s\nt -= {1}\nt |= {5}\nself.x = [a, sorted(s)]", "[[1, 2, 1, 2], [2, 5]]"},
+	{"d = {1: 0, 2: 0}\nfor k in d:\n  d[k] += k\nd.setdefault(3, []).append(4)\nself.x = d", "{1: 1, 2: 2, 3: [4]}"},
+	{"a, b = 1, 2\na, b = b, a\n(c, d), e = (a, b), 3\nself.x = [c, d, e]", "[2, 1, 3]"},
+	{"self.x = 0\nwhile True:\n  self.x += 1\n  if self.x < 3:\n    continue\n  elif 3 <= self.x < 5:\n    pass\n  else:\n    break", "5"},
+	{"i = 7\nself.x = [[i for i in range(2)], i, fib(10), first([0, 4]), first([])]", "[[0, 1], 7, 55, 4, None]"},
+	{"self.x = (1 <  # it's fine\n  2 <\n  3) and \\\n  '''a\n<b<c'''", `"a\n<b<c"`},
+}
+
+func TestPython(t *testing.T) {
+	for _, c := range python {
+		if got, err := run(c[0]); err != nil || got.String() != c[1] {
+			t.Errorf("%s\ngives %v, %v; want %s", c[0], got, err, c[1])
+		}
+	}
+}
+
+// mistakes have ‸ at the place that the error must name.
+var mistakes = [][2]string{
+	{"y = 2 ‸** 3", "write pow(x, y)"},
+	{`y = ‸f"{1}"`, ".format"},
+	{"‸del y[0]", "pop"},
+	{"‸assert 1", "fail"},
+	{"a = b ‸= 0", "a, b = 0, 0"},
+	{"y = [‸*range(2)]", "no unpacking"},
+	{"y = 1 ‸is 2", "only with None"},
+	{"y = 1 ‸&& 2", "write and"},
+	{"y = (z ‸:= 1)", "line of its own"},
+	{"y = ‸(1", "never closed"},
+	{"y = ‸'a", "closing quote"},
+	{"‸print(1)", "traces and logs"},
+	{"y = ‸lenn([])", `did you mean "len"?`},
+	{"[].‸apend(1)", `did you mean "append"?`},
+	{"y = ‸lambda: 1", "only be the key"},
+	{"‸def f(): pass", "under the key functions"},
+	{"‸break", "not in a loop"},
+	{"‸self.x == 1", "not used"},
+	{"‸x += 1", `did you mean "self.x"?`},
+	{"y = ‸fib(1, 2)", "takes 1 argument"},
+	{"y = 'é' and 0 < 1 < 2 is not None and sum(i for i in {1}) and ‸nothing", `unknown name "nothing"`},
+	{"if 0: y = 1\nself.x = ‸y", "has not been given a value"},
+	{"y = None ‸< 1", "cannot compare None < int"},
+	{"y = [1]‸[1]", "index 1 is out of range"},
+	{"y = {}‸[(1, 2)]", "no key (1, 2)"},
+	{"‸a, b = [1]", "cannot be unpacked"},
+	{"y = ‸{[1]: 2}", "must be a number, text or tuple"},
+	{"y = ‸99999999999999999999", "64 bits"},
+	{"y = 1 ‸<< 63", "64 bits"},
+	{"y = [0] ‸* 1000000000", "over 1000000 items"},
+	{"y = 'x'\nwhile True: y ‸+= y", "over 1000000 items"},
+	{"y = ‸list(range(1000000000))", "over 1000000 items"},
+	{"y = ('x' * 99999).‸replace('x', 'x' * 99999)", "operations"},
+	{"y = [0] * 9999\ny = [y] * 99\ny = [y] * 99\ny = ‸str(y)", "operations"},
+	{"y = " + strings.Repeat("(", 63) + "‸(1" + strings.Repeat(")", 64), "nested more than 64"},
+	{"y = ‸1" + strings.Repeat("+1", 999), "operators deep"},
+}
+
+func TestMistakes(t *testing.T) {
+	for _, c := range mistakes {
+		before, after, _ := strings.Cut(c[0], "‸")
+		_, err := run(before + after)
+		if m, ok := errors.AsType[*mistake](err); !ok || m.offset != len(before) || !strings.Contains(m.message, c[1]) {
+			t.Errorf("%.80s\ngives %#v; want %q at %d", c[0], err, c[1], len(before))
+		}
+	}
+	if _, err := run("forever(0)"); !strings.Contains(fmt.Sprint(err), "calls are nested more than 64") {
+		t.Errorf("endless recursion gives %v", err)
+	}
+}
+
+// FuzzCode checks that any text gives a mistake within it, or a value that survives being stored.
+func FuzzCode(f *testing.F) {
+	for _, c := range append(python, mistakes[:29]...) {
+		f.Add(strings.Replace(c[0], "‸", "", 1))
+	}
+	other, _ := run(`self.x = [(1, "a", 0.0), "b", [(), 2]]`)
+	f.Fuzz(func(t *testing.T, code string) {
+		v, err := run(code)
+		if m, ok := errors.AsType[*mistake](err); ok {
+			if m.offset < 0 || m.offset > len(code) {
+				t.Fatalf("%v at %d, outside the code", err, m.offset)
+			}
+			return
+		}
+		data := string(Append(nil, v))
+		for _, old := range []Value{nil, v, other} {
+			if back, rest := Reload(old, data); rest != "" || string(Append(nil, back)) != data {
+				t.Fatalf("%v comes back as %v", v, back)
+			}
+		}
+	})
+}

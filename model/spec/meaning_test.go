@@ -208,8 +208,11 @@ func TestAPropertyReadsOnlyWhatItNames(t *testing.T) {
 		for range 3 { // in later rounds the memo answers
 			err := model.EachInitial(m, model.DefaultScope(), func(w *model.World, _ [][]int) bool {
 				seen[m.Properties[i].Reads(w.Nodes[0])] = true
-				if m.Properties[i].Holds(w.Nodes) && m.Properties[i].Holds(w.Nodes) {
+				if m.Properties[i].Holds(w.Nodes) {
 					held++
+				}
+				if a := w.Nodes[0].Variables()[0].Value.([]any); len(a) != 1 {
+					t.Errorf("%s changed a to %v", m.Properties[i].Name, a)
 				}
 				return true
 			})

@@ -106,12 +106,12 @@ func parseList(typed string) (list string, ok bool) {
 	if !strings.HasPrefix(typed, "[") {
 		typed = "[" + typed + "]"
 	}
-	attempt(func() {
+	mistake := attempt(func() {
 		d := parse("", []byte(typed))
-		list, ok = string(appendJSON(nil, d.constant(d.root))), true
+		list = string(appendJSON(nil, d.constant(d.root)))
 	})
 	_, err := parseJSON([]byte(list))
-	return list, ok && err == nil
+	return list, mistake == nil && err == nil
 }
 
 // constant reads a value that cannot be changed.

@@ -97,3 +97,10 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		judge(strings.Replace(good, old, mistake, 1), false)
 	}
 }
+
+func TestTheTutorialShowsItsExample(t *testing.T) {
+	_, example, _ := strings.Cut(string(mustRead(t, "../../examples/tickets.yml")), "\n") // less the line for editors
+	if !strings.Contains(string(mustRead(t, "../../docs/tutorial-yaml.md")), "```yaml\n"+example+"```") {
+		t.Error("the tutorial's listing differs from examples/tickets.yml")
+	}
+}

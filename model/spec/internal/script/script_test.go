@@ -32,9 +32,11 @@ def first(items):
 func run(code string) (result Value, err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			if err, _ = r.(*mistake); err == (*mistake)(nil) {
+			m, ok := r.(*mistake)
+			if !ok {
 				panic(r)
 			}
+			err = m
 		}
 	}()
 	scope := &Scope{Self: true, Variables: []string{"x"}, Uses: new(Uses)}

@@ -3,6 +3,7 @@ package model
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"unsafe"
 )
@@ -11,25 +12,39 @@ import (
 // a tick; other statements cost what the host passes to Tick, and a step at least 1.
 type Ctx[M any] struct{ e Effects }
 
+var (
+	errAwait = errors.New("it called Await, which needs a waiting host with a Blocks method")
+	errCost  = fmt.Errorf("it charged a cost that is not from 0 to %d ticks", MaxCost)
+)
+
 func ctxOf[M any](e *Effects) *Ctx[M] { return (*Ctx[M])(unsafe.Pointer(e)) }
 
 // ID is the host's number, from 0.
 func (c *Ctx[M]) ID() int { return c.e.node.ID }
 
 // N is the number of hosts.
-func (c *Ctx[M]) N() int { return c.e.node.model.Hosts }
+func (c *Ctx[M]) N() int { return c.e.node.hosts }
 
 // Phase is where the host stands toward the critical section.
 func (c *Ctx[M]) Phase() Phase { return c.e.node.Phase }
 
+// MaxCost is the most ticks that Tick or Cost takes.
+const MaxCost = math.MaxInt32
+
 // Tick charges for n statements.
-func (c *Ctx[M]) Tick(n int) { c.e.Ticks += int64(n) }
+func (c *Ctx[M]) Tick(n int) {
+	if uint(n) > MaxCost {
+		panic(errCost)
+	}
+	c.e.Ticks += int64(n)
+}
 
 // Cost replaces what the step has cost so far with n ticks, at least 1. What it
 // has sent leaves in the last of them.
 func (c *Ctx[M]) Cost(n int) {
 	e := &c.e
-	e.Ticks = int64(max(n, 1))
+	e.Ticks = 0
+	c.Tick(max(n, 1))
 	e.EnteredAt = e.Ticks
 	for i := range e.Sends {
 		e.Sends[i].At = e.Ticks - 1
@@ -38,22 +53,36 @@ func (c *Ctx[M]) Cost(n int) {
 
 // Send sends m to one host, which may be this one.
 func (c *Ctx[M]) Send(to int, m M) {
-	c.e.post(to, pack(c.e.format, m))
-	c.e.Ticks++
+	e := &c.e
+	if f := e.format; wordSized[M]() && f.inline && uint(to) < uint(e.openLinks) && len(e.Sends) < cap(e.Sends) {
+		e.fill(int32(to), 0, Message{lo: word(f, &m, 0), hi: word(f, &m, 1)})
+		e.Ticks++
+		return
+	}
+	e.post(to, pack(e.format, m))
+	e.Ticks++
 }
 
 // Multicast sends m to a set of hosts. An empty set costs nothing.
 func (c *Ctx[M]) Multicast(to []int, m M) { c.e.multicast(to, pack(c.e.format, m)) }
 
 // Broadcast sends m to all the host's peers, but not to itself.
-func (c *Ctx[M]) Broadcast(m M) { c.e.broadcast(pack(c.e.format, m)) }
+func (c *Ctx[M]) Broadcast(m M) {
+	e := &c.e
+	if f := e.format; wordSized[M]() && f.inline && e.openLinks > 0 && e.Card != UnicastCard && len(e.Sends) < cap(e.Sends) {
+		e.fill(Everyone, 0, Message{lo: word(f, &m, 0), hi: word(f, &m, 1)})
+		e.Ticks++
+		return
+	}
+	e.broadcast(pack(e.format, m))
+}
 
 // Put sends m to one of the readers of a queue, given by its index in [Def].Queues.
 func (c *Ctx[M]) Put(queue int, m M) { c.e.put(queue, pack(c.e.format, m)) }
 
 // Queue is the index of the queue that the message being received came from, or
 // -1 if it was sent to this host directly.
-func (c *Ctx[M]) Queue() int { return int(c.e.node.port) - 1 }
+func (c *Ctx[M]) Queue() int { return int(c.e.port) - 1 }
 
 // Choose returns a number below k. The checker takes each; other drivers draw one.
 func (c *Ctx[M]) Choose(k int) int { return c.e.choose(k, 0) }
@@ -66,9 +95,9 @@ func (c *Ctx[M]) Enter() { c.e.enter() }
 func (c *Ctx[M]) Await() {
 	n := c.e.node
 	if n.poller == nil || n.Phase != Waiting {
-		panic(errors.New("it called Await, which needs a waiting host with a Blocks method"))
+		panic(errAwait)
 	}
-	n.Loop = Loop{At: LoopReset}
+	n.Loop, c.e.awaited, c.e.unusual = Loop{At: LoopReset}, true, true
 }
 
 // SetTimer makes a timer, numbered from 0, fire once after so many ticks. It
@@ -79,23 +108,27 @@ func (c *Ctx[M]) SetTimer(timer int, ticks int64) { c.e.changeTimer(timer, c.e.T
 func (c *Ctx[M]) StopTimer(timer int) { c.e.changeTimer(timer, -1) }
 
 // Label names this step in traces and in the checker's coverage.
-func (c *Ctx[M]) Label(name string) { c.e.Label = name }
+func (c *Ctx[M]) Label(name string) { c.e.Label, c.e.unusual = name, true }
 
 // Lane draws this step in a lane of its own beside the host's, as for a thread.
-func (c *Ctx[M]) Lane(name string) { c.e.Lane = name }
+func (c *Ctx[M]) Lane(name string) { c.e.Lane, c.e.unusual = name, true }
 
 // Drop marks the message being received as one that the host has no use for.
 // The checker reports a run in which that happens.
-func (c *Ctx[M]) Drop() { c.e.Dropped = true }
+func (c *Ctx[M]) Drop() { c.e.Dropped, c.e.unusual = true, true }
 
 func (e *Effects) post(to int, m Message) {
-	if model := e.node.model; uint(to) >= uint(model.Hosts) || model.peers != nil {
-		e.checkLink(to)
-	}
-	e.Sends = append(e.Sends, Send{Message: m, To: int32(to), At: e.Ticks})
+	e.checkLink(to)
+	e.add(int32(to), 0, m)
 }
 
 func (e *Effects) checkLink(to int) {
+	if uint(to) >= uint(e.openLinks) {
+		e.findLink(to)
+	}
+}
+
+func (e *Effects) findLink(to int) {
 	// A layer answers along the links that the protocol's messages came by.
 	m := e.node.model
 	if uint(to) >= uint(m.Hosts) || !e.inLayer && !m.Linked(Channel{From: e.node.ID, To: to}) {
@@ -104,8 +137,8 @@ func (e *Effects) checkLink(to int) {
 }
 
 func (e *Effects) multicast(to []int, m Message) {
-	everyone := len(to) == e.node.model.Hosts-1 && !slices.Contains(to, e.node.ID)
-	atOnce := e.Card == MulticastCard || e.Card == BroadcastCard && everyone
+	atOnce := e.Card == MulticastCard ||
+		e.Card == BroadcastCard && len(to) == e.node.hosts-1 && !slices.Contains(to, e.node.ID)
 	for i, id := range to {
 		e.post(id, m)
 		if !atOnce || i == len(to)-1 {
@@ -116,10 +149,10 @@ func (e *Effects) multicast(to []int, m Message) {
 
 func (e *Effects) broadcast(m Message) {
 	switch n := e.node; {
-	case n.model.peers != nil:
+	case e.openLinks == 0:
 		e.multicast(n.model.peers[n.ID], m)
 	case e.Card != UnicastCard:
-		e.Sends = append(e.Sends, Send{Message: m, To: Everyone, At: e.Ticks})
+		e.add(Everyone, 0, m)
 		e.Ticks++
 	default:
 		for to := range n.model.Hosts {
@@ -139,7 +172,7 @@ func (e *Effects) put(queue int, m Message) {
 	// With no reader the message would lie there for ever, and so is not kept.
 	if len(q.Readers) > 0 {
 		to := q.Readers[e.choose(len(q.Readers), port)]
-		e.Sends = append(e.Sends, Send{Message: m, To: int32(to), Port: port, At: e.Ticks})
+		e.add(int32(to), port, m)
 	} else if e.Unread != nil {
 		e.Unread(queue, m)
 	}
@@ -162,7 +195,7 @@ func (e *Effects) choose(k int, port int32) int {
 	if value < 0 || value >= k {
 		panic(fmt.Errorf("%w: there is no outcome %d among %d", ErrNotEnabled, value, k))
 	}
-	e.Choices = append(e.Choices, Choice{value, k, port})
+	e.Choices, e.unusual = append(e.Choices, Choice{value, k, port}), true
 	return value
 }
 
@@ -172,7 +205,7 @@ func (e *Effects) enter() {
 		panic(fmt.Errorf("it entered the critical section while %s, with no request waiting", n.Phase))
 	}
 	n.Phase, n.Loop = Transmitting, Loop{}
-	e.Entered, e.EnteredAt = true, e.Ticks
+	e.Entered, e.EnteredAt, e.unusual = true, e.Ticks, true
 }
 
 func (e *Effects) changeTimer(timer int, due int64) {
@@ -184,5 +217,5 @@ func (e *Effects) changeTimer(timer int, due int64) {
 		timer = ^timer
 	}
 	n.arm(timer, due >= 0)
-	e.Timers = append(e.Timers, TimerChange{timer, due})
+	e.Timers, e.unusual = append(e.Timers, TimerChange{timer, due}), true
 }

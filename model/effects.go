@@ -1,6 +1,9 @@
 package model
 
-import "iter"
+import (
+	"iter"
+	"slices"
+)
 
 // Everyone, as a Send's receiver, is every host but the sender.
 const Everyone = -1
@@ -38,6 +41,17 @@ const (
 
 // Effects are what a step did, as data. A driver reuses one for step after step.
 type Effects struct {
+	Sends []Send // in the order sent
+	Ticks int64  // the step's cost, at least 1
+
+	node   *Node
+	format *messageFormat
+	// openLinks is the number of hosts if all are linked, so that one test clears most sends.
+	openLinks uint32
+	// unusual says that some field from Entered to port is set.
+	unusual bool
+	inLayer bool
+
 	// Card and Choose are the driver's to set. Choose returns an outcome below k;
 	// nil takes the first.
 	Card   Card
@@ -45,27 +59,58 @@ type Effects struct {
 	// Unread, if the driver sets it, gets each message put in a queue that no host reads.
 	Unread func(queue int, m Message)
 
-	Sends     []Send // in the order sent
+	Entered   bool
+	EnteredAt int64 // if Entered, the tick of the step, from 0, in which the transmission starts
 	Timers    []TimerChange
 	Choices   []Choice
-	Ticks     int64 // the step's cost, at least 1
-	Entered   bool
-	EnteredAt int64  // if Entered, the tick of the step, from 0, in which the transmission starts
 	Dropped   bool   // the host had no use for the message
 	Label     string // empty unless the host gave one
 	Lane      string
+	awaited   bool  // the step began a wait loop
+	port      int32 // of the message being received
 
-	node     *Node
-	format   *messageFormat
-	script   []int // outcomes to take before Choose is asked
-	inLayer  bool
+	script   []int  // outcomes to take before Choose is asked
 	unframed []Send // working memory of Node.frame
 }
 
+// OnlySent reports whether Sends and Ticks are all that there is to the step.
+func (e *Effects) OnlySent() bool { return !e.unusual }
+
 func (e *Effects) begin(n *Node) {
-	e.Sends, e.Timers, e.Choices = e.Sends[:0], e.Timers[:0], e.Choices[:0]
-	e.Ticks, e.Entered, e.Dropped, e.Label, e.Lane = 0, false, false, "", ""
-	e.node, e.format = n, n.model.messages
+	e.Sends, e.Ticks = e.Sends[:0], 0
+	if !e.suits(n) {
+		e.reset(n)
+	}
+}
+
+// suits reports whether clearing Sends and Ticks is enough to begin a step of n.
+func (e *Effects) suits(n *Node) bool { return !e.unusual && e.node == n }
+
+func (e *Effects) reset(n *Node) {
+	e.Timers, e.Choices = e.Timers[:0], e.Choices[:0]
+	e.unusual, e.Entered, e.Dropped, e.Label, e.Lane = false, false, false, "", ""
+	e.awaited, e.port = false, 0
+	e.node, e.format, e.openLinks = n, n.model.messages, 0
+	if n.model.peers == nil {
+		e.openLinks = uint32(n.hosts)
+	}
+}
+
+// add appends a send that leaves in the present tick.
+func (e *Effects) add(to, port int32, m Message) {
+	if len(e.Sends) == cap(e.Sends) {
+		e.Sends = slices.Grow(e.Sends, 1)
+	}
+	e.fill(to, port, m)
+}
+
+// fill is add when there is room. It goes field by field, since copying a Send
+// that was just built stalls the processor.
+func (e *Effects) fill(to, port int32, m Message) {
+	i := len(e.Sends)
+	e.Sends = e.Sends[:i+1]
+	s := &e.Sends[i]
+	s.Message, s.To, s.Port, s.At = m, to, port, e.Ticks
 }
 
 // Deliveries yields each message of the step once for each channel that it enters.

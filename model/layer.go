@@ -87,7 +87,8 @@ func (t *typedLayer[F]) receive(e *Effects, from int, m Message, deliver func(Pa
 }
 
 func (n *Node) inLayer(e *Effects, run func()) {
-	e.inLayer, e.format = true, n.model.wire
+	// Should run panic, the next step must set the format anew.
+	e.inLayer, e.format, e.unusual = true, n.model.wire, true
 	run()
 	e.inLayer, e.format = false, n.model.messages
 }
@@ -100,17 +101,19 @@ type delivery struct {
 	deliver func(Payload) // the node's method
 }
 
-func (n *Node) receiveThroughLayer(e *Effects, from int, m Message) {
+func (n *Node) receiveThroughLayer(e *Effects, from int, _ int32, m Message) {
+	e.begin(n)
 	if n.delivery == nil {
 		n.delivery = &delivery{deliver: n.deliver}
 	}
 	n.delivery.effects, n.delivery.from = e, from
 	n.inLayer(e, func() { n.layer.receive(e, from, m, n.delivery.deliver) })
+	e.Ticks = max(e.Ticks, 1)
 }
 
 func (n *Node) deliver(p Payload) {
 	e := n.delivery.effects
-	e.inLayer, e.format, n.port = false, n.model.messages, p.Port
+	e.inLayer, e.format, e.port = false, n.model.messages, p.Port
 	first := len(e.Sends)
 	n.host.receive(e, n.delivery.from, p.Message)
 	n.frame(e, first)

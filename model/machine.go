@@ -17,11 +17,15 @@ type machine interface {
 	request(e *Effects)
 	release(e *Effects)
 	receive(e *Effects, from int, m Message)
+	// receiver returns the whole of Node.Receive, for a node with no layer.
+	receiver(n *Node) receiveFunc
 	timeout(e *Effects, timer int)
 	// offers appends the own steps enabled now; take runs one, if it is enabled.
 	offers(dst []Move, host int) []Move
 	take(e *Effects, step Move) bool
 }
+
+type receiveFunc func(e *Effects, from int, port int32, m Message)
 
 // hostState is the struct behind a Host, with the means to capture it.
 type hostState struct {
@@ -142,6 +146,34 @@ func (t *typedMachine[M]) start(e *Effects) {
 
 func (t *typedMachine[M]) receive(e *Effects, from int, m Message) {
 	t.host.Receive(ctxOf[M](e), from, unpack[M](e.format, m))
+}
+
+// receiver saves the most frequent step of all three calls on its way to the host.
+// Were it inlined, the compiler would inline nothing into its result.
+//
+//go:noinline
+func (t *typedMachine[M]) receiver(n *Node) receiveFunc {
+	general := func(e *Effects, from int, port int32, m Message) {
+		e.begin(n)
+		e.port, e.unusual = port, port != 0
+		t.receive(e, from, m)
+		e.Ticks = max(e.Ticks, 1)
+	}
+	if unsafe.Sizeof(*new(M)) > inlineBytes || !n.model.messages.inline {
+		return general
+	}
+	host := t.host
+	return func(e *Effects, from int, port int32, m Message) {
+		if !e.suits(n) || port != 0 {
+			general(e, from, port, m)
+			return
+		}
+		e.Sends, e.Ticks = e.Sends[:0], 0
+		host.Receive(ctxOf[M](e), from, unpackInline[M](m))
+		if e.Ticks == 0 {
+			e.Ticks = 1
+		}
+	}
 }
 
 func (t *typedMachine[M]) list() []offer[M] {

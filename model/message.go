@@ -9,6 +9,8 @@ import (
 	"sync"
 	"unsafe"
 
+	"golang.org/x/sys/cpu"
+
 	"dq/internal/codec"
 )
 
@@ -72,13 +74,32 @@ func newMessageFormat[M any](kindOf func(M) string) (*messageFormat, error) {
 	return f, nil
 }
 
+// wordSized reports whether an M could be inline and read by word. It is a constant once compiled.
+func wordSized[M any]() bool {
+	return unsafe.Sizeof(*new(M)) <= inlineBytes && unsafe.Alignof(*new(M)) >= 4 && !cpu.IsBigEndian
+}
+
+// word is one of the two words of a word-sized value, with its padding cleared. It
+// reads by halves: a load that spans two fields just stored stalls the processor.
+func word[M any](f *messageFormat, m *M, i uintptr) (w uint64) {
+	if 8*i < unsafe.Sizeof(*m) {
+		w = uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(m), 8*i)))
+	}
+	if 8*i+4 < unsafe.Sizeof(*m) {
+		w += uint64(*(*uint32)(unsafe.Add(unsafe.Pointer(m), 8*i+4))) << 32
+	}
+	return w & f.mask[i]
+}
+
 func pack[M any](f *messageFormat, m M) Message {
-	if unsafe.Sizeof(m) <= inlineBytes && f.inline {
+	switch {
+	case wordSized[M]() && f.inline:
+		return Message{lo: word(f, &m, 0), hi: word(f, &m, 1)}
+	case unsafe.Sizeof(m) <= inlineBytes && f.inline:
 		var words [2]uint64
 		*(*M)(unsafe.Pointer(&words)) = m
 		return Message{lo: words[0] & f.mask[0], hi: words[1] & f.mask[1]}
-	}
-	if f.text {
+	case f.text:
 		return Message{rest: *(*string)(unsafe.Pointer(&m))}
 	}
 	if unsafe.Sizeof(m) == unsafe.Sizeof(headedFrame{}) && f.framed {
@@ -87,20 +108,25 @@ func pack[M any](f *messageFormat, m M) Message {
 	return capture(f, m)
 }
 
-func unpack[M any](f *messageFormat, m Message) (value M) {
-	if unsafe.Sizeof(value) <= inlineBytes && f.inline {
-		words := [2]uint64{m.lo, m.hi}
-		return *(*M)(unsafe.Pointer(&words))
+func unpack[M any](f *messageFormat, m Message) M {
+	if unsafe.Sizeof(*new(M)) <= inlineBytes && f.inline {
+		return unpackInline[M](m)
 	}
-	if f.text {
-		*(*string)(unsafe.Pointer(&value)) = m.rest
-		return value
+	if unsafe.Sizeof(*new(M)) == unsafe.Sizeof(m.rest) && f.text {
+		text := m.rest
+		return *(*M)(unsafe.Pointer(&text))
 	}
-	if unsafe.Sizeof(value) == unsafe.Sizeof(headedFrame{}) && f.framed {
+	if unsafe.Sizeof(*new(M)) == unsafe.Sizeof(headedFrame{}) && f.framed {
+		var value M
 		(*headedFrame)(unsafe.Pointer(&value)).unpack(m)
 		return value
 	}
 	return restore[M](f, m)
+}
+
+func unpackInline[M any](m Message) M {
+	words := [2]uint64{m.lo, m.hi}
+	return *(*M)(unsafe.Pointer(&words))
 }
 
 type captureScratch struct {

@@ -35,6 +35,9 @@ type Def[M any] struct {
 	TimerNames []string
 	// Properties are checked along with mutual exclusion, deadlock and starvation.
 	Properties []Property
+	// EntryPerSender promises that receiving a message changes [Poller].Blocks for
+	// no host but its sender. The simulator then looks at no other entry again.
+	EntryPerSender bool
 	// Rank lets the checker forget old states.
 	Rank *Rank[M]
 }
@@ -75,6 +78,8 @@ type Model struct {
 	messages   *messageFormat // of the protocol
 	wire       *messageFormat // of the network: the layer's if there is one
 	layer      *layerDef
+
+	entryPerSender bool
 }
 
 // An Origin says how to build a model again, so that a trace can stand alone.
@@ -113,7 +118,8 @@ func newModel[M any](d Def[M]) (*Model, error) {
 		Queues: d.Queues, Labels: d.Labels, Properties: d.Properties,
 		Origin:    Origin{Protocol: d.Name, Hosts: d.Hosts},
 		hostNames: d.HostNames, timerNames: d.TimerNames, messages: format, wire: format,
-		newHost: func(id int) (machine, error) { return newMachine(d.Host(id)) },
+		entryPerSender: d.EntryPerSender,
+		newHost:        func(id int) (machine, error) { return newMachine(d.Host(id)) },
 	}
 	if r := d.Rank; r != nil {
 		m.Rank = &Rank[Message]{r.Host, func(msg Message) int { return r.Message(unpack[M](format, msg)) }}

@@ -13,22 +13,24 @@ import (
 // is enabled and let the host's panics through; [Node.Do] does neither.
 type Node struct {
 	Status
-	ID     int
-	Loop   Loop
+	ID   int
+	Loop Loop
+
+	// What every step reads comes first, to share a cache line.
+	receive receiveFunc
+	poller  Poller
+	hosts   int
+	able    Ability
+
 	Timers []int // those set, in order
 
 	model    *Model
 	host     machine
-	poller   Poller
 	gate     Gate
 	layer    layerMachine
 	delivery *delivery
-	able     Ability
-	port     int32 // of the message being received
-	// lastBlocker is where UntilEntry looks first. It is no part of the state.
-	lastBlocker int
-	encoder     codec.Encoder
-	decoder     codec.Decoder
+	encoder  codec.Encoder
+	decoder  codec.Decoder
 }
 
 // NewNode returns a host that has not yet started, and may make so many requests.
@@ -38,7 +40,8 @@ func (m *Model) NewNode(id, requests int) (n *Node, err error) {
 	if err != nil {
 		return nil, err
 	}
-	n = &Node{ID: id, model: m, host: host, able: host.abilities()}
+	n = &Node{ID: id, hosts: m.Hosts, model: m, host: host, able: host.abilities()}
+	n.receive = host.receiver(n)
 	n.gate, _ = n.Host().(Gate)
 	if n.Can(Locks) {
 		n.Left = requests
@@ -48,6 +51,7 @@ func (m *Model) NewNode(id, requests int) (n *Node, err error) {
 	}
 	if m.layer != nil {
 		n.able |= SetsTimers
+		n.receive = n.receiveThroughLayer
 		n.layer, err = m.layer.newLayer(id)
 	}
 	return n, err
@@ -93,17 +97,7 @@ func (n *Node) Release(e *Effects) {
 }
 
 // Receive handles a message.
-func (n *Node) Receive(e *Effects, from int, port int32, m Message) {
-	e.begin(n)
-	n.port = port
-	if n.layer != nil {
-		n.receiveThroughLayer(e, from, m)
-	} else {
-		n.host.receive(e, from, m)
-	}
-	n.port = 0
-	e.Ticks = max(e.Ticks, 1)
-}
+func (n *Node) Receive(e *Effects, from int, port int32, m Message) { n.receive(e, from, port, m) }
 
 // Fire fires a timer that is set.
 func (n *Node) Fire(e *Effects, timer int) {

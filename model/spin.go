@@ -7,52 +7,118 @@ package model
 // Forever is how long a loop takes that cannot fall through.
 const Forever = -1
 
-// Spin runs so many statements of the wait loop of a polling host, as that many
-// PollMoves would, in a time that grows only with the number of hosts. If the loop
-// falls through, the host enters, and Spin returns how many statements that took.
-// Otherwise it returns 0.
-func (n *Node) Spin(statements int64) (enteredAfter int64) {
-	place, from := n.place()
-	end := place + statements
-	// Entries from reach on are not compared before the end.
-	reach := int(min(int64(n.model.Hosts), end/3+1))
-	blocker := n.blockerIn(from, reach)
-	if blocker < reach && from > 0 {
-		// The passes after this one may be blocked sooner.
-		if length := n.blockedPass(blocker); end+2 >= length {
-			if earlier := n.blockerIn(0, from); earlier < from {
-				blocker, end = earlier, end-length
-			}
-		}
-	}
-	if blocker < reach {
-		end = int64(uint64(end+2)%uint64(n.blockedPass(blocker))) - 2
-	} else if end >= n.clearPass() {
-		n.FallThrough()
-		return n.clearPass() - place
-	}
-	n.moveTo(end)
-	return 0
+// A Spinner runs one node's wait loop for a driver that keeps time, as PollMoves
+// would. Between two steps of the host the loop reads nothing new, so the Spinner
+// looks at the entries once after a step, and from then on only counts. It brings
+// the node's Loop up to date only when what blocks the host changes.
+type Spinner struct {
+	owed int64 // statements that have run since the place in the node's Loop
+	// heeds is the last sender whose message could change first or ahead.
+	heeds int
+	// first is the first host that blocks this one, and ahead the first that the pass
+	// under way has yet to compare. Either is the number of hosts if there is none.
+	first, ahead int
+	node         *Node
 }
 
-// UntilEntry is how many statements of its wait loop a polling host has left
-// to run if no other step changes it, or Forever.
-func (n *Node) UntilEntry() int64 {
-	place, from := n.place()
-	// Any blocker ahead will do, and the last one found is the likeliest.
-	likely := max(from, n.lastBlocker)
-	blocker := n.blockerIn(likely, n.model.Hosts)
-	if blocker == n.model.Hosts {
-		if blocker = n.blockerIn(from, likely); blocker == likely {
-			return n.clearPass() - place
-		}
+// NewSpinner returns the spinner of a node, at whatever place its loop is.
+func NewSpinner(n *Node) Spinner {
+	s := Spinner{node: n}
+	s.restart()
+	return s
+}
+
+// Pass runs so many statements, fewer than UntilEntry, if the host is polling.
+func (s *Spinner) Pass(statements int64) { s.owed += statements }
+
+// UntilEntry is how many statements are left to run if no step changes the host, or Forever.
+func (s *Spinner) UntilEntry() int64 {
+	if n := s.node; s.ahead == n.hosts && n.Polling() {
+		place, _ := n.place()
+		return n.clearPass() - place - s.owed
 	}
-	n.lastBlocker = blocker
 	return Forever
 }
 
-// FallThrough runs the statements that UntilEntry counted, so that the host enters.
-func (n *Node) FallThrough() { n.Phase, n.Loop = Transmitting, Loop{} }
+// FallThrough runs the statements that UntilEntry counts, so that the host enters.
+func (s *Spinner) FallThrough() { s.node.Phase, s.node.Loop, s.heeds = Transmitting, Loop{}, -1 }
+
+// Heeds reports whether Follow is needed after a receipt that [Effects.OnlySent].
+func (s *Spinner) Heeds(from int) bool { return from <= s.heeds }
+
+// Follow takes in a step of the host: the receipt of a message from some host, or
+// with -1 any other. It reports whether UntilEntry may be other than Forever, or was.
+func (s *Spinner) Follow(e *Effects, from int) bool {
+	n := s.node
+	if e.awaited || !n.Polling() {
+		s.restart()
+		return true
+	}
+	first := s.first
+	switch {
+	case from < 0 || !n.model.entryPerSender:
+		first = n.blockerIn(0, n.hosts)
+	case from == first:
+		first = n.blockerIn(from, n.hosts)
+	case from < first && from != n.ID && n.poller.Blocks(from):
+		first = from
+	}
+	if first == s.first && first == s.ahead {
+		return first == n.hosts
+	}
+	wasClear := s.ahead == n.hosts
+	s.settle()
+	s.look(first)
+	return wasClear || s.ahead == n.hosts
+}
+
+func (s *Spinner) restart() {
+	if n := s.node; n.Polling() {
+		s.owed = 0
+		s.look(n.blockerIn(0, n.hosts))
+	} else {
+		s.heeds = -1
+	}
+}
+
+// look finds what lies ahead, given the first blocker.
+func (s *Spinner) look(first int) {
+	n := s.node
+	s.first, s.ahead, s.heeds = first, first, n.hosts
+	if _, from := n.place(); first < from {
+		s.ahead = n.blockerIn(from, n.hosts)
+	} else if n.model.entryPerSender {
+		s.heeds = first
+	}
+}
+
+// settle brings the node's Loop up to date.
+func (s *Spinner) settle() {
+	if s.owed == 0 {
+		return
+	}
+	n := s.node
+	place, _ := n.place()
+	place, s.owed = place+s.owed, 0
+	if beyond := place + 2 - n.blockedPass(s.ahead); beyond >= 0 {
+		place = beyond%n.blockedPass(s.first) - 2
+	}
+	n.moveTo(place)
+}
+
+// Spin runs so many statements of a polling host's loop, in a time that grows only
+// with the number of hosts. If the loop falls through, the host enters, and Spin
+// returns how many statements that took. Otherwise it returns 0.
+func (n *Node) Spin(statements int64) (enteredAfter int64) {
+	s := NewSpinner(n)
+	if left := s.UntilEntry(); left != Forever && left <= statements {
+		s.FallThrough()
+		return left
+	}
+	s.Pass(statements)
+	s.settle()
+	return 0
+}
 
 // blockerIn returns the first host in [from, to) that blocks this one, or to.
 func (n *Node) blockerIn(from, to int) int {
@@ -65,7 +131,7 @@ func (n *Node) blockerIn(from, to int) int {
 }
 
 // clearPass is the length of a pass that nothing blocks.
-func (n *Node) clearPass() int64 { return 3*int64(n.model.Hosts) + 2 }
+func (n *Node) clearPass() int64 { return 3*int64(n.hosts) + 2 }
 
 // blockedPass is the length of a pass that is blocked at an entry.
 func (n *Node) blockedPass(blocker int) int64 { return 3*int64(blocker) + 6 - n.skipped(blocker) }
@@ -75,28 +141,29 @@ func (n *Node) skipped(j int) int64 { return int64(uint64(n.ID-j) >> 63) }
 
 // place returns the host's place in the loop, and the first entry that its pass has yet to compare.
 func (n *Node) place() (place int64, from int) {
-	switch l := n.Loop; {
+	switch l := &n.Loop; {
 	case l.Waiting && l.At == LoopFor:
 		return -2, 0
 	case l.Waiting:
 		return -1, 0
 	case l.At == LoopWhile:
-		return n.clearPass() - 1, n.model.Hosts
+		return n.clearPass() - 1, n.hosts
 	default:
 		return int64(l.At-LoopReset) + 3*int64(l.J) - n.skipped(int(l.J)), int(l.J)
 	}
 }
 
+// statementAt has the statements at the places -2 to 3, after which the last three repeat.
+var statementAt = [...]LoopStatement{LoopFor, LoopWhile, LoopReset, LoopFor, LoopIfOther, LoopCompare}
+
 func (n *Node) moveTo(place int64) {
-	switch {
-	case place <= 0:
-		n.Loop = [...]Loop{{At: LoopFor, Waiting: true}, {At: LoopWhile, Waiting: true}, {At: LoopReset}}[place+2]
-	case place == n.clearPass()-1:
+	if place == n.clearPass()-1 {
 		n.Loop = Loop{At: LoopWhile}
-	default:
-		if place > 3*int64(n.ID)+2 {
-			place++
-		}
-		n.Loop = Loop{At: LoopFor + LoopStatement(uint32(place-1)%3), J: int32(uint32(place-1) / 3)}
+		return
 	}
+	if place > 3*int64(n.ID)+2 {
+		place++ // as if its own entry took three statements too
+	}
+	j := max(place-1, 0) / 3
+	n.Loop.At, n.Loop.Waiting, n.Loop.J = statementAt[place-3*j+2], place < 0, int32(j)
 }

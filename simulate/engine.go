@@ -3,6 +3,7 @@ package simulate
 import (
 	"context"
 	"fmt"
+	"math/bits"
 	"time"
 
 	"dq/invariants"
@@ -15,8 +16,11 @@ const nobody = -1
 
 // An engine is one run. It visits only the turns in its schedule, in order.
 type engine struct {
-	hosts    []host
+	hosts []host
+	// Each host has its next step in the schedule, perhaps too early, and what its
+	// last step has yet to show in the wheel, if that reaches far enough.
 	schedule schedule
+	wheel    wheel
 	now      int64
 	limit    int64 // play stops before this tick
 	horizon  int64 // no host runs ahead to this tick; 0 keeps all in step
@@ -30,6 +34,8 @@ type engine struct {
 	doer    int
 	doing   model.MoveKind
 	listing bool
+	sender  int        // whose messages are leaving
+	arrival int64      // theirs, one hop away
 	step    model.Move // of a timer or a Stepper
 
 	entries     int64
@@ -40,7 +46,7 @@ type engine struct {
 
 	plainNetwork bool // every message arrives, after Latency
 	inStep       bool // no host may run ahead
-	closed       bool // no new request or event begins
+	draining     bool // no new request or event begins
 	network      *network
 	dice         dice
 	watcher      *watcher
@@ -58,7 +64,7 @@ func newEngine(ctx context.Context, m *model.Model, c Config) *engine {
 	e := &engine{
 		Config: c, ctx: ctx, model: m, result: &Result{Rest: None},
 		network: newNetwork(&c), dice: newDice(&c, 0, forNetwork), watcher: newWatcher(m),
-		doer: nobody, lastRelease: None, handOver: None,
+		wheel: newWheel(m.Hosts), doer: nobody, lastRelease: None, handOver: None,
 		budget: budget{lookedAt: time.Now()},
 	}
 	e.plainNetwork = e.network == nil && c.Loss == 0
@@ -82,11 +88,11 @@ func (e *engine) start() {
 		h := &e.hosts[id]
 		e.doing, e.doer = model.StartMove, id
 		h.node.Start(&h.effects)
-		e.finish(h, 0)
+		e.finish(h, noSender)
 		if !h.watched {
 			e.follow(h)
 		}
-		e.sleep(h, 0, true)
+		e.sleep(h, 0, 1)
 	}
 	if e.watcher != nil {
 		e.judge(0)
@@ -101,7 +107,8 @@ func (e *engine) makeHost(id int) {
 	h := &e.hosts[id]
 	*h = host{
 		node: n, id: id, locks: n.Can(model.Locks), events: newSource(&e.Config, id), dice: newDice(&e.Config, id, forSteps),
-		due: never, start: never, code: never, wake: never, released: None, inbox: inbox{arrival: never},
+		due: never, open: closed, entry: never, spinner: model.NewSpinner(n),
+		start: never, code: never, wake: never, released: None, inbox: inbox{arrival: never},
 	}
 	h.effects.Card, h.effects.Choose = e.Card, h.dice.below
 	if n.Can(model.TakesSteps) {
@@ -111,7 +118,7 @@ func (e *engine) makeHost(id int) {
 		panic(halt{e.Script.errorAbout(id, fmt.Errorf("%s takes no events", e.model.HostName(id)))})
 	}
 	_, gated := n.Host().(model.Gate)
-	h.watched = gated || h.stepper != nil || e.watcher != nil || e.record != nil
+	h.watched = gated || h.stepper != nil || e.watcher != nil && len(e.watcher.open) > 0 || e.record != nil
 	if e.watcher != nil {
 		e.watcher.nodes = append(e.watcher.nodes, n)
 	}
@@ -120,36 +127,56 @@ func (e *engine) makeHost(id int) {
 // play takes the turns before a tick, unless something lowers the limit.
 func (e *engine) play(limit int64) {
 	for e.limit = limit; ; {
-		tick, id := e.schedule.first()
-		if e.active == 0 && e.waiting > 0 {
+		tick := e.schedule.first() >> hostBits
+		if e.wheel.ticks != 0 {
+			if due := e.wheel.first(e.now); due <= tick && due < e.limit {
+				e.now = due
+				e.turnWheel()
+				continue
+			}
+		} else if e.active == 0 && e.waiting > 0 {
 			e.checkDeadlock(min(tick, e.limit))
 		}
 		if tick >= e.limit {
 			return
 		}
-		if e.now = tick; id < len(e.hosts) {
-			e.advance(&e.hosts[id], tick)
-		} else {
-			e.land()
+		e.now = tick
+		e.takeTurn()
+	}
+}
+
+// takeTurn takes the first turn of the schedule, which is in the present tick.
+func (e *engine) takeTurn() {
+	if id := int(e.schedule.first() & hostMask); id < len(e.hosts) {
+		e.advance(&e.hosts[id], e.now)
+	} else {
+		e.land()
+	}
+}
+
+// turnWheel takes the wheel's turns in the present tick, and the schedule's among them.
+func (e *engine) turnWheel() {
+	for i := int(e.now & (wheelTicks - 1)); i < len(e.wheel.sets); i += wheelTicks {
+		set := e.wheel.sets[i]
+		for e.wheel.sets[i] = 0; set != 0; set &= set - 1 {
+			id := i&^63 | bits.TrailingZeros64(set)
+			for e.schedule.first() < turnOf(e.now, id) {
+				e.takeTurn()
+			}
+			h := &e.hosts[id]
+			if e.show(h); h.open == closed || h.due != never {
+				e.advance(h, e.now)
+			}
 		}
 	}
+	e.wheel.ticks &^= 1 << (e.now & (wheelTicks - 1))
+	e.spend(1)
 }
 
 func (e *engine) runAheadTo(horizon int64) {
 	if !e.inStep {
 		e.horizon = horizon
 	}
-}
-
-func (e *engine) setActive(flag *bool, active bool) {
-	count := func(b bool) int {
-		if b {
-			return 1
-		}
-		return 0
-	}
-	e.active += count(active) - count(*flag)
-	*flag = active
 }
 
 // settled is the tick after the last step of any host.
@@ -225,7 +252,13 @@ func (e *engine) move() (move model.Move, m model.Message) {
 	switch e.doing {
 	case model.ReceiveMove:
 		var port int32
-		move.From, port, m = e.hosts[e.doer].last()
+		if h := &e.hosts[e.doer]; h.open == closed {
+			move.From, port, m = h.last()
+		} else {
+			sender := &e.hosts[e.sender]
+			s := sender.effects.Sends[sender.sent]
+			move.From, port, m = e.sender, s.Port, s.Message
+		}
 		move.Port = int(port)
 	case model.TimerMove, model.OwnMove, model.EventMove:
 		move = e.step

@@ -1,10 +1,6 @@
 package simulate
 
-import (
-	"fmt"
-
-	"dq/model"
-)
+import "dq/model"
 
 // A host is a node, and where it stands in time.
 type host struct {
@@ -14,37 +10,42 @@ type host struct {
 	free  int64 // the tick after that step
 	// due is when the last step next shows, by a message that leaves or a transmission
 	// that starts, or never. The host takes no further step until then.
-	due   int64
-	sent  int   // how many of the step's sends have left
-	start int64 // of a transmission that has yet to start, or never
+	due int64
+	// open is a tick up to which a handler may begin with nothing to come before it,
+	// or closed. An open host has an empty inbox, and is scheduled for no later than
+	// its own code next acts.
+	open    int64
+	spinner model.Spinner
+	sent    int   // how many of the last step's sends have left
+	start   int64 // of a transmission that has yet to start, or never
+	effects model.Effects
+
 	code  int64 // when its request or release is ready to begin, or never
 	wake  int64 // when a timer or a step of a Stepper is, or never
-	entry int64 // the tick after its wait loop falls through, or blocked or unknown
+	entry int64 // the tick after its wait loop falls through, or never
 
-	active   bool // see engine.active
+	active   int  // 1 if it counts in engine.active
 	restless bool // a timer is set, or a step of the protocol is on offer
 	watched  bool // each step needs engine.follow
 	locks    bool
 	inside   bool
 	inbox
-	effects model.Effects
 
 	event, requested, released int64 // of the latest request, and the latest release
-	entriesBefore              int64 // of all hosts, when it was first seen waiting
+	entriesBefore              int64 // of all hosts, when that request began
 	events, counter            source
 	timers                     timers
 	stepper                    *stepper
 	dice                       dice
 }
 
-// The values of host.entry that are no tick.
 const (
-	blocked = never + 1
-	unknown = never + 2
+	closed = -1
+	// notItsTurn stands for the present tick when a host advances in another's turn.
+	notItsTurn = -1
+	// noSender is the sender of a step that is no receipt.
+	noSender = -1
 )
-
-// notItsTurn stands for the present tick when a host advances in another's turn.
-const notItsTurn = -1
 
 // advance takes a host as far as it can go, and schedules its next turn.
 //
@@ -52,57 +53,37 @@ const notItsTurn = -1
 // for its turn. Any message still to be posted will come after those in its inbox,
 // so until that is empty the host can run ahead of the present.
 func (e *engine) advance(h *host, now int64) {
-	n := h.node
-	for {
-		if h.due != never {
-			if h.due > now {
-				e.sleep(h, h.due, true)
-				return
-			}
+	for h.open = closed; ; {
+		if h.due <= now {
 			e.show(h)
+		}
+		if h.due != never {
+			e.hold(h)
+			return
+		}
+		t := h.next()
+		if min(t, h.entry) > now && (h.arrival == never || t >= e.horizon) {
+			e.wait(h)
+			return
+		}
+		if h.entry <= t {
+			e.fallThrough(h)
 			continue
 		}
-		t := h.free
-		if h.arrival > t {
-			t = min(h.arrival, max(t, min(h.code, h.wake)))
-		}
-		runs := t <= now || h.arrival != never && t < e.horizon
-		if t > h.free && n.Polling() {
-			e.doing, e.doer = model.PollMove, h.id
-			if !runs && h.entry == unknown {
-				h.entry = blocked
-				if left := n.UntilEntry(); left != model.Forever {
-					h.entry = h.free + left
-				}
-			}
-			if h.entry <= t {
-				if !runs && h.entry > now {
-					e.sleep(h, h.entry, true)
-					return
-				}
-				e.fallThrough(h)
-				continue
-			}
-			if runs && e.spin(h, t) {
-				continue
-			}
-		}
-		switch {
-		case !runs:
-			e.sleep(h, t, h.arrival != never || h.restless || h.inside || h.entry < never)
-			return
+		e.poll(h, t)
+		switch e.spend(1); {
 		case h.arrival <= t:
 			h.pop()
 			e.doing, e.doer = model.ReceiveMove, h.id
 			from, port, m := h.last()
-			n.Receive(&h.effects, from, port, m)
-			e.finish(h, t)
+			h.node.Receive(&h.effects, from, port, m)
+			e.finish(h, from)
 		case h.wake <= t:
-			e.takeOwn(h, t)
+			e.takeOwn(h)
 		case !h.inside:
-			e.request(h, t)
+			e.request(h)
 		case t > now:
-			e.sleep(h, t, true)
+			e.sleep(h, t, 1)
 			return
 		default:
 			e.release(h)
@@ -110,50 +91,120 @@ func (e *engine) advance(h *host, now int64) {
 	}
 }
 
-func (e *engine) sleep(h *host, until int64, active bool) {
-	e.setActive(&h.active, active)
-	e.schedule.set(h.id, until)
+// deliver gives a host one of the sender's messages. Most hosts are open to it, and
+// nothing follows for their own code, so this is post and advance with all else left out.
+func (e *engine) deliver(h *host, s *model.Send) {
+	t := max(e.arrival, h.free)
+	if t > h.open || h.due != never {
+		e.route(h, s)
+		return
+	}
+	h.spinner.Pass(t - h.free)
+	h.began, e.doing, e.doer = t, model.ReceiveMove, h.id
+	fx := &h.effects
+	h.node.Receive(fx, e.sender, s.Port, s.Message)
+	if !fx.OnlySent() {
+		e.finish(h, e.sender)
+		e.advance(h, notItsTurn)
+		return
+	}
+	h.free = h.began + fx.Ticks
+	if h.spinner.Heeds(e.sender) && e.foresee(h, e.sender) {
+		e.wait(h)
+	}
+	if len(fx.Sends) > 0 {
+		h.due, h.sent = h.began+fx.Sends[0].At, 0
+		if h.due-e.now < wheelTicks && len(fx.Sends) < fuelPerLook {
+			e.wheel.add(h.id, h.due)
+		} else {
+			e.spend(len(fx.Sends))
+			e.hold(h)
+		}
+	}
 }
 
-// spin polls up to a tick, and reports whether the loop fell through on the way.
-func (e *engine) spin(h *host, until int64) bool {
-	if after := h.node.Spin(until - h.free); after > 0 {
-		e.enter(h, h.free+after)
-		return true
+// next is the tick in which the host's next step begins, unless its wait loop falls through first.
+func (h *host) next() int64 { return max(h.free, min(h.arrival, h.code, h.wake)) }
+
+// hold schedules a host whose last step has yet to show.
+func (e *engine) hold(h *host) {
+	if h.due-e.now >= wheelTicks {
+		h.open = closed
+		e.sleep(h, h.due, 1)
+		return
 	}
+	e.wheel.add(h.id, h.due)
+	if min(h.arrival, h.start) == never && !h.watched && e.plainNetwork {
+		e.wait(h)
+	} else {
+		h.open = closed
+		e.sleep(h, never, 1)
+	}
+}
+
+// wait schedules a host for its next step.
+func (e *engine) wait(h *host) {
+	t, active := min(h.next(), h.entry), 0
+	if min(h.arrival, h.entry) != never || h.restless || h.inside {
+		active = 1
+	}
+	if h.arrival == never && !h.watched && e.plainNetwork {
+		h.open = min(t, e.horizon) - 1
+	}
+	e.sleep(h, t, active)
+}
+
+func (e *engine) sleep(h *host, until int64, active int) {
+	e.active += active - h.active
+	h.active = active
+	e.schedule.set(h.id, min(until, never))
+}
+
+// poll lets a host poll, if it does, until its next step begins in tick t.
+func (e *engine) poll(h *host, t int64) {
 	if e.record != nil {
-		e.recordPolls(h, until)
+		e.recordPolls(h, t)
 	}
-	return false
+	h.spinner.Pass(t - h.free)
+	h.began, h.free = t, t
 }
 
+// foresee finds when the wait loop falls through after a step, and reports whether that may have changed.
+func (e *engine) foresee(h *host, from int) bool {
+	if !h.spinner.Follow(&h.effects, from) {
+		return false
+	}
+	h.entry = never
+	if left := h.spinner.UntilEntry(); left != model.Forever {
+		h.entry = h.free + left
+	}
+	return true
+}
+
+// fallThrough ends a wait loop, whose last statement runs in the tick before the entry.
 func (e *engine) fallThrough(h *host) {
-	h.node.FallThrough()
-	e.enter(h, h.entry)
-}
-
-// enter ends a wait loop, whose last statement ran in the tick before start.
-func (e *engine) enter(h *host, start int64) {
+	start := h.entry
 	if e.record != nil {
-		e.recordPolls(h, start-1)
-		h.free = start - 1
-		e.recordPolls(h, start)
+		e.poll(h, start-1)
+		e.poll(h, start)
 	}
-	h.began, h.free, h.start, h.due = start-1, start, start, start
+	h.spinner.FallThrough()
+	h.began, h.free, h.start, h.due, h.entry = start-1, start, start, start, never
 	if h.watched {
+		e.doing, e.doer = model.PollMove, h.id
 		e.follow(h)
 	}
 }
 
-func (e *engine) request(h *host, t int64) {
-	if h.code = never; e.closed {
+func (e *engine) request(h *host) {
+	if h.code = never; e.draining {
 		return
 	}
-	h.event, h.requested, h.entriesBefore = h.events.take(), t, e.entries
+	h.event, h.requested, h.entriesBefore = h.events.take(), h.began, e.entries
 	e.waiting++
 	e.doing, e.doer = model.RequestMove, h.id
 	h.node.Request(&h.effects)
-	e.finish(h, t)
+	e.finish(h, noSender)
 }
 
 func (e *engine) release(h *host) {
@@ -166,37 +217,33 @@ func (e *engine) release(h *host) {
 	h.inside, h.released, h.code = false, e.now, h.events.next
 	e.doing, e.doer = model.ReleaseMove, h.id
 	h.node.Release(&h.effects)
-	e.finish(h, e.now)
+	e.finish(h, noSender)
 }
 
-// finish books the effects of a step that began in tick t.
-func (e *engine) finish(h *host, t int64) {
+// finish books the effects of a host's step.
+func (e *engine) finish(h *host, from int) {
 	fx := &h.effects
-	h.began, h.free, h.entry, h.sent = t, t+fx.Ticks, unknown, 0
+	h.free, h.sent = h.began+fx.Ticks, 0
 	if len(fx.Sends) > 0 {
-		h.due = t + fx.Sends[0].At
+		h.due = h.began + fx.Sends[0].At
+	}
+	if !fx.OnlySent() || h.spinner.Heeds(max(from, 0)) {
+		e.foresee(h, from)
 	}
 	if fx.Entered {
-		h.start = t + fx.EnteredAt
+		h.start = h.began + fx.EnteredAt
 		h.due = min(h.due, h.start)
 	}
-	if h.watched || len(fx.Timers) > 0 || fx.Ticks > MaxTicks || h.due < t {
-		e.finishRare(h)
+	if h.watched || len(fx.Timers) > 0 {
+		for _, c := range fx.Timers {
+			h.timers.change(c, h.began)
+		}
+		if e.record != nil {
+			e.recordStep(h)
+		}
+		e.follow(h)
 	}
-	e.spend(1 + len(fx.Sends))
-}
-
-func (e *engine) finishRare(h *host) {
-	if h.effects.Ticks > MaxTicks || h.due < h.began {
-		panic(fmt.Errorf("a step must cost from 1 to %d ticks", int64(MaxTicks)))
-	}
-	for _, c := range h.effects.Timers {
-		h.timers.change(c, h.began)
-	}
-	if e.record != nil {
-		e.recordStep(h)
-	}
-	e.follow(h)
+	e.spend(len(fx.Sends))
 }
 
 // follow finds out what a step has enabled, and whether the properties still hold.
@@ -212,26 +259,33 @@ func (e *engine) follow(h *host) {
 		e.listSteps(h)
 	}
 	if e.watcher != nil && e.doing != model.StartMove {
-		e.watch(h)
+		e.judge(h.began)
 	}
 }
 
 // show lets the others see what a host's last step does in the present tick.
 func (e *engine) show(h *host) {
-	if h.start <= e.now {
+	if h.start == e.now {
 		e.transmit(h)
 	}
-	sends, due := h.effects.Sends, h.start
-	for first := h.sent; h.sent < len(sends); h.sent++ {
-		s := &sends[h.sent]
+	e.sender, e.arrival = h.id, e.now+e.Latency
+	for sends := int64(0); ; h.sent, sends = h.sent+1, 1 {
+		if h.sent >= len(h.effects.Sends) {
+			h.due = h.start
+			e.counts.sends += sends
+			return
+		}
+		s := &h.effects.Sends[h.sent]
 		if leaves := h.began + s.At; leaves > e.now {
-			due = min(due, leaves)
-			break
+			h.due = min(h.start, leaves)
+			e.counts.sends += sends
+			return
 		}
-		if h.sent == first {
-			e.counts.sends++
+		if s.To == model.Everyone || e.Kinds {
+			e.send(s)
+		} else {
+			e.counts.messages++
+			e.deliver(&e.hosts[s.To], s)
 		}
-		e.send(h.id, s)
 	}
-	h.due = due
 }

@@ -47,7 +47,7 @@ func (e *engine) post(h *host, arrival int64, from int, s *model.Send) {
 	}
 	h.parcels.push(p)
 	if h.arrival == never {
-		if h.arrival = arrival; h.due == never {
+		if h.arrival, h.open = arrival, closed; h.due == never {
 			e.advance(h, notItsTurn)
 		}
 	}

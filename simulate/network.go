@@ -18,7 +18,7 @@ type network struct {
 	serial  int64
 	// latest is the last arrival in each channel that jitter must not reorder.
 	latest map[model.Channel]int64
-	active bool
+	active int // 1 if it counts in engine.active
 }
 
 type flight struct {
@@ -68,29 +68,35 @@ func (t Topology) hops(a, b, hosts int) int {
 	return 1
 }
 
-// send puts a message on its way to each of its receivers.
-func (e *engine) send(from int, s *model.Send) {
-	first, last, copies := int(s.To), int(s.To), 1
-	skip := -1
+// send puts a message of the sender on its way to each of its receivers.
+func (e *engine) send(s *model.Send) {
+	copies := 1
 	if s.To == model.Everyone {
-		first, last, copies, skip = 0, len(e.hosts)-1, len(e.hosts)-1, from
+		copies = len(e.hosts) - 1
 	}
 	e.counts.messages += int64(copies)
 	if e.Kinds {
 		e.counts.addKind(e.model.MessageKind(s.Message), copies)
 	}
-	for to := first; to <= last; to++ {
-		switch {
-		case to == skip:
-		case e.plainNetwork:
-			e.post(&e.hosts[to], e.now+e.Latency, from, s)
-		default:
-			e.route(from, to, s)
+	if s.To != model.Everyone {
+		e.deliver(&e.hosts[s.To], s)
+		return
+	}
+	e.spend(copies)
+	for to := 0; to < len(e.hosts); to++ {
+		if to != e.sender {
+			e.deliver(&e.hosts[to], s)
 		}
 	}
 }
 
-func (e *engine) route(from, to int, s *model.Send) {
+// route takes a message to a host by the long way: through the network and its inbox.
+func (e *engine) route(h *host, s *model.Send) {
+	if e.plainNetwork {
+		e.post(h, e.arrival, e.sender, s)
+		return
+	}
+	from, to := e.sender, h.id
 	channel := model.Channel{From: from, To: to, Port: int(s.Port)}
 	if e.Loss > 0 && e.dice.chance(e.Loss) {
 		e.counts.lost++
@@ -101,7 +107,7 @@ func (e *engine) route(from, to int, s *model.Send) {
 	}
 	n := e.network
 	if n == nil {
-		e.post(&e.hosts[to], e.now+e.Latency, from, s)
+		e.post(h, e.arrival, from, s)
 		return
 	}
 	arrival := e.now + e.Latency*int64(e.Topology.hops(from, to, len(e.hosts))) + e.dice.upTo(e.Jitter)
@@ -115,7 +121,7 @@ func (e *engine) route(from, to int, s *model.Send) {
 		n.flights = slices.Grow(n.flights, cmp.Or(size, 1))
 	}
 	n.serial++
-	n.flights[:size+1][size] = flight{arrival<<hostBits | int64(from), n.serial, model.Send{Message: s.Message, To: int32(to), Port: s.Port}}
+	n.flights[:size+1][size] = flight{turnOf(arrival, from), n.serial, model.Send{Message: s.Message, To: int32(to), Port: s.Port}}
 	heap.Push(&n.flights, nil)
 	e.scheduleNetwork()
 	e.spend(1)
@@ -141,7 +147,8 @@ func (e *engine) scheduleNetwork() {
 	if len(n.flights) > 0 {
 		tick = n.flights[0].turn>>hostBits - 1
 	}
-	e.setActive(&n.active, tick != never)
+	active := min(len(n.flights), 1)
+	e.active, n.active = e.active+active-n.active, active
 	e.schedule.set(len(e.hosts), tick)
 }
 

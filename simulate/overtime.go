@@ -73,7 +73,7 @@ func (e *engine) giveUp(why string) {
 
 // drain lets the waiting hosts finish, with no new requests. One that cannot is deadlocked.
 func (e *engine) drain() {
-	if e.closed = true; e.waiting > 0 {
+	if e.draining = true; e.waiting > 0 {
 		e.play(lastTick)
 	}
 }
@@ -81,10 +81,11 @@ func (e *engine) drain() {
 // transmitLate ends play once the transmission has come that it waits for.
 func (e *engine) transmitLate(s Sample) {
 	switch {
-	case e.closed:
+	case e.draining:
 		if e.waiting == 0 {
 			e.limit = 0
 		}
+	case e.result.First != nil:
 	case e.isMeasured(&e.hosts[s.Host]):
 		e.result.First, e.limit = &s, 0
 	case e.hasEvent(&e.hosts[e.Host]):

@@ -43,7 +43,7 @@ func (e *engine) listSteps(h *host) {
 		s.own, s.events = e.unlessIdle(h, s.own), e.unlessIdle(h, s.events)
 	}
 	switch {
-	case len(s.events) == 0 || e.closed:
+	case len(s.events) == 0 || e.draining:
 		s.eventAt = never
 	case e.Script != nil && !h.locks:
 		s.eventAt = h.events.next
@@ -85,14 +85,15 @@ func (e *engine) unlessIdle(h *host, steps []model.Move) []model.Move {
 	return steps[:0]
 }
 
-// takeOwn fires a timer that is due in tick t, or else draws among all that is
+// takeOwn fires a timer that is due, or else draws among all that is
 // ready: each step of the protocol, an event, and the transmit code.
-func (e *engine) takeOwn(h *host, t int64) {
+func (e *engine) takeOwn(h *host) {
+	t := h.began
 	e.doer = h.id
 	if h.timers.due() <= t {
 		e.doing, e.step = model.TimerMove, model.Move{Timer: h.timers.pop()}
 		h.node.Fire(&h.effects, e.step.Timer)
-		e.finish(h, t)
+		e.finish(h, noSender)
 		if !h.watched {
 			e.follow(h)
 		}
@@ -109,30 +110,31 @@ func (e *engine) takeOwn(h *host, t int64) {
 	}
 	switch drawn := h.dice.below(ready); {
 	case drawn < event:
-		e.take(h, t, s.own[drawn])
-	case drawn < code && e.closed:
+		e.take(h, s.own[drawn])
+	case drawn < code && e.draining:
 		e.follow(h)
 	case drawn < code:
 		if s.eventAt = never; e.Script != nil && !h.locks {
 			h.events.take()
 		}
-		e.take(h, t, s.events[h.dice.below(len(s.events))])
+		e.take(h, s.events[h.dice.below(len(s.events))])
 	case h.node.Polling():
-		e.doing, h.free = model.PollMove, t
-		if !e.spin(h, t+1) {
-			h.free, h.entry = t+1, unknown
+		if h.entry == t+1 {
+			e.fallThrough(h)
+		} else {
+			e.poll(h, t+1)
 		}
 	case h.inside:
 		e.release(h)
 	default:
-		e.request(h, t)
+		e.request(h)
 	}
 }
 
-func (e *engine) take(h *host, t int64, step model.Move) {
+func (e *engine) take(h *host, step model.Move) {
 	e.doing, e.step = step.Kind, step
 	if !h.node.Take(&h.effects, step) {
 		panic(errors.New("the host offered this step and then did not, though nothing had changed"))
 	}
-	e.finish(h, t)
+	e.finish(h, noSender)
 }

@@ -131,7 +131,7 @@ func (e *engine) recordStep(h *host) {
 
 // recordPolls records the statements of the wait loop from the host's last step up to a tick.
 func (e *engine) recordPolls(h *host, until int64) {
-	if until > h.free {
+	if until > h.free && h.node.Polling() {
 		e.record(trace.Event{Move: model.Move{Kind: model.PollMove, Host: h.id}, Tick: h.free, Repeat: int(until - h.free)})
 	}
 }

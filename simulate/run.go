@@ -56,14 +56,15 @@ func (e *engine) measure() {
 	e.now = e.Ticks
 	for i := range e.hosts {
 		h := &e.hosts[i]
-		if h.entry == e.now && h.node.Polling() {
+		if h.entry == e.now {
+			h.open = closed
 			e.fallThrough(h)
 		}
 		if h.start == e.now {
 			e.transmit(h)
 		}
 	}
-	if next, _ := e.schedule.first(); next == never && e.settled() <= e.Ticks {
+	if e.schedule.first()>>hostBits == never && e.wheel.ticks == 0 && e.settled() <= e.Ticks {
 		if r.Rest = e.settled(); e.watcher != nil {
 			e.judgeRest(r.Rest)
 		}

@@ -11,22 +11,24 @@ const (
 	never    = 1 << 48
 )
 
-// A schedule is a tournament tree of each host's next turn. The leaves are its
+func turnOf(tick int64, host int) int64 { return tick<<hostBits | int64(host) }
+
+// A schedule is a tournament tree of one turn for each host. The leaves are its
 // second half, and each node above holds the earlier of its two children.
 type schedule []int64
 
 func newSchedule(hosts int) schedule {
 	s := make(schedule, 2<<bits.Len(uint(hosts-1)))
 	for i := range s {
-		s[i] = never << hostBits
+		s[i] = turnOf(never, 0)
 	}
 	return s
 }
 
-func (s schedule) first() (tick int64, host int) { return s[1] >> hostBits, int(s[1] & hostMask) }
+func (s schedule) first() (turn int64) { return s[1] }
 
 func (s schedule) set(host int, tick int64) {
-	turn, i := tick<<hostBits|int64(host), uint(len(s)/2+host)
+	turn, i := turnOf(tick, host), uint(len(s))/2+uint(host)
 	if s[i] == turn {
 		return
 	}
@@ -34,4 +36,26 @@ func (s schedule) set(host int, tick int64) {
 		turn = min(turn, s[i^1])
 		s[i>>1] = turn
 	}
+}
+
+// wheelTicks is how far ahead a wheel reaches.
+const wheelTicks = 64
+
+// A wheel holds turns in the next few ticks, as a set of hosts for each. It is much
+// quicker than a schedule, but a turn cannot be taken back.
+type wheel struct {
+	ticks uint64   // which of the sets are not empty
+	sets  []uint64 // word w of a tick's set is at w*wheelTicks + tick%wheelTicks
+}
+
+func newWheel(hosts int) wheel { return wheel{sets: make([]uint64, (hosts+63)/64*wheelTicks)} }
+
+func (w *wheel) add(host int, tick int64) {
+	w.ticks |= 1 << (tick & (wheelTicks - 1))
+	w.sets[host&^63|int(tick&(wheelTicks-1))] |= 1 << (host & 63)
+}
+
+// first is the first tick with a turn, in a wheel that is not empty.
+func (w *wheel) first(now int64) int64 {
+	return now + int64(bits.TrailingZeros64(bits.RotateLeft64(w.ticks, -int(now))))
 }

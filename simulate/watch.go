@@ -32,9 +32,7 @@ func newWatcher(m *model.Model) *watcher {
 	return w
 }
 
-// watch judges the state after a host's step.
-func (e *engine) watch(h *host) { e.judge(h.began) }
-
+// judge judges the state after a step that began in some tick.
 func (e *engine) judge(tick int64) {
 	e.watcher.open = slices.DeleteFunc(e.watcher.open, func(p *model.Property) bool {
 		holds := e.holds(p)
@@ -42,7 +40,7 @@ func (e *engine) judge(tick int64) {
 			return holds
 		}
 		if !holds {
-			e.fail(invariants.Failed(p), tick)
+			e.failOwn(p, tick)
 		}
 		return !holds
 	})
@@ -54,10 +52,21 @@ func (e *engine) judgeRest(tick int64) {
 	for i := range e.model.Properties {
 		p := &e.model.Properties[i]
 		if p.Kind == model.Eventually && slices.Contains(w.open, p) || slices.Contains(w.finally, p) && !e.holds(p) {
-			e.fail(invariants.Failed(p), tick)
+			e.failOwn(p, tick)
 		}
 	}
 	w.open, w.finally = slices.DeleteFunc(w.open, func(p *model.Property) bool { return p.Kind == model.Eventually }), nil
+}
+
+func (e *engine) failOwn(p *model.Property, tick int64) {
+	v := invariants.Failed(p)
+	if p.Explain != nil && p.Kind != model.Eventually {
+		var err error
+		if v.Text, err = p.Explanation(e.watcher.nodes); err != nil {
+			panic(halt{err})
+		}
+	}
+	e.fail(v, tick)
 }
 
 func (e *engine) holds(p *model.Property) bool {

@@ -128,7 +128,7 @@ func (h *host) next() int64 { return max(h.free, min(h.arrival, h.code, h.wake))
 
 // hold schedules a host whose last step has yet to show.
 func (e *engine) hold(h *host) {
-	if h.due-e.now >= wheelTicks {
+	if h.due == e.now || h.due-e.now >= wheelTicks { // the wheel may be past this tick
 		h.open = closed
 		e.sleep(h, h.due, 1)
 		return

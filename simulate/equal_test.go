@@ -1,0 +1,172 @@
+package simulate
+
+import (
+	"flag"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+
+	"dq/internal/testenv/randommodel"
+	"dq/model"
+	"dq/model/central"
+	"dq/model/lamport"
+	"dq/model/maekawa"
+	"dq/model/raymond"
+	"dq/model/reliable"
+	"dq/model/ricart"
+	"dq/model/river"
+	"dq/model/suzuki"
+)
+
+var scale = flag.Int("scale", 1, "multiplies the number of random runs")
+
+// Locks are the correct protocols, for the tests outside the package too.
+var Locks = []*model.Protocol{lamport.Protocol, ricart.Protocol, maekawa.Protocol, suzuki.Protocol, raymond.Protocol, central.Protocol}
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+func randomConfig(r *rand.Rand, m *model.Model, ticks int64) Config {
+	c := Defaults(1 + r.Int64N(ticks))
+	c.Seed, c.Probes, c.Kinds = r.Uint64(), r.IntN(20), r.IntN(2) == 0
+	c.Gap, c.Hold = pick[int64](r, 3, 50, 300, 1000), pick[int64](r, 0, 0, 1, 7, 100)
+	c.Latency = pick[int64](r, 1, 2, 5, 5, 17, 60, 90)
+	c.Card = pick(r, model.MulticastCard, model.MulticastCard, model.BroadcastCard, model.UnicastCard)
+	if r.IntN(3) == 0 {
+		c.Jitter, c.Unordered = pick[int64](r, 0, 1, 30), r.IntN(3) == 0
+		c.Topology, c.Loss = pick(r, Full, Full, Ring, Line, Grid, Star), pick(r, 0, 0, 0.01, 0.2)
+	}
+	if r.IntN(2) == 0 {
+		var events []Event
+		for span := 1 + r.Int64N(c.Ticks); r.IntN(12) > 0; {
+			if id := r.IntN(m.Hosts); must(m.NewNode(id, 1)).Can(model.Locks | model.TakesSteps) {
+				events = append(events, Event{r.Int64N(span), id})
+			}
+		}
+		c.Script = NewScript(events...)
+	}
+	return c
+}
+
+// eachRandomRun calls test with seeded runs of every protocol, and of random ones.
+func eachRandomRun(t *testing.T, runs int, test func(t *testing.T, m *model.Model, c Config)) {
+	family := func(name string, runs int, ticks int64, build func(r *rand.Rand, seed uint64) *model.Model) {
+		t.Run(name, func(t *testing.T) {
+			if runs *= *scale; testing.Short() {
+				runs /= 10
+			}
+			for seed := range uint64(runs) {
+				r := rand.New(rand.NewPCG(seed, 1))
+				m := build(r, seed)
+				c := randomConfig(r, m, ticks)
+				// Most protocols may panic at a message that a sound network never brings.
+				if name != "random" && name != "lamport" && !m.Layered() {
+					c.Unordered, c.Loss = false, 0
+				}
+				if test(t, m, c); t.Failed() {
+					t.Fatalf("seed %d: %d hosts, layered %v, %+v, script %v", seed, m.Hosts, m.Layered(), c, c.Script)
+				}
+			}
+		})
+	}
+	for _, p := range append([]*model.Protocol{lamport.Preemptive, maekawa.Basic, maekawa.Original}, Locks...) {
+		family(p.Name, runs, 3000, func(r *rand.Rand, _ uint64) *model.Model {
+			var settings model.Settings
+			if p == ricart.Protocol {
+				settings = model.Settings{"k": pick(r, "1", "2")}
+			}
+			m := must(p.New(pick(r, 2, 2, 3, 3, 4, 4, 5, 5, 6, 7, 9, 12, 2+r.IntN(70)), settings))
+			if m.Hosts < 12 && r.IntN(4) == 0 {
+				return must(reliable.Wrap(m))
+			}
+			return m
+		})
+	}
+	family("river", runs, 3000, func(r *rand.Rand, _ uint64) *model.Model {
+		return must(river.Protocol.New(0, model.Settings{
+			"scenario": pick(r, "lookup-drop", "lookup-lookup", "orphan", "notify-drop", "free"),
+			pick(r, "recheck", "service-order", "lookup-order"): "false",
+		}))
+	})
+	family("random", 10*runs, 300, func(_ *rand.Rand, seed uint64) *model.Model { return randommodel.New(seed).Model })
+}
+
+// measured plays the first T ticks, and no overtime.
+func measured(t *testing.T, m *model.Model, c Config) (*Result, []Sample) {
+	var samples []Sample
+	c.Observe = func(s Sample) { samples = append(samples, s) }
+	e := newEngine(t.Context(), m, c)
+	if err := e.guard(e.measure); err != nil {
+		t.Error(err)
+	}
+	e.sumUp()
+	return e.result, samples
+}
+
+func TestEngineEqualsPlainStepping(t *testing.T) {
+	eachRandomRun(t, 100, func(t *testing.T, m *model.Model, c Config) {
+		r, samples := measured(t, m, c)
+		got := outcome{samples, nil, r.Messages, r.Lost, r.Sends, r.Unserved, r.Rest, r.Kinds}
+		for _, f := range r.Failures {
+			got.Failures = append(got.Failures, plainFailure{f.Property, f.Tick})
+		}
+		want := runPlain(m, c)
+		if !c.Kinds {
+			want.Kinds = nil
+		}
+		if m.Lock && want.Failures != nil {
+			got, want = outcome{Samples: got.Samples, Failures: got.Failures}, outcome{Samples: want.Samples, Failures: want.Failures}
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("\nengine %v\nplain  %v", got, want)
+		}
+		for _, probe := range r.Backlog {
+			if want := backlogAt(m, &c, samples, probe.Tick); probe.Tick < c.Ticks && probe.Unserved != want {
+				t.Errorf("the backlog at tick %d is %d, want %d", probe.Tick, probe.Unserved, want)
+			}
+		}
+	})
+}
+
+func backlogAt(m *model.Model, c *Config, samples []Sample, tick int64) (backlog int64) {
+	for id := 0; id < m.Hosts && m.Lock; id++ {
+		for events := newSource(c, id); events.take() < tick; {
+			backlog++
+		}
+	}
+	served, _ := slices.BinarySearchFunc(samples, tick, func(s Sample, tick int64) int { return int(s.Transmit - tick) })
+	return backlog - int64(served)
+}
+
+// Trace applies each step to a model.World, which is the checker's graph.
+func TestEveryRunIsAPathOfTheCheckersGraph(t *testing.T) {
+	eachRandomRun(t, 20, func(t *testing.T, m *model.Model, c Config) {
+		r, _ := measured(t, m, c)
+		from, to := int64(0), c.Ticks-1
+		if r.Failures != nil {
+			to = r.Failures[0].Tick
+		}
+		if m.Hosts > 6 || c.Seed%2 == 0 {
+			from = max(to-int64(c.Seed%97), 0)
+		}
+		trace, err := Trace(t.Context(), m, c, from, to)
+		if err != nil {
+			t.Error(err)
+			return
+		}
+		last := from
+		for _, step := range trace.Steps {
+			if *step.Tick < last || *step.Tick > to {
+				t.Errorf("a step at tick %d follows tick %d in the window %d..%d", *step.Tick, last, from, to)
+			}
+			last = *step.Tick
+		}
+		switch {
+		// In the checker's graph a script does not run out, so there a run may not be at rest.
+		case r.Failures != nil && trace.Violation == nil && r.Failures[0].Tick != r.Rest:
+			t.Errorf("the trace does not show %v", r.Failures[0])
+		case r.Failures == nil && trace.Violation != nil && slices.ContainsFunc(Locks, func(p *model.Protocol) bool { return p.Name == m.Name }) && !c.Unordered && c.Loss == 0:
+			t.Error("only the trace shows", trace.Violation)
+		}
+	})
+}

@@ -42,7 +42,7 @@ func Start(ctx context.Context, port int) (_ *Broker, err error) {
 			return nil, ErrNotInstalled
 		}
 	}
-	ports, err := freePorts(port, 0, 0)
+	ports, err := freePorts(port, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +55,7 @@ func Start(ctx context.Context, port int) (_ *Broker, err error) {
 		}
 	}()
 	b.Address = "127.0.0.1:" + ports[0]
-	if err := b.configure(ports[1], ports[2]); err != nil {
+	if err := b.configure(ports[1]); err != nil {
 		return nil, err
 	}
 	if b.epmd, err = b.launch("epmd", "-address", "127.0.0.1", "-port", ports[1]); err != nil {
@@ -80,15 +80,15 @@ func freePorts(wanted ...int) (ports []string, err error) {
 	return ports, nil
 }
 
-func (b *Broker) configure(epmdPort, distributionPort string) error {
+func (b *Broker) configure(epmdPort string) error {
 	in := func(name string) string { return filepath.Join(b.dir, name) }
 	b.env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "RABBITMQ_") })
 	b.env = append(b.env,
 		"HOME="+b.dir, "ERL_EPMD_ADDRESS=127.0.0.1", "ERL_EPMD_PORT="+epmdPort,
-		// The second option keeps on loopback the socket with which it tries its distribution port.
-		"ERL_AFLAGS=-kernel inet_dist_use_interface {127,0,0,1} inet_default_listen_options [{ip,{127,0,0,1}}]",
-		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=+Bd +sbwt none +sbwtdcpu none +sbwtdio none",
-		"RABBITMQ_NODENAME=dq@localhost", "RABBITMQ_DIST_PORT="+distributionPort,
+		"ERL_AFLAGS=-kernel inet_dist_use_interface {127,0,0,1}",
+		// A node that starts with no name first tries its distribution port on every interface.
+		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=-sname dq@localhost +Bd +sbwt none +sbwtdcpu none +sbwtdio none",
+		"RABBITMQ_NODENAME=dq@localhost",
 		"RABBITMQ_CONFIG_FILE="+in("rabbitmq.conf"), "RABBITMQ_CONF_ENV_FILE="+in("none"),
 		"RABBITMQ_ADVANCED_CONFIG_FILE="+in("none.config"), "RABBITMQ_ENABLED_PLUGINS_FILE="+in("plugins"),
 		"RABBITMQ_MNESIA_BASE="+in("db"), "RABBITMQ_LOG_BASE="+in("log"), "RABBITMQ_PID_FILE="+in("pid"),
@@ -166,6 +166,6 @@ func (b *Broker) await(ctx context.Context, p *process, address string) error {
 		case <-p.exited:
 		}
 		output, _ := os.ReadFile(filepath.Join(b.dir, "output")) // only to explain
-		return fmt.Errorf("%s did not start: %w\n%s", p.cmd.Path, cmp.Or(ctx.Err(), errors.New("it ended")), output)
+		return fmt.Errorf("%s did not start: %w\n%.1000s", p.cmd.Path, cmp.Or(ctx.Err(), errors.New("it ended")), output)
 	}
 }

@@ -71,7 +71,7 @@ func (s *session) arrive(q *queue, d *amqp.Delivery) {
 	case st.ours && q.sole:
 		s.admitInOrder(l, a, st, rc)
 	case st.sequence >= 0 && st.sender != model.Outside && l.sawBefore(st.sequence):
-		s.run.logf(Debug, "skipped a copy of message %d of %s in %s", st.sequence, senderName(s.run.model, st.sender), q.title)
+		s.run.logf(Debug, "skipped a copy of message %d of %s in %s", st.sequence, s.run.model.HostName(st.sender), q.title)
 		rc.acknowledge()
 	default:
 		s.admit(a, st, rc)

@@ -84,7 +84,7 @@ func (h *host) cause(s *trace.Step) (text string) {
 	m, e := h.run.model, &h.effects
 	switch s.Kind {
 	case model.ReceiveMove:
-		text = "received " + s.Message + " from " + senderName(m, s.From)
+		text = "received " + s.Message + " from " + m.HostName(s.From)
 		if s.Port > 0 {
 			text += " on " + m.Queues[s.Port-1].Name
 		}
@@ -104,13 +104,6 @@ func (h *host) cause(s *trace.Step) (text string) {
 		text += ": rule " + e.Label
 	}
 	return text
-}
-
-func senderName(m *model.Model, from int) string {
-	if from == model.Outside {
-		return "an outside client"
-	}
-	return m.HostName(from)
 }
 
 func (h *host) actions(s *trace.Step) (lines []string) {

@@ -173,6 +173,9 @@ func (m *Model) Linked(c Channel) bool {
 
 // HostName is what a host is called in output.
 func (m *Model) HostName(id int) string {
+	if id == Outside {
+		return "an outside client"
+	}
 	if m.hostNames != nil {
 		return m.hostNames[id]
 	}

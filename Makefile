@@ -66,12 +66,12 @@ dist:
 run:
 	$(if $(CONF),,$(error name the protocol, as in make run CONF=examples/pingpong.yml))
 	$(BUILD) -o . ./cmd/dq-run
-	./dq-run -p "$$CONF" $${N:+"$$N"} --logs "$${LOGS:-dq-run-$$(date +%Y%m%d-%H%M%S).log}" --verbose "$${VERB:-INFO}"
+	@exec ./dq-run -p "$$CONF" $${N:+"$$N"} --logs "$${LOGS:-dq-run-$$(date +%Y%m%d-%H%M%S).log}" --verbose "$${VERB:-INFO}"
 
 # A RabbitMQ on 127.0.0.1, until Ctrl-C.
 rabbit:
 	$(BUILD) -o build/rabbit ./internal/rabbit/serve
-	build/rabbit -port "$${PORT:-5672}"
+	@exec build/rabbit -port "$${PORT:-5672}"
 
 # Runs the experiments of docs/report.md again, and rewrites it and its figures.
 .PHONY: report

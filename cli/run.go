@@ -12,6 +12,7 @@ import (
 	"dq/internal/words"
 	"dq/live"
 	"dq/model"
+	"dq/trace"
 )
 
 const brokerVariable = "DQ_AMQP_URL"
@@ -99,6 +100,8 @@ func (r *realRun) run(args []string) error {
 	result, err := r.record(m, log)
 	if err == nil {
 		err = r.print(m, result)
+	} else if errors.Is(err, errInterrupted) {
+		err = withCode(exitStopped, err)
 	}
 	if logErr := log.close(err); logErr != nil {
 		return logErr
@@ -128,6 +131,8 @@ func (r *realRun) model(args []string) (*model.Model, error) {
 		return nil, fmt.Errorf("--node and --run need a broker: give --amqp URL, or set %s", brokerVariable)
 	case some && o.Name == "":
 		return nil, errors.New("--node needs --run NAME, with the same name for each process of the run")
+	case trace.FormatOf(r.tracePath) != trace.JSON:
+		return nil, errors.New("--trace records JSON here; to draw the run, give that file to dq-check --replay with --trace")
 	case !m.Lock && r.flags.given("hold"):
 		return nil, fmt.Errorf("--hold does not apply to %s, which has no critical section", m.Name)
 	}

@@ -21,35 +21,41 @@ func (r *receipt) acknowledge() {
 	if a := r.acks; a != nil {
 		a.mutex.Lock()
 		a.done[r.tag] = true
+		many := len(a.done) >= prefetch/4
 		a.mutex.Unlock()
-		a.due.raise()
+		if a.due.raise(); many {
+			a.urgent.raise()
+		}
 	}
 }
 
 // An acknowledger tells the broker of many handled messages at once.
 type acknowledger struct {
-	channel *amqp.Channel
-	due     signal
-	mutex   sync.Mutex
-	done    map[uint64]bool // the tags above through that are handled
+	channel     *amqp.Channel
+	due, urgent signal
+	mutex       sync.Mutex
+	done        map[uint64]bool // the tags above through that are handled
 
 	sending sync.Mutex
 	through uint64 // every tag up to this one is acknowledged
 }
 
 func newAcknowledger(ch *amqp.Channel) *acknowledger {
-	return &acknowledger{channel: ch, due: newSignal(), done: map[uint64]bool{}}
+	return &acknowledger{channel: ch, due: newSignal(), urgent: newSignal(), done: map[uint64]bool{}}
 }
 
 func (a *acknowledger) serve(ctx context.Context) error {
-	const gatherFor = time.Millisecond
+	const gatherFor = 10 * time.Millisecond
 	for {
 		select {
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		case <-a.due:
 		}
-		time.Sleep(gatherFor)
+		select {
+		case <-a.urgent:
+		case <-time.After(gatherFor):
+		}
 		if err := a.flush(false); err != nil {
 			return err
 		}

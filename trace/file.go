@@ -148,7 +148,7 @@ func (f *File) check() error {
 	}
 	last := -1
 	for _, s := range f.Start {
-		if s.Kind != model.StartMove || s.Host <= last || s.Host >= f.Origin.Hosts {
+		if s.Kind != model.StartMove || s.Host <= last || s.Host >= model.MaxHosts {
 			return errors.New("its start must list the start-up steps of its hosts, in order")
 		}
 		last = s.Host

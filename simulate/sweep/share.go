@@ -126,7 +126,8 @@ func parseShare(text []byte) (*Share, error) {
 		Format  string
 		Version int
 	}
-	if err := json.Unmarshal(text, &head); err != nil || head.Format != shareFormat {
+	_ = json.Unmarshal(text, &head) // a field of the wrong type is reported below
+	if head.Format != shareFormat {
 		return nil, errors.New("is not a share, the standard output of dq-sim --shard")
 	} else if head.Version > ShareVersion {
 		return nil, fmt.Errorf("is a share of version %d, and needs a newer dq-sim than this, which reads up to %d", head.Version, ShareVersion)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"sync/atomic"
 	"testing"
 
 	"dq/model"
@@ -213,5 +214,34 @@ func TestFaultIsThatOfTheEarliestRun(t *testing.T) {
 	}
 	if len(earliest) != 1 {
 		t.Errorf("the run named depends on the workers: %v", earliest)
+	}
+}
+
+// A glutton takes up memory.
+type glutton struct {
+	soloist
+	Ballast []byte `dq:"-"`
+}
+
+func TestRunsThatDoNotFitTogetherArePlayedAlone(t *testing.T) {
+	const runs, ballast = 4, 128 << 20
+	var made atomic.Int32
+	together := make(chan struct{})
+	host := func(int) model.Host[int] {
+		g := &glutton{Ballast: make([]byte, ballast)}
+		// model.New makes the first. The next wait until they all hold their memory.
+		if n := made.Add(1); n == 1+runs {
+			close(together)
+		} else if n > 1 {
+			<-together
+		}
+		return g
+	}
+	c := simulate.Defaults(20_000_000)
+	c.Memory = 2 * ballast
+	build := func() (*model.Model, error) { return model.New(model.Def[int]{Name: "glutton", Hosts: 1, Host: host}) }
+	r := rowsOf(t, sweep.Plan{Runs: runs, Workers: runs, Points: []sweep.Point{{Build: build, Config: c}}})[0]
+	if r.Runs != runs || r.Stopped != "" || made.Load() == 1+runs {
+		t.Errorf("after making %d hosts, got %s", made.Load(), asJSON(t, r))
 	}
 }

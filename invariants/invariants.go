@@ -98,6 +98,14 @@ func Failed(p *model.Property) *Violation {
 	}[p.Kind]}
 }
 
+// FailedIn is Failed, in the property's own words if it has any for this state.
+func FailedIn(p *model.Property, nodes []*model.Node) (v *Violation, err error) {
+	if v = Failed(p); p.Explain != nil && (p.Kind == model.Always || p.Kind == model.Finally) {
+		v.Text, err = p.Explanation(nodes)
+	}
+	return v, err
+}
+
 // InPhase lists the hosts that are in a phase.
 func InPhase(nodes []*model.Node, phase model.Phase) []int {
 	var hosts []int

@@ -101,11 +101,8 @@ func (s Set) Nodes(m *model.Model, nodes []*model.Node, activity func() (Activit
 		case model.Always:
 			if holds, err := p.Eval(nodes); err != nil {
 				return nil, err
-			} else if !holds && p.Explain != nil {
-				text, err := p.Explanation(nodes)
-				return &Violation{Property: p.Name, Text: text}, err
 			} else if !holds {
-				return Failed(p), nil
+				return FailedIn(p, nodes)
 			}
 		}
 	}

@@ -33,8 +33,8 @@ func TestHeadedFramesRoundTrip(t *testing.T) {
 
 func TestOtherLayoutsAreNotHeaded(t *testing.T) {
 	type textFirst struct {
-		text    string
-		payload Payload
+		Text    string
+		Payload Payload
 	}
 	f, err := newMessageFormat[textFirst](nil)
 	if err != nil || f.framed {

@@ -16,7 +16,8 @@ type Protocol struct {
 	// FixedHosts says that the model decides its own number of hosts.
 	FixedHosts bool
 	Params     []Param
-	// Build returns the model. Hosts is 0 if FixedHosts is set.
+	// Build returns the model. Hosts is 0 if FixedHosts is set. It may delete
+	// the settings that do not apply, which results then do not list.
 	Build func(hosts int, s Settings) (*Model, error)
 }
 

@@ -59,12 +59,9 @@ func (e *engine) judgeRest(tick int64) {
 }
 
 func (e *engine) failOwn(p *model.Property, tick int64) {
-	v := invariants.Failed(p)
-	if p.Explain != nil && p.Kind != model.Eventually {
-		var err error
-		if v.Text, err = p.Explanation(e.watcher.nodes); err != nil {
-			panic(halt{err})
-		}
+	v, err := invariants.FailedIn(p, e.watcher.nodes)
+	if err != nil {
+		panic(halt{err})
 	}
 	e.fail(v, tick)
 }

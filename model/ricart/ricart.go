@@ -14,7 +14,7 @@ import (
 var Protocol = &model.Protocol{
 	Name:   "ricart-agrawala",
 	About:  "asks everyone, and defers its replies to later requests",
-	Params: []model.Param{model.IntParam("k", "how many hosts may transmit at once", 1, 1, model.MaxHosts)},
+	Params: []model.Param{capacity()},
 	Build: func(n int, s model.Settings) (*model.Model, error) {
 		k := s.Int("k")
 		if n > 0 && k > n {
@@ -28,6 +28,12 @@ var Protocol = &model.Protocol{
 			Rank:   rank(n),
 		})
 	},
+}
+
+func capacity() model.Param {
+	k := model.IntParam("k", "how many hosts may transmit at once", 1, 1, model.MaxHosts)
+	k.Values = "1 to N"
+	return k
 }
 
 // Kind is the type of a message.

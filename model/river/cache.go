@@ -67,17 +67,15 @@ func (h *cache) Receive(c *ctx, from int, m msg) {
 	case m.Seq == last+1:
 		h.queue(task{kind: notifyEvent, lookup: l, service: m.Service, removal: m.Kind == removedEvent})
 	default:
-		c.Label("see a gap in the events")
+		c.Label(labelGap)
 		h.queue(task{kind: lookupTask, lookup: l})
 	}
 	h.lastSeq[l] = m.Seq
 }
 
 func (h *cache) Steps(steps *model.Steps[msg]) {
-	for i := range h.tasks {
-		if h.runnable(i) {
-			steps.Add(h.tasks[i].String(), func(c *ctx) { h.step(c, i) })
-		}
+	for i := range h.runnable {
+		steps.Add(h.tasks[i].String(), func(c *ctx) { h.step(c, i) })
 	}
 	for l := range lookup(len(h.lastSeq)) {
 		if h.lookupDiscards > 0 && !h.discarded.has(l) && (h.discardsEarly || h.subscribed.has(l)) {

@@ -70,34 +70,53 @@ func (h *cache) queueAt(i int, t task) {
 	h.tasks = slices.Insert(h.tasks, i, t)
 }
 
-// runnable reports whether task i can take a step. The pool has a thread for every task.
-func (h *cache) runnable(i int) bool {
-	t := h.tasks[i]
-	if t.next != start {
-		return t.next != awaitSubscription && t.next != awaitSnapshot
-	}
-	for j, other := range h.tasks {
-		// With snapshotOrder, a task may be put ahead of one that is running.
-		if (j < i || other.next != start) && h.runsAfter(t, other) {
-			return false
+// runnable yields the places of the tasks that can take a step. The pool has a thread for every task.
+func (h *cache) runnable(yield func(i int) bool) {
+	var ahead claims
+	for _, t := range h.tasks {
+		if t.next != start { // with snapshotOrder, a task may be put ahead of one that is running
+			ahead.add(t, h.fixes)
 		}
 	}
-	return true
+	for i, t := range h.tasks {
+		waits := t.next == awaitSubscription || t.next == awaitSnapshot || t.next == start && ahead.delay(t, h.fixes)
+		if !waits && !yield(i) {
+			return
+		}
+		ahead.add(t, h.fixes)
+	}
 }
 
-// runsAfter reports whether t must wait for an earlier task to end.
-func (f fixes) runsAfter(t, earlier task) bool {
-	if f.serviceOrder && f.onService(t) && f.onService(earlier) && t.service == earlier.service {
-		return true
-	}
-	if !f.lookupOrder || !earlier.onLookup(t.lookup) {
-		return false
+// claims say what some tasks work on.
+type claims struct {
+	services set[service]
+	// The lookup services that have a task that takes a snapshot, handles an event, or works on a service.
+	snapshots, events, serviceTasks set[lookup]
+}
+
+func (c *claims) add(t task, f fixes) {
+	if f.onService(t) {
+		c.services.add(t.service)
 	}
 	switch t.kind {
+	case registerListener, lookupTask:
+		c.snapshots.add(t.lookup)
 	case notifyEvent:
-		return earlier.takesSnapshot()
-	case lookupTask:
-		return earlier.takesSnapshot() || earlier.kind == notifyEvent || f.snapshotOrder && f.onService(earlier)
+		c.events.add(t.lookup)
+	case newOldService, unmapProxy:
+		c.serviceTasks.add(t.lookup)
+	}
+}
+
+// delay is the run-after rules: it reports whether t must wait for these tasks to end.
+func (c *claims) delay(t task, f fixes) bool {
+	switch {
+	case f.serviceOrder && f.onService(t) && c.services.has(t.service):
+		return true
+	case f.lookupOrder && t.kind == notifyEvent:
+		return c.snapshots.has(t.lookup)
+	case f.lookupOrder && t.kind == lookupTask:
+		return c.snapshots.has(t.lookup) || c.events.has(t.lookup) || f.snapshotOrder && c.serviceTasks.has(t.lookup)
 	}
 	return false
 }

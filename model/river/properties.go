@@ -111,9 +111,19 @@ func disagreement(nodes []*model.Node) string {
 				listing.add(l)
 			}
 		}
+		for l := range (e.lookups ^ listing).all() {
+			switch {
+			case listing.has(l):
+				return fmt.Sprintf("the map lacks %s at %s, which lists it", s, l)
+			case h.discarded.has(l):
+				return fmt.Sprintf("the map has %s at %s, which was discarded", s, l)
+			default:
+				return fmt.Sprintf("the map has %s at %s, which it has left", s, l)
+			}
+		}
 		switch {
-		case e.lookups != listing || e.mapped != (listing != 0):
-			return fmt.Sprintf("the map has %s at %s, but the live lookup services that list it are %s", s, e.lookups, listing)
+		case e.mapped && listing == 0:
+			return fmt.Sprintf("the map has %s, which no live lookup service lists", s)
 		case h.listener[s].present() != (e.mapped && !e.discarded):
 			return fmt.Sprintf("the map's entry for %s is %s, but the listener was last told: %s", s, e, h.listener[s])
 		}

@@ -67,6 +67,7 @@ func scenarioOf(s model.Settings) (scenario, error) {
 			if s[p.Name] != p.Default {
 				return fixed, fmt.Errorf("%s needs scenario=free; the scenario %s sets its own", p.Name, s["scenario"])
 			}
+			delete(s, p.Name)
 		}
 		return fixed, nil
 	}
@@ -113,7 +114,7 @@ func build(_ int, s model.Settings) (*model.Model, error) {
 			}
 			return []int{cacheHost}
 		},
-		Labels:     []string{labelAdded},
+		Labels:     []string{labelCompare, labelGap, labelNew, labelKnown, labelUnmark, labelAdded, labelRemoved},
 		Properties: properties,
 	})
 }

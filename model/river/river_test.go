@@ -8,6 +8,7 @@ import (
 	"dq/explore"
 	"dq/model"
 	"dq/model/river"
+	"dq/simulate"
 	"dq/trace"
 )
 
@@ -99,6 +100,7 @@ func TestFindingsOfTheFreeScenario(t *testing.T) {
 	const calm = "scenario=free registered=1 registrations=0 removals=0 lookup-discards=0 service-discards=0 "
 	for _, c := range []struct{ events, fix, property string }{
 		{"removals=1", "snapshot-order", atRest},
+		{"lookups=2 registered=0 registrations=1", "snapshot-order", atRest},
 		{"lookup-discards=1", "recheck-subscribe", atRest},
 		{"lookups=2 lookup-discards=1 recheck-subscribe=true", "recheck-known", atRest},
 		{"removals=1 registrations=1 service-discards=1 snapshot-order=true", "discard-order", alternate},
@@ -140,6 +142,40 @@ func TestFaultsOfTheNetworkAreNoFaultOfTheModel(t *testing.T) {
 	o.Scope.Duplicate, o.Scope.Lose = 0, 1
 	if check(t, words, o) == nil {
 		t.Error("a lost message should leave the cache out of date")
+	}
+}
+
+func TestChanceSeldomHitsTheOrphanRace(t *testing.T) {
+	failures := func(words string) (runs int) {
+		m, err := build(words)
+		if err != nil {
+			t.Fatal(err)
+		}
+		cfg := simulate.Defaults(1e5)
+		for cfg.Replication = range 10_000 {
+			r, err := simulate.Run(t.Context(), m, cfg)
+			if err != nil || r.Rest == simulate.None {
+				t.Fatalf("%s: %+v, %v", words, r, err)
+			}
+			runs += min(len(r.Failures), 1)
+		}
+		return runs
+	}
+	if runs := failures("scenario=orphan lookup-order=false"); runs < 1 || runs > 20 {
+		t.Errorf("%d of 10,000 runs fail without the fix", runs)
+	}
+	if runs := failures("scenario=orphan"); runs > 0 {
+		t.Errorf("%d runs fail with the fix", runs)
+	}
+}
+
+func TestFixedScenarioListsNoSizes(t *testing.T) {
+	m, err := build("scenario=lookup-lookup")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if lookups, listed := m.Origin.Settings["lookups"]; listed {
+		t.Errorf("results would say lookups=%s of a model with two", lookups)
 	}
 }
 

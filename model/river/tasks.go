@@ -35,7 +35,13 @@ const (
 	finished
 )
 
+// The steps whose absence from a search shows what a scenario leaves untried.
 const (
+	labelCompare = "compare the map with the snapshot"
+	labelGap     = "see a gap in the events"
+	labelNew     = "find the service new"
+	labelKnown   = "find the service known"
+	labelUnmark  = "mark it unsubscribed"
 	labelAdded   = `tell the listener "added"`
 	labelRemoved = `tell the listener "removed"`
 )
@@ -52,7 +58,7 @@ func (h *cache) step(c *ctx, i int) {
 	case subscribe, markSubscribed, takeSnapshot:
 		label = h.stepRemote(c, &t)
 	case compareSnapshot:
-		label = "compare the map with the snapshot"
+		label = labelCompare
 		spawned = slices.Concat(tasksFor(unmapProxy, h.mapped()&^t.snapshot, t.lookup), tasksFor(newOldService, t.snapshot, t.lookup))
 		t.next = finished
 	case lookUp, addLookup, put, tellAdded:
@@ -60,10 +66,10 @@ func (h *cache) step(c *ctx, i int) {
 	case removeLookup, deleteService, tellRemoved:
 		label, t.next = h.stepUnmap(t)
 	case unmark:
-		label, t.next = "mark it unsubscribed", unmapAll
+		label, t.next = labelUnmark, unmapAll
 		h.subscribed.remove(t.lookup)
 	case unmapAll:
-		label, t.next = "queue UnmapProxy for each mapped service", finished
+		label, t.next = "queue UnmapProxy for each service", finished
 		spawned = tasksFor(unmapProxy, h.mapped(), t.lookup)
 	case markDiscarded, tellDiscarded:
 		label, t.next = h.stepDiscard(t)
@@ -145,21 +151,21 @@ func (h *cache) stepNewOld(t task) (label string, next stage) {
 	e := &h.entries[t.service]
 	switch {
 	case t.next == lookUp && e.mapped:
-		return "find the service known", addLookup
+		return labelKnown, addLookup
 	case t.next == lookUp:
-		return "find the service new", put
+		return labelNew, put
 	case t.next == tellAdded:
 		h.listener[t.service].tellAdded()
 		return labelAdded, finished
 	case !h.subscribed.has(t.lookup) && (t.next == put && h.recheck || t.next == addLookup && h.recheckKnown):
 		return "give up: no longer subscribed", finished
 	case t.next == addLookup && !e.mapped:
-		return "add the lookup service to an entry since deleted", finished
+		return "add to an entry since deleted", finished
 	}
 	h.everListed[t.service].add(t.lookup)
 	if t.next == addLookup {
 		e.lookups.add(t.lookup)
-		return "add the lookup service to its entry", finished
+		return "add the lookup service", finished
 	}
 	*e = entry{mapped: true}
 	e.lookups.add(t.lookup)
@@ -174,9 +180,9 @@ func (h *cache) stepUnmap(t task) (label string, next stage) {
 			return "find the service not mapped", finished
 		}
 		if e.lookups.remove(t.lookup); e.lookups != 0 {
-			return "remove the lookup service from its entry", finished
+			return "remove the lookup service", finished
 		}
-		return "remove the last lookup service from its entry", deleteService
+		return "remove its last lookup service", deleteService
 	case deleteService:
 		next = tellRemoved
 		if e.discarded {

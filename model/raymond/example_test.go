@@ -6,21 +6,22 @@ import (
 	"log"
 
 	"dq/explore"
+	"dq/model"
 	"dq/model/raymond"
 )
 
-// The protocol needs no FIFO channels.
+// The state is finite, so the checker can rule out starvation for any number of requests.
 func Example() {
-	m, err := raymond.Protocol.New(3, nil)
+	tree, err := raymond.Protocol.New(4, nil)
 	if err != nil {
 		log.Fatal(err)
 	}
-	options := explore.Defaults()
-	options.Scope.Unordered = true
-	result, err := explore.Check(context.Background(), m, options)
+	endless := explore.Defaults()
+	endless.Scope.Requests = []int{model.Unlimited}
+	result, err := explore.Check(context.Background(), tree, endless)
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(result.Verdict)
-	// Output: holds
+	fmt.Println(result.Verdict, result.Properties)
+	// Output: holds [mutual-exclusion deadlock starvation]
 }

@@ -97,7 +97,8 @@ func (c *Ctx[M]) Await() {
 	if n.poller == nil || n.Phase != Waiting {
 		panic(errAwait)
 	}
-	n.Loop, c.e.awaited, c.e.unusual = Loop{At: LoopReset}, true, true
+	n.Loop = Loop{At: LoopReset}
+	c.e.unusual |= awaited
 }
 
 // SetTimer makes a timer, numbered from 0, fire once after so many ticks. It
@@ -108,14 +109,14 @@ func (c *Ctx[M]) SetTimer(timer int, ticks int64) { c.e.changeTimer(timer, c.e.T
 func (c *Ctx[M]) StopTimer(timer int) { c.e.changeTimer(timer, -1) }
 
 // Label names this step in traces and in the checker's coverage.
-func (c *Ctx[M]) Label(name string) { c.e.Label, c.e.unusual = name, true }
+func (c *Ctx[M]) Label(name string) { c.e.mark().Label = name }
 
 // Lane draws this step in a lane of its own beside the host's, as for a thread.
-func (c *Ctx[M]) Lane(name string) { c.e.Lane, c.e.unusual = name, true }
+func (c *Ctx[M]) Lane(name string) { c.e.mark().Lane = name }
 
 // Drop marks the message being received as one that the host has no use for.
 // The checker reports a run in which that happens.
-func (c *Ctx[M]) Drop() { c.e.Dropped, c.e.unusual = true, true }
+func (c *Ctx[M]) Drop() { c.e.mark().Dropped = true }
 
 func (e *Effects) post(to int, m Message) {
 	e.checkLink(to)
@@ -195,7 +196,7 @@ func (e *Effects) choose(k int, port int32) int {
 	if value < 0 || value >= k {
 		panic(fmt.Errorf("%w: there is no outcome %d among %d", ErrNotEnabled, value, k))
 	}
-	e.Choices, e.unusual = append(e.Choices, Choice{value, k, port}), true
+	e.mark().Choices = append(e.Choices, Choice{value, k, port})
 	return value
 }
 
@@ -205,7 +206,7 @@ func (e *Effects) enter() {
 		panic(fmt.Errorf("it entered the critical section while %s, with no request waiting", n.Phase))
 	}
 	n.Phase, n.Loop = Transmitting, Loop{}
-	e.Entered, e.EnteredAt, e.unusual = true, e.Ticks, true
+	e.mark().Entered, e.EnteredAt = true, e.Ticks
 }
 
 func (e *Effects) changeTimer(timer int, due int64) {
@@ -217,5 +218,5 @@ func (e *Effects) changeTimer(timer int, due int64) {
 		timer = ^timer
 	}
 	n.arm(timer, due >= 0)
-	e.Timers, e.unusual = append(e.Timers, TimerChange{timer, due}), true
+	e.mark().Timers = append(e.Timers, TimerChange{timer, due})
 }

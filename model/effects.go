@@ -48,9 +48,8 @@ type Effects struct {
 	format *messageFormat
 	// openLinks is the number of hosts if all are linked, so that one test clears most sends.
 	openLinks uint32
-	// unusual says that some field from Entered to port is set.
-	unusual bool
-	inLayer bool
+	unusual   unusual
+	inLayer   bool
 
 	// Card and Choose are the driver's to set. Choose returns an outcome below k;
 	// nil takes the first.
@@ -66,15 +65,29 @@ type Effects struct {
 	Dropped   bool   // the host had no use for the message
 	Label     string // empty unless the host gave one
 	Lane      string
-	awaited   bool  // the step began a wait loop
 	port      int32 // of the message being received
 
 	script   []int  // outcomes to take before Choose is asked
 	unframed []Send // working memory of Node.frame
 }
 
-// OnlySent reports whether Sends and Ticks are all that there is to the step.
-func (e *Effects) OnlySent() bool { return !e.unusual }
+// unusual says what a step did besides send and spend ticks.
+type unusual uint8
+
+const (
+	marked  unusual = 1 << iota // it set some field from Entered to port
+	awaited                     // it began a wait loop, other than in Request
+)
+
+// mark returns e, for setting a field that the next step must clear.
+func (e *Effects) mark() *Effects {
+	e.unusual |= marked
+	return e
+}
+
+// OnlySent reports whether Sends and Ticks are all that there is to the step. It takes no
+// notice of the wait loop that a request begins.
+func (e *Effects) OnlySent() bool { return e.unusual == 0 }
 
 func (e *Effects) begin(n *Node) {
 	e.Sends, e.Ticks = e.Sends[:0], 0
@@ -84,12 +97,12 @@ func (e *Effects) begin(n *Node) {
 }
 
 // suits reports whether clearing Sends and Ticks is enough to begin a step of n.
-func (e *Effects) suits(n *Node) bool { return !e.unusual && e.node == n }
+func (e *Effects) suits(n *Node) bool { return e.unusual == 0 && e.node == n }
 
 func (e *Effects) reset(n *Node) {
 	e.Timers, e.Choices = e.Timers[:0], e.Choices[:0]
-	e.unusual, e.Entered, e.Dropped, e.Label, e.Lane = false, false, false, "", ""
-	e.awaited, e.port = false, 0
+	e.unusual, e.Entered, e.Dropped, e.Label, e.Lane = 0, false, false, "", ""
+	e.port = 0
 	e.node, e.format, e.openLinks = n, n.model.messages, 0
 	if n.model.peers == nil {
 		e.openLinks = uint32(n.hosts)

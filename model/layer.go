@@ -88,7 +88,7 @@ func (t *typedLayer[F]) receive(e *Effects, from int, m Message, deliver func(Pa
 
 func (n *Node) inLayer(e *Effects, run func()) {
 	// Should run panic, the next step must set the format anew.
-	e.inLayer, e.format, e.unusual = true, n.model.wire, true
+	e.mark().inLayer, e.format = true, n.model.wire
 	run()
 	e.inLayer, e.format = false, n.model.messages
 }

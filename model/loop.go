@@ -77,6 +77,5 @@ func (n *Node) Spinning() bool {
 		return false
 	}
 	// The pass under way may already be beyond every blocker.
-	_, from := n.place()
-	return n.blockerIn(from, n.model.Hosts) < n.model.Hosts
+	return n.blockerIn(n.entryAt(n.place()), n.hosts) < n.hosts
 }

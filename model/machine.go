@@ -155,7 +155,9 @@ func (t *typedMachine[M]) receive(e *Effects, from int, m Message) {
 func (t *typedMachine[M]) receiver(n *Node) receiveFunc {
 	general := func(e *Effects, from int, port int32, m Message) {
 		e.begin(n)
-		e.port, e.unusual = port, port != 0
+		if port != 0 {
+			e.mark().port = port
+		}
 		t.receive(e, from, m)
 		e.Ticks = max(e.Ticks, 1)
 	}

@@ -85,6 +85,7 @@ func (n *Node) Request(e *Effects) {
 		n.Left--
 	}
 	n.host.request(e)
+	e.unusual &^= awaited
 	n.finish(e)
 }
 

@@ -40,7 +40,7 @@ func (w *World) ApplyResult(m Move, r *Result) {
 	w.Left, _ = w.Left.Spend(m.Kind, w.InFlight())
 	n.LoadState(r.state, false)
 	e.begin(n)
-	e.unusual = true
+	e.mark()
 	e.Sends, e.Entered, e.Dropped, e.Label = append(e.Sends, r.sends...), r.entered, r.dropped, r.label
 	w.carry(m)
 }

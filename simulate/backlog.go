@@ -25,11 +25,18 @@ func (h *host) eventsBefore(tick int64) int64 {
 	if s.taken <= h.events.taken {
 		*s = h.events
 	}
-	for s.next < tick {
-		if s.gap > 0 && s.taken-h.events.taken >= countedBacklog {
-			return s.taken + 1 + 2*(tick-1-s.next)/s.gap
+	if s.gap == 0 {
+		for s.next < tick {
+			s.take()
 		}
-		s.take()
+		return s.taken
 	}
-	return s.taken
+	next, taken, gap, dice := s.next, s.taken, s.gap, s.dice
+	for most := h.events.taken + countedBacklog; next < tick && taken < most; taken++ {
+		next += scale(dice.Uint64(), gap)
+	}
+	if s.next, s.taken, s.dice = next, taken, dice; next < tick {
+		return taken + 1 + 2*(tick-1-next)/gap
+	}
+	return taken
 }

@@ -119,6 +119,7 @@ func (e *engine) makeHost(id int) {
 	}
 	_, gated := n.Host().(model.Gate)
 	h.watched = gated || h.stepper != nil || e.watcher != nil && len(e.watcher.open) > 0 || e.record != nil
+	h.opens = !h.watched && e.plainNetwork
 	if e.watcher != nil {
 		e.watcher.nodes = append(e.watcher.nodes, n)
 	}

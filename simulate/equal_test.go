@@ -19,7 +19,7 @@ import (
 	"dq/model/suzuki"
 )
 
-var scale = flag.Int("scale", 1, "multiplies the number of random runs")
+var repeat = flag.Int("scale", 1, "multiplies the number of random runs")
 
 // Locks are the correct protocols, for the tests outside the package too.
 var Locks = []*model.Protocol{lamport.Protocol, ricart.Protocol, maekawa.Protocol, suzuki.Protocol, raymond.Protocol, central.Protocol}
@@ -52,7 +52,7 @@ func randomConfig(r *rand.Rand, m *model.Model, ticks int64) Config {
 func eachRandomRun(t *testing.T, runs int, test func(t *testing.T, m *model.Model, c Config)) {
 	family := func(name string, runs int, ticks int64, build func(r *rand.Rand, seed uint64) *model.Model) {
 		t.Run(name, func(t *testing.T) {
-			if runs *= *scale; testing.Short() {
+			if runs *= *repeat; testing.Short() {
 				runs /= 10
 			}
 			for seed := range uint64(runs) {

@@ -27,6 +27,7 @@ type host struct {
 	active   int  // 1 if it counts in engine.active
 	restless bool // a timer is set, or a step of the protocol is on offer
 	watched  bool // each step needs engine.follow
+	opens    bool // it is not watched, and every message arrives after Latency
 	locks    bool
 	inside   bool
 	inbox
@@ -67,15 +68,17 @@ func (e *engine) advance(h *host, now int64) {
 			return
 		}
 		if h.entry <= t {
-			e.fallThrough(h)
+			if e.fallThrough(h); h.start == now {
+				e.transmit(h)
+				h.due = never
+			}
 			continue
 		}
 		e.poll(h, t)
 		switch e.spend(1); {
 		case h.arrival <= t:
-			h.pop()
 			e.doing, e.doer = model.ReceiveMove, h.id
-			from, port, m := h.last()
+			from, port, m := h.pop()
 			h.node.Receive(&h.effects, from, port, m)
 			e.finish(h, from)
 		case h.wake <= t:
@@ -134,7 +137,7 @@ func (e *engine) hold(h *host) {
 		return
 	}
 	e.wheel.add(h.id, h.due)
-	if min(h.arrival, h.start) == never && !h.watched && e.plainNetwork {
+	if min(h.arrival, h.start) == never && h.opens {
 		e.wait(h)
 	} else {
 		h.open = closed
@@ -148,7 +151,7 @@ func (e *engine) wait(h *host) {
 	if min(h.arrival, h.entry) != never || h.restless || h.inside {
 		active = 1
 	}
-	if h.arrival == never && !h.watched && e.plainNetwork {
+	if h.arrival == never && h.opens {
 		h.open = min(t, e.horizon) - 1
 	}
 	e.sleep(h, t, active)
@@ -227,7 +230,7 @@ func (e *engine) finish(h *host, from int) {
 	if len(fx.Sends) > 0 {
 		h.due = h.began + fx.Sends[0].At
 	}
-	if !fx.OnlySent() || h.spinner.Heeds(max(from, 0)) {
+	if h.node.Polling() && from == noSender || !fx.OnlySent() || h.spinner.Heeds(max(from, 0)) {
 		e.foresee(h, from)
 	}
 	if fx.Entered {
@@ -269,23 +272,35 @@ func (e *engine) show(h *host) {
 		e.transmit(h)
 	}
 	e.sender, e.arrival = h.id, e.now+e.Latency
-	for sends := int64(0); ; h.sent, sends = h.sent+1, 1 {
-		if h.sent >= len(h.effects.Sends) {
+	for first := true; ; first = false {
+		sends := h.effects.Sends
+		if uint(h.sent) >= uint(len(sends)) {
 			h.due = h.start
-			e.counts.sends += sends
 			return
 		}
-		s := &h.effects.Sends[h.sent]
+		s := &sends[h.sent]
 		if leaves := h.began + s.At; leaves > e.now {
 			h.due = min(h.start, leaves)
-			e.counts.sends += sends
 			return
 		}
-		if s.To == model.Everyone || e.Kinds {
-			e.send(s)
-		} else {
+		if first {
+			e.counts.sends++
+		}
+		if e.Kinds {
+			e.countKind(s)
+		}
+		if s.To != model.Everyone {
 			e.counts.messages++
 			e.deliver(&e.hosts[s.To], s)
+		} else {
+			e.counts.messages += int64(len(e.hosts) - 1)
+			e.fuel -= len(e.hosts)
+			for to := 0; to < len(e.hosts); to++ {
+				if to != e.sender {
+					e.deliver(&e.hosts[to], s)
+				}
+			}
 		}
+		h.sent++
 	}
 }

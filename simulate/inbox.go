@@ -1,6 +1,7 @@
 package simulate
 
 import (
+	"math/bits"
 	"unsafe"
 
 	"dq/model"
@@ -45,26 +46,33 @@ func (e *engine) post(h *host, arrival int64, from int, s *model.Send) {
 	if h.parcels.full() {
 		h.parcels.grow(e)
 	}
+	if h.arrival != never {
+		h.parcels.push(p)
+		return
+	}
+	h.parcels.head, h.parcels.tail = 0, 0 // the start of the ring is the likeliest to be in the cache
 	h.parcels.push(p)
-	if h.arrival == never {
-		if h.arrival, h.open = arrival, closed; h.due == never {
-			e.advance(h, notItsTurn)
-		}
+	if h.arrival, h.open = arrival, closed; h.due == never {
+		e.advance(h, notItsTurn)
 	}
 }
 
-// pop removes the first message, which last then returns.
-func (in *inbox) pop() {
+// pop removes the first message and returns it.
+func (in *inbox) pop() (from int, port int32, m model.Message) {
+	p := in.parcels.first()
 	if in.parcels.head++; in.parcels.empty() {
 		in.arrival = never
 	} else {
 		in.arrival = in.parcels.first().stamp >> arrivalShift
 	}
-	if in.parcels.last().stamp&hasAnnex != 0 {
-		in.annexes.head++
+	if p.stamp&hasAnnex == 0 {
+		return int(p.stamp & hostMask), 0, model.MessageOf(p.lo, p.hi, "")
 	}
+	in.annexes.head++
+	return in.last()
 }
 
+// last returns what pop just did.
 func (in *inbox) last() (from int, port int32, m model.Message) {
 	p, a := in.parcels.last(), annex{}
 	if p.stamp&hasAnnex != 0 {
@@ -93,7 +101,8 @@ func (q *queue[T]) push(item T) {
 
 func (q *queue[T]) grow(e *engine) {
 	var item T
-	size := max(4, 2*len(q.ring))
+	// An inbox that fills is likely to get a message from every host, so hurry to that size.
+	size := max(4, 2*len(q.ring), min(8*len(q.ring), 1<<bits.Len(uint(len(e.hosts)))))
 	e.reserve(size * int(unsafe.Sizeof(item)))
 	ring := make([]T, size)
 	head := q.head & max(len(q.ring)-1, 0)

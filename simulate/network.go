@@ -68,28 +68,6 @@ func (t Topology) hops(a, b, hosts int) int {
 	return 1
 }
 
-// send puts a message of the sender on its way to each of its receivers.
-func (e *engine) send(s *model.Send) {
-	copies := 1
-	if s.To == model.Everyone {
-		copies = len(e.hosts) - 1
-	}
-	e.counts.messages += int64(copies)
-	if e.Kinds {
-		e.counts.addKind(e.model.MessageKind(s.Message), copies)
-	}
-	if s.To != model.Everyone {
-		e.deliver(&e.hosts[s.To], s)
-		return
-	}
-	e.spend(copies)
-	for to := 0; to < len(e.hosts); to++ {
-		if to != e.sender {
-			e.deliver(&e.hosts[to], s)
-		}
-	}
-}
-
 // route takes a message to a host by the long way: through the network and its inbox.
 func (e *engine) route(h *host, s *model.Send) {
 	if e.plainNetwork {
@@ -166,7 +144,11 @@ type kindCount struct {
 	messages int64
 }
 
-func (c *counts) addKind(kind string, messages int) {
+func (e *engine) countKind(s *model.Send) {
+	c, kind, messages := &e.counts, e.model.MessageKind(s.Message), 1
+	if s.To == model.Everyone {
+		messages = len(e.hosts) - 1
+	}
 	for i := range c.kinds {
 		if k := &c.kinds[i]; k.kind == kind || i == mostKinds {
 			k.messages += int64(messages)

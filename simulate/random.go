@@ -28,8 +28,10 @@ func newDice(c *Config, host int, p purpose) dice {
 }
 
 // upTo draws from 0 to most inclusive. At MaxTicks its bias is one part in ten million.
-func (d *dice) upTo(most int64) int64 {
-	n, _ := bits.Mul64(d.Uint64(), uint64(most)+1)
+func (d *dice) upTo(most int64) int64 { return scale(d.Uint64(), most) }
+
+func scale(random uint64, most int64) int64 {
+	n, _ := bits.Mul64(random, uint64(most)+1)
 	return int64(n)
 }
 
@@ -62,7 +64,7 @@ func (s *source) take() (tick int64) {
 	s.taken++
 	switch {
 	case s.gap > 0:
-		s.next += s.dice.upTo(s.gap)
+		s.next += scale(s.dice.Uint64(), s.gap)
 	case len(s.later) > 0:
 		s.next, s.later = s.later[0], s.later[1:]
 	default:

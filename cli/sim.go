@@ -50,7 +50,7 @@ type sim struct {
 	listed                 bool // a list or range was typed, even if it has one value
 	window                 *tickWindow
 
-	json, csv, merge                               bool
+	json, csv, kinds, merge                        bool
 	eventsPath, samplesPath, tracePath, reportPath string
 }
 
@@ -100,6 +100,7 @@ func (s *sim) declareFlags() {
 	f.group("Output")
 	f.jsonFlag(&s.json)
 	f.toggle(&s.csv, "--csv", "print CSV, one row a point")
+	f.toggle(&s.kinds, "--kinds", "also count the messages of each kind")
 	f.text(&s.reportPath, "--report FILE.html", "write a page of charts")
 	f.text(&s.samplesPath, "--samples FILE", "write every transmission as CSV")
 	f.text(&s.tracePath, "--trace FILE", "write a window of the run: .json, .svg or .mmd")

@@ -120,7 +120,7 @@ func (s *sim) addPoints(st *study) error {
 	}
 	s.config.Memory = memory.Budget(s.config.Memory)
 	s.config.RunOn = s.printsInteger(int(points))
-	s.config.Kinds = s.json || s.reportPath != "" || s.plan.Shards > 0
+	s.config.Kinds = s.kinds || s.reportPath != "" || s.plan.Shards > 0
 	s.plan.MeanOnly = s.config.RunOn && s.reportPath == ""
 
 	configs := []simulate.Config{s.config}
@@ -167,7 +167,7 @@ func vary[T any](configs []simulate.Config, values []T, set func(*simulate.Confi
 
 // printsInteger reports whether the answer is the one integer.
 func (s *sim) printsInteger(points int) bool {
-	return s.isOneRun(points) && !s.listed && !s.json && !s.csv && !s.flags.given("runs")
+	return s.isOneRun(points) && !s.listed && !s.json && !s.csv && !s.kinds && !s.flags.given("runs")
 }
 
 func (s *sim) isOneRun(points int) bool {
@@ -188,7 +188,7 @@ func (s *sim) digest(st *study) string {
 }
 
 // simOutputFlags have no bearing on the results.
-var simOutputFlags = []string{"json", "csv", "report", "samples", "trace", "window", "workers", "timeout", "memory", "shard"}
+var simOutputFlags = []string{"json", "csv", "kinds", "report", "samples", "trace", "window", "workers", "timeout", "memory", "shard"}
 
 // repeatRun returns the command that plays one run of a point.
 func (s *sim) repeatRun(st *study, point int, setting sweep.Setting) string {

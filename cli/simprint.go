@@ -49,6 +49,13 @@ func (s *sim) printInteger(o *sweep.Outcome, r *sweep.Row) error {
 
 // printRows prints those of so many points that were run, and returns how the command ends.
 func (s *sim) printRows(rows []*sweep.Row, points int) error {
+	// A report or a share has the kinds in any case, which must not change what is printed.
+	if rows = slices.Clone(rows); !s.kinds {
+		for i, r := range rows {
+			rows[i] = new(*r)
+			rows[i].KindsPerEntry = nil
+		}
+	}
 	// The console keeps a failure to write.
 	switch {
 	case s.json:

@@ -160,10 +160,10 @@ func (s *sim) printShare(rows []*sweep.Row, share *sweep.Share) error {
 }
 
 func (s *sim) mergeShares(paths []string) error {
-	allowed := []string{"merge", "json", "csv", "report"}
+	allowed := []string{"merge", "json", "csv", "kinds", "report"}
 	for _, t := range s.flags.typed {
 		if !slices.Contains(allowed, t.flag.Name) {
-			return fmt.Errorf("--merge takes only --json, --csv and --report, not --%s", t.flag.Name)
+			return fmt.Errorf("--merge takes only --json, --csv, --kinds and --report, not --%s", t.flag.Name)
 		}
 	}
 	if len(paths) == 0 {

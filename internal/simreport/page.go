@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html/template"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 
@@ -41,13 +40,12 @@ type failure struct{ Text, Repeat string }
 func WriteHTML(w io.Writer, command string, rows []*sweep.Row) error {
 	l, label, lines := newLayout(rows), Labeller(rows), table(rows)
 	p := page{Title: title(rows), Command: command, Scope: scope(rows), Titles: lines[0]}
-	p.Titles = append(p.Titles, "messages an entry, by kind")
 	for _, c := range l.charts(rows) {
 		p.Charts = append(p.Charts, drawnChart{c.Title, template.HTML(c.SVG())}) // the SVG writer escapes text
 	}
 	counts := map[string]int{}
 	for i, r := range rows {
-		line := tableLine{Cells: append(lines[i+1], kinds(r))}
+		line := tableLine{Cells: lines[i+1]}
 		switch {
 		case len(r.Failures) > 0:
 			line.Class = "failed"
@@ -108,12 +106,4 @@ func scope(rows []*sweep.Row) string {
 		parts = append(parts, "measured at "+strings.Replace("host "+r.Host, "host all", "all hosts", 1))
 	}
 	return strings.Join(parts, " · ")
-}
-
-func kinds(r *sweep.Row) string {
-	var parts []string
-	for _, kind := range slices.Sorted(maps.Keys(r.KindsPerEntry)) {
-		parts = append(parts, fmt.Sprintf("%s %.1f", kind, r.KindsPerEntry[kind]))
-	}
-	return strings.Join(parts, ", ")
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -70,7 +71,7 @@ func tableColumns(rows []*sweep.Row) []column {
 			column{"overloaded at", func(r *sweep.Row) string { return perThousandTicks(r.Capacity.OverloadRate) }},
 			column{"gap", func(r *sweep.Row) string { return whole(r.Capacity.OverloadGap) }},
 			column{"msgs/entry", func(r *sweep.Row) string { return fixed(r.MessagesPerEntry, 1) }})
-		return append(columns, column{"note", status})
+		return append(columns, column{"note", note})
 	}
 	summary := func(title string, of func(*sweep.Row) stats.Summary) []column {
 		return []column{
@@ -92,7 +93,23 @@ func tableColumns(rows []*sweep.Row) []column {
 		columns = append(append(columns, summary("rest", rest)...),
 			column{"msgs/run", func(r *sweep.Row) string { return fixed(messagesPerRun(r), 1) }})
 	}
-	return append(columns, column{"note", status})
+	return append(columns, column{"note", note})
+}
+
+// note is the status, and then the messages of each kind if they were counted.
+func note(r *sweep.Row) string {
+	if len(r.KindsPerEntry) == 0 {
+		return status(r)
+	}
+	return strings.TrimPrefix(status(r)+"; messages: "+kinds(r), "; ")
+}
+
+func kinds(r *sweep.Row) string {
+	var parts []string
+	for _, kind := range slices.Sorted(maps.Keys(r.KindsPerEntry)) {
+		parts = append(parts, fmt.Sprintf("%s %.2f", kind, r.KindsPerEntry[kind]))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func isLock(r *sweep.Row) bool                  { return r.Lock }
@@ -157,7 +174,7 @@ func WriteTable(w io.Writer, rows []*sweep.Row) error {
 	return out.Flush()
 }
 
-// WriteCSV writes at least one row, with every digit. The columns are always the same.
+// WriteCSV writes at least one row, with every digit but for the kinds. The columns are always the same.
 func WriteCSV(w io.Writer, rows []*sweep.Row) error {
 	columns := []column{{"protocol", func(r *sweep.Row) string { return inert(r.Protocol) }}, {"hosts", axes[0].text}}
 	for _, a := range axes[1:] {
@@ -188,6 +205,7 @@ func WriteCSV(w io.Writer, rows []*sweep.Row) error {
 	}
 	columns = append(columns,
 		column{"messages_per_entry", func(r *sweep.Row) string { return fixed(r.MessagesPerEntry, -1) }},
+		column{"messages_per_entry_by_kind", func(r *sweep.Row) string { return inert(kinds(r)) }},
 		column{"backlog", func(r *sweep.Row) string { return fixed(r.Backlog, -1) }},
 		column{"unserved", func(r *sweep.Row) string { return fixed(r.Unserved, -1) }},
 		column{"capacity_rate", func(r *sweep.Row) string { return fixed(capacity(r).Rate, -1) }},

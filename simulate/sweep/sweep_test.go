@@ -245,3 +245,16 @@ func TestRunsThatDoNotFitTogetherArePlayedAlone(t *testing.T) {
 		t.Errorf("after making %d hosts, got %s", made.Load(), asJSON(t, r))
 	}
 }
+
+// Two hosts take the fewest steps for a transmission, so statistics weigh the most there.
+func BenchmarkStatistics(b *testing.B) {
+	for _, meanOnly := range []bool{true, false} {
+		b.Run(fmt.Sprint("meanOnly=", meanOnly), func(b *testing.B) {
+			c := simulate.Defaults(50_000_000)
+			c.Host = simulate.AllHosts
+			for b.Loop() {
+				rowsOf(b, sweep.Plan{MeanOnly: meanOnly, Points: []sweep.Point{point(lamport.Protocol, 2, c)}})
+			}
+		})
+	}
+}

@@ -74,7 +74,9 @@ func (e *experiment) where(keep func(*sweep.Row) bool) *experiment {
 }
 
 // At is the first row of a protocol and a number of hosts.
-func (e *experiment) At(protocol string, hosts int) *sweep.Row { return e.Of(protocol).N(hosts).Rows[0] }
+func (e *experiment) At(protocol string, hosts int) *sweep.Row {
+	return e.Of(protocol).N(hosts).Rows[0]
+}
 
 // Gap is the first row with a gap.
 func (e *experiment) Gap(gap int64) *sweep.Row {

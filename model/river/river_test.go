@@ -122,6 +122,9 @@ func TestLateDiscardHidesNoStaleEntry(t *testing.T) {
 }
 
 func TestFreeScenarioHoldsWithEveryFix(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	for _, sizes := range []string{
 		"",
 		"registrations=2 removals=2 service-discards=0",
@@ -146,6 +149,9 @@ func TestFaultsOfTheNetworkAreNoFaultOfTheModel(t *testing.T) {
 }
 
 func TestChanceSeldomHitsTheOrphanRace(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	failures := func(words string) (runs int) {
 		m, err := build(words)
 		if err != nil {

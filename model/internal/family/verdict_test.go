@@ -15,6 +15,9 @@ import (
 )
 
 func TestCorrectProtocolsHold(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	for _, p := range correct {
 		trial{protocol: p, hosts: 2, requests: []int{2}}.expect(t, holds)
 		trial{protocol: p, hosts: 3}.expect(t, holds)
@@ -87,6 +90,9 @@ func TestReliableMasksEveryFaultOfTheNetwork(t *testing.T) {
 // This also runs each protocol under faults that it is not made for, which may
 // violate a property but must be no fault in the model.
 func TestReductionsKeepVerdictsAndLengths(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
 	for _, base := range []trial{
 		{protocol: ricart.Protocol, hosts: 2, requests: []int{3, 2}},
 		{protocol: ricart.Protocol, hosts: 3, requests: []int{2, 1, 0}, set: "k=2"},

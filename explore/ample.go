@@ -59,29 +59,11 @@ func newLinks(m *model.Model) *links {
 
 // ample returns the movers with the fewest steps, for the open state.
 func (x *expander) ample(l *links) hostSet {
-	var needs [maxAmpleHosts]hostSet
-	var steps [maxAmpleHosts]uint16
-	var visible, busy hostSet
-	n := copy(needs[:], l.senders)
-	note := func(h *hostTable, o outcome, consumes bool) {
-		x.eachOutcome(o, func(o outcome) {
-			steps[h.id]++
-			switch {
-			case o.effect() == faultEffect || x.visible(h, o.next()):
-				visible |= 1 << h.id
-			case consumes || o.next() != x.ids[h.id] && (!x.checks.Deadlock ||
-				invariants.ActivityOfMove(x.effects.at(o.effect()).kind, false) == invariants.Busy):
-				busy |= 1 << h.id
-			}
-		})
-	}
-	for i, h := range x.hosts {
-		note(h, x.own(h, x.ids[i]), false)
-	}
+	n := len(x.hosts)
+	needs := append(x.needs[:0], l.senders...)
+	x.needs = needs
 	filled := uint16(0)
 	for i, c := range x.channels {
-		in, _ := x.pop(c.channelTable, c.id)
-		note(x.hosts[c.To], x.receipt(x.hosts[c.To], x.ids[c.To], in), c.From != c.To)
 		if i == 0 || x.channels[i-1].From != c.From || x.channels[i-1].To != c.To {
 			filled = 0
 		}
@@ -89,20 +71,58 @@ func (x *expander) ample(l *links) hostSet {
 			needs[c.To] &^= 1 << c.From
 		}
 	}
+	var weighed, visible, busy hostSet
+	var steps [maxAmpleHosts]uint16
 	best, fewest := everyHost, 1<<30
-	for seeds := busy &^ visible; seeds != 0 && fewest > 1; seeds &= seeds - 1 {
-		closed, count := hostSet(0), 0
-		for open := seeds & -seeds; open != 0 && count < fewest; open &^= closed {
-			host := bits.TrailingZeros64(uint64(open))
-			closed |= 1 << host
-			open |= needs[host]
-			count += int(steps[host])
+	for seed := 0; seed < n && fewest > 1; seed++ {
+		closed := hostSet(0)
+		for open := hostSet(1) << seed; open != 0; open &^= closed {
+			closed |= open & -open
+			open |= needs[open.first()]
 		}
-		if count < fewest && closed&visible == 0 {
+		if closed == everyHost>>(maxAmpleHosts-n) {
+			continue
+		}
+		count := 0
+		for rest := closed; rest != 0 && closed&visible == 0; rest &= rest - 1 {
+			if host := rest.first(); !weighed.has(host) {
+				weighed |= 1 << host
+				steps[host] = x.weigh(x.hosts[host], &visible, &busy)
+			}
+			count += int(steps[rest.first()])
+		}
+		if count < fewest && closed&visible == 0 && closed&busy != 0 {
 			best, fewest = closed, count
 		}
 	}
 	return best
+}
+
+func (s hostSet) first() int { return bits.TrailingZeros64(uint64(s)) }
+
+// weigh counts a host's steps, and adds it to the sets that it belongs in.
+func (x *expander) weigh(h *hostTable, visible, busy *hostSet) (steps uint16) {
+	id := x.ids[h.id]
+	note := func(o outcome, consumes bool) {
+		x.eachOutcome(o, func(o outcome) {
+			steps++
+			switch {
+			case o.effect() == faultEffect || x.visible(h, o.next()):
+				*visible |= 1 << h.id
+			case consumes || o.next() != id && (!x.checks.Deadlock ||
+				invariants.ActivityOfMove(x.effects.at(o.effect()).kind, false) == invariants.Busy):
+				*busy |= 1 << h.id
+			}
+		})
+	}
+	note(x.own(h, id), false)
+	for _, c := range x.channels {
+		if c.To == h.id {
+			in, _ := x.pop(c.channelTable, c.id)
+			note(x.receipt(h, id, in), c.From != c.To)
+		}
+	}
+	return steps
 }
 
 // visible reports whether a host's step to next could hide a violation by coming first.

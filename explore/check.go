@@ -109,7 +109,7 @@ func checkReduced(ctx context.Context, m *model.Model, o Options, checks invaria
 	if stopped, err := c.start(); err != nil {
 		return nil, &FaultError{Cause: err}
 	} else if stopped != nil {
-		return &Result{Verdict: Incomplete, Stopped: stopped, Undecided: checks.Names()}, nil
+		return &Result{Verdict: Incomplete, Stopped: stopped, Covered: -1, Undecided: checks.Names()}, nil
 	}
 	if !o.Reduce || o.Depth != NoDepthLimit || !sp.commutes() {
 		return c.decide(plan{stage: "searching", most: most})
@@ -118,6 +118,10 @@ func checkReduced(ctx context.Context, m *model.Model, o Options, checks invaria
 	first, err := c.decide(plan{stage: "searching", ample: true})
 	if errors.Is(err, errCycle) {
 		return c.decide(plan{stage: "searching again, in every order, for loops", most: most})
+	}
+	if err == nil && errors.Is(first.Stopped, ErrMemory) && slices.Contains(first.Reductions, partialOrder) {
+		// A part of a reduced graph vouches for no depth.
+		return c.decide(plan{stage: "searching again, in every order, as deep as memory allows", most: most})
 	}
 	if err != nil || first.Run == nil || first.Shortest {
 		return first, err

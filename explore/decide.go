@@ -88,6 +88,11 @@ func (d *decision) searchWhole(p plan) error {
 		// The last layer was stored, but not all of it was tested.
 		d.States, d.Transitions, d.Depth = s.states(s.depth-1), s.earlierTransitions, s.depth-1
 	}
+	if d.Covered = d.Depth; s.ampleFrom >= 0 {
+		d.Covered = min(d.Depth, s.ampleFrom)
+	} else if stopped != nil && s.depth == 0 {
+		d.Covered = -1
+	}
 	if !s.found.ends() {
 		d.noteCoverage(s)
 	}
@@ -242,7 +247,8 @@ func (d *decision) conclude() {
 	}
 	switch d.Verdict = Holds; {
 	case d.Stopped != nil:
-		d.Verdict, d.Growing = Incomplete, d.growing()
+		d.Verdict, d.Growing, d.Undecided = Incomplete, d.growing(), d.checks.Names()
+		return
 	case d.DepthCut || d.CutBy != nil:
 		d.Verdict = Bounded
 	}

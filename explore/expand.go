@@ -1,8 +1,11 @@
 package explore
 
 import (
+	"math"
+	"math/bits"
 	"slices"
 
+	"dq/internal/store"
 	"dq/invariants"
 	"dq/model"
 )
@@ -26,7 +29,9 @@ type occupied struct {
 // It follows model.World, on ids in place of values.
 type expander struct {
 	runner
-	judge judge
+	judge  judge
+	needs  []hostSet // working memory of ample
+	places []uint64  // working memory of open
 
 	// The state now open:
 	key                   []uint64
@@ -57,15 +62,47 @@ func (x *expander) open(key []uint64) {
 		inPhase[phase&3]++
 		sum += uint64(id) * h.Weight
 	}
-	channels := x.channels[:0]
+	x.key = key
+	if len(key) > store.DenseWords {
+		x.sum = sum + x.openSparse()
+	} else {
+		x.sum = sum + x.openDense()
+	}
+	x.waiting, x.transmitting = inPhase[model.Waiting], inPhase[model.Transmitting]
+}
+
+// openDense lists the occupied channels, and returns their part of the sum. Whether
+// a channel is empty is too hard to predict for a branch.
+func (x *expander) openDense() (sum uint64) {
+	channels, n := slices.Grow(x.channels[:0], len(x.active))[:len(x.active)], 0
 	for _, c := range x.active {
-		if id := c.Get(key); id != 0 {
-			channels = append(channels, occupied{c, id})
+		id := c.Get(x.key)
+		channels[n] = occupied{c, id}
+		n += int((uint64(id) + math.MaxUint32) >> 32)
+		sum += uint64(id) * c.Weight
+	}
+	x.channels = channels[:n]
+	return sum
+}
+
+// openSparse is openDense for many channels, most of them empty.
+func (x *expander) openSparse() (sum uint64) {
+	x.places = append(x.places[:0], make([]uint64, len(x.active)/64+1)...)
+	for slot := range x.layout.Nonzero(x.key) {
+		if place := x.placeOf[slot]; place >= 0 {
+			x.places[place>>6] |= 1 << (place & 63)
+		}
+	}
+	x.channels = x.channels[:0]
+	for word, places := range x.places {
+		for ; places != 0; places &= places - 1 {
+			c := x.active[word<<6+bits.TrailingZeros64(places)]
+			id := c.Get(x.key)
+			x.channels = append(x.channels, occupied{c, id})
 			sum += uint64(id) * c.Weight
 		}
 	}
-	x.key, x.sum, x.channels = key, sum, channels
-	x.waiting, x.transmitting = inPhase[model.Waiting], inPhase[model.Transmitting]
+	return sum
 }
 
 func (x *expander) state() state { return x.layout.Unpack(nil, x.key) }
@@ -153,9 +190,7 @@ func (x *expander) follow(h *hostTable, o outcome, from occupied, t take) {
 // add adds the edge of one outcome, if the budgets allow it.
 func (x *expander) add(h *hostTable, o outcome, kind model.MoveKind, from occupied, t take) {
 	start := len(x.keys)
-	for _, word := range x.key {
-		x.keys = append(x.keys, word)
-	}
+	x.keys = store.AppendKey(x.keys, x.key)
 	key, sum := x.keys[start:], x.sum
 	if o.effect() != faultEffect {
 		if kind >= model.TimerMove && kind != model.ReceiveMove {

@@ -21,8 +21,8 @@ const (
 // growing names the variables and channels whose greatest size came late in the
 // search. No worker may be running.
 func (sp *space) growing() (names []string) {
-	if sp.ranked {
-		return nil
+	if sp.model.Rank != nil && !slices.Contains(sp.scope.Requests, model.Unlimited) {
+		return nil // its runs all end
 	}
 	// It only adds to a report, which a model that cannot show its variables should not spoil.
 	defer func() { _ = recover() }()

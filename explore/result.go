@@ -63,6 +63,9 @@ type Result struct {
 	// States and Transitions cover the first Depth steps, all of which were searched.
 	States, Transitions int64
 	Depth               int
+	// Covered, if the search stopped early, is the depth up to which every run was
+	// checked, or -1. It is Depth, unless some orders of steps were being skipped.
+	Covered int
 	// Properties are those checked; Undecided, those that a cut or a stop left open.
 	Properties, Undecided []string
 	// Reductions names those used: "canonical form", "partial order".

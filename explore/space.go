@@ -43,8 +43,11 @@ type space struct {
 	labels    []string // those that coverage expects; 0 stands for all others
 
 	// These change only between rounds.
-	layout *store.Layout
-	active []*channelTable // the channels that the layout has room for, in order
+	layout  *store.Layout
+	active  []*channelTable // the channels that the layout has room for, in order
+	placeOf []int32         // by slot: its place in active, or -1
+
+	_ [64]byte // keeps writers off the cache lines that readers use
 
 	// overflow says that some id does not fit the layout, and so that keys made
 	// since the last fit may be wrong.
@@ -137,6 +140,10 @@ func (sp *space) fit() {
 		}
 	}
 	slices.SortFunc(sp.active, func(a, b *channelTable) int { return a.Compare(b.Channel) })
+	sp.placeOf = slices.Repeat([]int32{-1}, len(sp.slots))
+	for place, c := range sp.active {
+		sp.placeOf[c.index] = int32(place)
+	}
 	sp.overflow.Store(false)
 }
 

@@ -29,9 +29,7 @@ func NewBatch(workers int) *Batch { return &Batch{byShard: make([][]candidate, w
 // Put adds a key with its Sum.
 func (b *Batch) Put(sum uint64, key []uint64) {
 	b.putHash(hashOf(sum), len(b.shardOf))
-	for _, word := range key {
-		b.keys = append(b.keys, word)
-	}
+	b.keys = AppendKey(b.keys, key)
 }
 
 func (b *Batch) putHash(hash uint64, key int) {

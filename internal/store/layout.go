@@ -4,6 +4,7 @@ package store
 
 import (
 	"cmp"
+	"iter"
 	"math/bits"
 	"slices"
 )
@@ -31,6 +32,7 @@ func (f *Field) Change(key []uint64, old, value uint32) uint64 {
 type Layout struct {
 	Words  int
 	Fields []Field
+	owners []int32 // the field of each bit
 }
 
 // NewLayout fits numbers up to the given maxima into as few words as it can. It
@@ -58,7 +60,7 @@ func NewLayout(maxima []uint32) *Layout {
 		}
 		count += 1 + count/16
 	}
-	l := &Layout{Words: count, Fields: make([]Field, len(maxima))}
+	l := &Layout{Words: count, Fields: make([]Field, len(maxima)), owners: make([]int32, 64*count)}
 	for w, word := range words {
 		for i := range word.free * min(len(word.members), 1) {
 			m := word.members[i%len(word.members)]
@@ -67,7 +69,10 @@ func NewLayout(maxima []uint32) *Layout {
 		shift := 0
 		for _, m := range word.members {
 			l.Fields[m] = Field{uint32(w), uint32(shift), 1<<widths[m] - 1, hashOf(hashOf(uint64(m))) | 1}
-			shift += widths[m]
+			for range widths[m] {
+				l.owners[64*w+shift] = int32(m)
+				shift++
+			}
 		}
 	}
 	return l
@@ -149,10 +154,43 @@ func (l *Layout) Unpack(dst []uint32, key []uint64) []uint32 {
 	return dst
 }
 
+// DenseWords is the size of key past which most fields tend to be 0.
+const DenseWords = 4
+
+// Nonzero yields the fields of a key that are not 0, with their numbers.
+func (l *Layout) Nonzero(key []uint64) iter.Seq2[int, uint32] {
+	return func(yield func(int, uint32) bool) {
+		for w, word := range key[:l.Words] {
+			for word != 0 {
+				field := int(l.owners[64*w+bits.TrailingZeros64(word)])
+				f := &l.Fields[field]
+				if !yield(field, f.Get(key)) {
+					return
+				}
+				word &^= f.Mask << (f.Shift & 63)
+			}
+		}
+	}
+}
+
+// AppendKey is append, without the call that costs more than a short key's copy.
+func AppendKey(dst, key []uint64) []uint64 {
+	if len(key) == 2 {
+		return append(dst, key[0], key[1])
+	}
+	return append(dst, key...)
+}
+
 // Sum weighs a state's numbers. It is the same in every layout, and a step updates
 // it by the few numbers that it changes.
 func (l *Layout) Sum(key []uint64) uint64 {
 	var sum uint64
+	if l.Words > DenseWords {
+		for field, value := range l.Nonzero(key) {
+			sum += uint64(value) * l.Fields[field].Weight
+		}
+		return sum
+	}
 	for i := range l.Fields {
 		f := &l.Fields[i]
 		sum += uint64(f.Get(key)) * f.Weight

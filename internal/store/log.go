@@ -94,9 +94,9 @@ func (l *log) repack(layout *Layout, workers int) error {
 		}
 		Parallel(workers, n*len(layout.Fields) > 10*parallelKeys, func(worker int) {
 			for i := l.first + n*worker/workers; i < l.first+n*(worker+1)/workers; i++ {
-				old, key := l.at(i), next.at(i)
-				for f := range l.layout.Fields {
-					layout.Fields[f].Change(key, 0, l.layout.Fields[f].Get(old))
+				key := next.at(i)
+				for field, value := range l.layout.Nonzero(l.at(i)) {
+					layout.Fields[field].Change(key, 0, value)
 				}
 			}
 		})

@@ -32,6 +32,7 @@ type JSON struct {
 	NeverTransmitted []int         `json:"never_transmitted"`
 	Dropped          []drop        `json:"dropped"`
 	Endless          bool          `json:"endless,omitempty"`
+	Covered          *int          `json:"covered,omitempty"`
 	Stopped          string        `json:"stopped,omitempty"`
 	Growing          []string      `json:"growing,omitempty"`
 	Hunt             *explore.Hunt `json:"hunt,omitempty"`
@@ -76,6 +77,9 @@ func (r *Report) JSON() JSON {
 	j.Endless = r.Endless != nil
 	if r.Stopped != nil {
 		j.Stopped = r.whyStopped()
+		if r.Hunt == nil {
+			j.Covered = limit(r.Covered)
+		}
 	}
 	for i, d := range r.Dropped {
 		j.Dropped = append(j.Dropped, drop{d.Host, d.Message, r.Drops[i].Steps})

@@ -194,11 +194,10 @@ func (r *Report) whyStopped() string {
 }
 
 func (r *Report) coveredSoFar() string {
-	// A layer of the reduced graph leaves out some runs of that length.
-	if r.Depth < 0 || slices.Contains(r.Reductions, "partial order") {
+	if r.Covered < 0 {
 		return "No violation was found in the part searched."
 	}
-	return fmt.Sprintf("No violation within %s.", words.Count(r.Depth, "step"))
+	return fmt.Sprintf("No violation within %s.", words.Count(r.Covered, "step"))
 }
 
 func (r *Report) findings() []Fact {

@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"dq/internal/words"
 	"dq/invariants"
@@ -46,6 +47,25 @@ func ending(result *live.Result) (word, headline string, outcome error) {
 	return "failed", "Stopped early", result.Stopped
 }
 
+// finite replaces, in a plain value, the floats that JSON lacks with their names.
+func finite(value any) any {
+	switch v := value.(type) {
+	case float64:
+		if math.IsInf(v, 0) || math.IsNaN(v) {
+			return fmt.Sprint(v)
+		}
+	case []any:
+		for i := range v {
+			v[i] = finite(v[i])
+		}
+	case model.Record:
+		for i := range v {
+			v[i].Value = finite(v[i].Value)
+		}
+	}
+	return value
+}
+
 func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -64,6 +84,7 @@ func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 		s.Transmissions = &result.Transmissions
 	}
 	if r.json {
+		s.Nodes = finite(s.Nodes).(model.Record)
 		if err := r.printJSON(s); err != nil {
 			return err
 		}

@@ -39,6 +39,7 @@ type broker struct {
 	outbox        outbox
 
 	owed     atomic.Int64 // messages that the broker has been or will be given, and must bring here
+	inHand   atomic.Int64 // messages admitted and not yet handled; more may wait behind them
 	progress atomic.Int64 // grows with each message confirmed or admitted
 
 	ctx     context.Context
@@ -154,15 +155,17 @@ func (b *broker) watch() {
 // stalls waits until the context ends or done is true, and reports whether
 // patience ran out first while messages were waiting on the broker.
 func (b *broker) stalls(ctx context.Context, patience time.Duration, done func() bool) bool {
-	since, seen := time.Now(), b.progress.Load()
+	// Adding up the pauses leaves out any time for which the process was suspended.
+	waited, seen := time.Duration(0), b.progress.Load()
 	for pause := time.Millisecond; !done() && sleep(ctx, pause); pause = min(2*pause, 50*time.Millisecond) {
+		waited += pause
 		switch now := b.progress.Load(); {
 		case now != seen:
 			b.trouble.Store(nil)
 			fallthrough
-		case b.owed.Load() == 0 && b.outbox.len() == 0:
-			since, seen = time.Now(), now
-		case time.Since(since) >= patience:
+		case b.outbox.len() == 0 && (b.owed.Load() == 0 || b.inHand.Load() > 0):
+			waited, seen = 0, now
+		case waited >= patience:
 			return true
 		}
 	}

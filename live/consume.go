@@ -196,6 +196,7 @@ func (s *session) admit(a arrival, st stamp, rc *receipt) {
 		outside := a
 		rc.outside = &outside
 	}
+	s.inHand.Add(1)
 	q.turn++
 	q.readers[q.turn%len(q.readers)].post(e)
 }

@@ -89,6 +89,17 @@ func TestMessagesOutOfOrderWaitForTheMissingOne(t *testing.T) {
 	}
 }
 
+func TestASlowNodeIsNoLostMessage(t *testing.T) {
+	slow := script{receive: func(_ *script, _ *ctx, _ int, m item) {
+		if m.N == 1 {
+			time.Sleep(2 * time.Second)
+		}
+	}}
+	o := onBroker(t)
+	o.Patience = time.Second
+	runToRest(t, scripted(t, []model.Queue{link(t.Name(), 0, 1)}, producer(400, new(atomic.Int64)), slow), o)
+}
+
 func TestABrokerThatStaysAwayEndsTheRun(t *testing.T) {
 	p, o := newProxy(t, listen(t)), live.Defaults()
 	o.Broker, o.Patience, o.Level = "amqp://"+p.Addr().String(), time.Second, live.Info

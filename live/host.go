@@ -128,8 +128,11 @@ func (h *host) receive(e *envelope) error {
 	}
 	// A fault on a message from outside is the message's, and must leave no mark.
 	var before []byte
-	if e.receipt != nil && e.receipt.outside != nil {
-		before = h.node.AppendState(nil)
+	if e.receipt != nil {
+		defer r.broker.inHand.Add(-1)
+		if e.receipt.outside != nil {
+			before = h.node.AppendState(nil)
+		}
 	}
 	err := h.step(model.Move{Kind: model.ReceiveMove, Host: h.node.ID, From: int(e.from), Port: int(e.port)}, e)
 	if fault, ok := errors.AsType[*model.Fault](err); ok && before != nil {

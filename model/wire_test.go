@@ -63,7 +63,7 @@ func wantJSON[M any](t *testing.T, message M, want string) {
 type (
 	wirePoint struct{ x, y int8 }
 	wireShape interface{}
-	wireChain struct{ next *wireChain }
+	wireChain struct{ Next *wireChain }
 	wireMixed struct {
 		Kind     string `json:"kind,omitempty"`
 		big      uint64
@@ -157,7 +157,7 @@ func TestUnfitMessages(t *testing.T) {
 		{point, `{"x":1.5,"y":1}`, `in "x": 1.5 is no int8`},
 		{number, `{}`, `it lacks the field "value"`},
 		{anything, strings.Replace(unsent, "Unsent", "Unknown", 1), "pass a value of it to model.Register"},
-		{chain, strings.Repeat(`{"next":`, 300) + "null" + strings.Repeat("}", 300), "it nests more than 200 levels deep"},
+		{chain, strings.Repeat(`{"Next":`, 300) + "null" + strings.Repeat("}", 300), "it nests more than 200 levels deep"},
 	} {
 		if _, err := c.m.ParseMessage([]byte(c.body)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%.40s gives %v, want %q", c.body, err, c.want)

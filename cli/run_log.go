@@ -98,7 +98,9 @@ func (l *runLog) addToFile(now time.Time, line string) {
 func (l *runLog) show() {
 	if len(l.screen) > 0 {
 		_ = l.app.flush() // erases the progress line; the console keeps the error
-		_, _ = l.app.stderr.Write(l.screen)
+		if _, err := l.app.stderr.Write(l.screen); err != nil {
+			l.app.cancel(fmt.Errorf("cannot write the log: %w", reason(err)))
+		}
 		l.screen, l.shown = l.screen[:0], time.Now()
 	}
 }

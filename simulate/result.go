@@ -18,6 +18,7 @@ var (
 const None = -1
 
 // A Sample is one transmission, with the ticks that led to it.
+// Its methods take a pointer, since copying it would cost more than they do.
 type Sample struct {
 	Host     int
 	Event    int64
@@ -29,14 +30,14 @@ type Sample struct {
 }
 
 // Delay runs from the event to its transmission.
-func (s Sample) Delay() int64 { return s.Transmit - s.Event }
+func (s *Sample) Delay() int64 { return s.Transmit - s.Event }
 
 // Responsiveness runs from the start of the request to its transmission.
-func (s Sample) Responsiveness() int64 { return s.Transmit - s.Request }
+func (s *Sample) Responsiveness() int64 { return s.Transmit - s.Request }
 
 // SyncDelay runs from the start of a release to the next transmission, if that
 // host was already waiting.
-func (s Sample) SyncDelay() (ticks int64, ok bool) { return s.Transmit - s.Release, s.Release != None }
+func (s *Sample) SyncDelay() (ticks int64, ok bool) { return s.Transmit - s.Release, s.Release != None }
 
 // A Result is what one run showed. Its figures cover the first Ticks ticks.
 type Result struct {

@@ -112,7 +112,7 @@ type observer struct {
 	delay, responsiveness, syncDelay stats.Series
 }
 
-func (o *observer) observe(s simulate.Sample) {
+func (o *observer) observe(s *simulate.Sample) {
 	if s.Transmit >= o.middle {
 		o.late++
 	}
@@ -124,7 +124,7 @@ func (o *observer) observe(s simulate.Sample) {
 		}
 	}
 	if o.next != nil {
-		o.next(s)
+		o.next(*s)
 	}
 }
 
@@ -134,7 +134,7 @@ func (j *job) measure(c simulate.Config) (*Outcome, error) {
 	var seen *observer
 	if j.model.Lock && (!j.MeanOnly || c.Warmup > 0) {
 		seen = &observer{host: c.Host, warmup: c.Warmup, middle: (c.Warmup + c.Ticks) / 2, next: c.Observe}
-		c.Observe = seen.observe
+		c.Observe = func(s simulate.Sample) { seen.observe(&s) }
 	}
 	r, err := simulate.Run(j.ctx, j.model, c)
 	if err != nil {

@@ -2,7 +2,7 @@ package main
 
 // The simulator as an instrument.
 func init() {
-	const sweep = "dq-sim 2..12 1e7 -p lamport,ricart-agrawala,maekawa --runs 4 --workers "
+	const sweep = "dq-sim 2..12 2e6 -p lamport,ricart-agrawala,maekawa --runs 8 --workers "
 	register(benchmark{
 		name: "sweep/two-cores", runs: 3,
 		ours: dq(sweep + "2"), peer: dq(sweep + "1"), targets: []target{timesAsFast(1.8, 0)},

@@ -23,17 +23,14 @@ func (c *check) loadRealRun(first *trace.File, paths []string) (*trace.Trace, er
 	if err != nil {
 		return nil, fmt.Errorf("cannot replay %q: %w", paths[0], err)
 	}
-	merged, err := live.Merge(m, files)
+	properties, err := c.replayProperties(m, nil)
+	if err != nil {
+		return nil, err
+	}
+	t, err := live.Replay(m, files, properties)
 	if part, ok := errors.AsType[*live.PartError](err); ok {
 		return nil, fmt.Errorf("cannot replay %q: %w", paths[part.Index], part.Cause)
-	} else if err != nil {
-		return nil, err
 	}
-	if merged.Properties, err = c.replayProperties(m, nil); err != nil {
-		return nil, err
-	}
-	t, err := merged.Replay(m)
-	// A verdict on steps that never happened would say nothing about the real run.
 	if misfit, ok := errors.AsType[*trace.Misfit](err); ok {
 		where := "start-up"
 		if misfit.Step > 0 {

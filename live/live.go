@@ -1,6 +1,6 @@
 // Package live runs a model for real: each host on a goroutine of its own, with
 // the messages passed in memory or through RabbitMQ. The steps are the model's
-// own, so a recorded run can be checked against it; see [Merge].
+// own, so a recorded run can be checked against it; see [Replay].
 package live
 
 import (
@@ -8,9 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"dq/invariants"
 	"dq/model"
@@ -55,7 +57,7 @@ type Options struct {
 	// Log, if set, gets each entry of at least Level. Hosts call it concurrently.
 	Log   func(Entry)
 	Level Level
-	// Trace, if set, gets this process's part of the run, for [Merge].
+	// Trace, if set, gets this process's part of the run, for [Replay].
 	Trace io.Writer
 	// Progress, if set, is told the number of deliveries many times a second.
 	Progress func(deliveries int64)
@@ -112,7 +114,12 @@ func Run(ctx context.Context, m *model.Model, o Options) (*Result, error) {
 	return r.execute()
 }
 
-var runName = regexp.MustCompile(`^[\pL\pN._-]{1,50}$`)
+func isRunName(name string) bool {
+	unfit := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
+	}
+	return utf8.RuneCountInString(name) <= 50 && !strings.ContainsFunc(name, unfit)
+}
 
 func (o *Options) scope() model.Scope {
 	// A real timer does not wait for the network to empty.
@@ -131,7 +138,7 @@ func (o *Options) check(m *model.Model) error {
 		return fmt.Errorf("the nodes must be numbered from 0 to %d", m.Hosts-1)
 	case !whole && (o.Broker == "" || o.Name == ""):
 		return errors.New("to run only some nodes takes a broker, and a name that the run's processes share")
-	case o.Name != "" && !runName.MatchString(o.Name):
+	case !isRunName(o.Name):
 		return errors.New("a run's name has up to 50 letters, digits, dots, dashes and underscores")
 	case o.Broker != "" && m.Hosts > MaxBrokerHosts:
 		return fmt.Errorf("a run on a broker may have at most %d nodes, not %d", MaxBrokerHosts, m.Hosts)

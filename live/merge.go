@@ -12,11 +12,30 @@ import (
 	"dq/trace"
 )
 
-// Merge joins the traces of all the processes of one run into an ordinary trace.
-// Each process's steps keep their order, and a message is sent before it is
-// received, whatever the machines' clocks say. Only [trace.File.Replay] tells
-// whether the steps are the model's.
-func Merge(m *model.Model, files []*trace.File) (*trace.File, error) {
+// Replay joins the traces of all the processes of one run, takes their steps on
+// the model, and judges them by the named properties, or by all if there are none.
+// The result ends at the first violation, although the real run may have gone on.
+//
+// A step that is not the model's gives a [*trace.Misfit] and no trace, since a
+// verdict on steps that never happened would say nothing about the real run.
+func Replay(m *model.Model, files []*trace.File, properties []string) (*trace.Trace, error) {
+	merged, err := merge(m, files)
+	if err != nil {
+		return nil, err
+	}
+	merged.Properties = properties
+	t, err := merged.Replay(m)
+	if misfit, ok := errors.AsType[*trace.Misfit](err); ok && t != nil && t.Violation != nil && misfit.Step > len(t.Steps) {
+		return t, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+// merge keeps each process's steps in order, and has each message sent before it
+// is received, whatever the machines' clocks say.
+func merge(m *model.Model, files []*trace.File) (*trace.File, error) {
 	if len(files) == 0 {
 		return nil, errors.New("there is no trace to merge")
 	}
@@ -43,7 +62,7 @@ func Merge(m *model.Model, files []*trace.File) (*trace.File, error) {
 	return merged, g.interleave(merged)
 }
 
-// A PartError is what is wrong with one of the files given to [Merge].
+// A PartError is what is wrong with one of the files given to [Replay].
 type PartError struct {
 	Index int
 	Cause error

@@ -129,11 +129,7 @@ func replay(m *model.Model, texts ...string) (*trace.Trace, error) {
 		}
 		files = append(files, file)
 	}
-	merged, err := live.Merge(m, files)
-	if err != nil {
-		return nil, err
-	}
-	return merged.Replay(m)
+	return live.Replay(m, files, nil)
 }
 
 // wantReplay checks that traces form a run of the model with no violation, and with so many deliveries.

@@ -82,7 +82,9 @@ func (e *engine) start() {
 	e.hosts = make([]host, e.model.Hosts)
 	for id := range e.hosts {
 		e.makeHost(id)
-		e.spend(len(e.hosts)) // a host's state may be as large
+		// A host's state is likely to have an entry for each other host.
+		e.reserve(16 * len(e.hosts))
+		e.spend(len(e.hosts))
 	}
 	for id := range e.hosts {
 		h := &e.hosts[id]
@@ -278,9 +280,9 @@ func (e *engine) guard(part func()) (err error) {
 		case e.doer == nobody:
 			panic(r)
 		case e.listing:
-			err = model.NewFault(fmt.Sprintf("%s, listing its steps at tick %d", e.model.HostName(e.doer), e.now), r)
+			err = model.NewFault(fmt.Sprintf("%s, listing its steps at tick %d", e.model.HostName(e.doer), e.hosts[e.doer].began), r)
 		default:
-			err = model.NewFault(fmt.Sprintf("%s, near tick %d", e.model.StepName(e.move()), e.now), r)
+			err = model.NewFault(fmt.Sprintf("%s, at tick %d", e.model.StepName(e.move()), e.hosts[e.doer].began), r)
 		}
 	}()
 	part()

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
+	"math/big"
 	"regexp"
 	"slices"
 	"strconv"
@@ -81,14 +81,20 @@ type table struct {
 const separators = "\t;|, "
 
 func (t *table) read(line string) error {
-	text := strings.TrimFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators+`"`+"\x1a\ufeff", r) })
-	if text == "" || text[0] == '#' && (t.separator != 0 || !t.readHeader(strings.Replace(line, "#", "", 1))) {
+	text := strings.TrimFunc(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(separators+`"`+"\x1a", r) })
+	if text == "" {
 		return nil
 	}
-	if t.separator == 0 && !t.readHeader(line) {
+	// A spreadsheet's #N/A is no comment, but a row that cannot be read.
+	comment, isComment := strings.CutPrefix(line, "#")
+	isComment = isComment && (comment == "" || comment[0] == ' ' || comment[0] == '#')
+	switch {
+	case t.separator == 0 && t.readHeader(comment), isComment:
+		return nil
+	case t.separator == 0:
 		return t.readFirst(line)
 	}
-	cells := split(strings.TrimPrefix(line, "#"), t.separator)
+	cells := split(line, t.separator)
 	if t.hasHeader && t.isHeader(cells) {
 		return nil
 	}
@@ -199,7 +205,7 @@ func (t *table) readRow(cells []string) error {
 }
 
 var (
-	number = regexp.MustCompile(`^[-+]?\d[\d_]*([.,]\d*)?([eE][-+]?\d+)?$`)
+	number = regexp.MustCompile(`^[-+]?\d[\d_]*([.,]\d*)?([eE][-+]?\d{1,3})?$`)
 	// ambiguous is one to some readers, and a thousand to others.
 	ambiguous = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[.,]\d{3}$`)
 	// grouped has its digits in threes, in a way that can be read only so.
@@ -215,16 +221,19 @@ func wholeNumber(what, cell string, most int64) (int64, error) {
 	if grouped.MatchString(cell) {
 		digits = nonDigit.ReplaceAllString(cell, "")
 	}
-	f, _ := strconv.ParseFloat(strings.NewReplacer("_", "", ",", ".").Replace(digits), 64) // out of range gives infinity
+	var n *big.Rat
+	if number.MatchString(digits) {
+		n, _ = new(big.Rat).SetString(strings.NewReplacer("_", "", ",", ".").Replace(digits))
+	}
 	switch {
 	case cell == "":
 		return 0, fmt.Errorf("the %s is missing", what)
 	case ambiguous.MatchString(cell):
 		return 0, fmt.Errorf("the %s %q could have a decimal or a thousands separator; write it with neither", what, cell)
-	case !number.MatchString(digits) || f != math.Trunc(f):
+	case n == nil || !n.IsInt():
 		return 0, fmt.Errorf("the %s %.40q is not a whole number", what, cell)
-	case f < 0 || f > float64(most):
+	case n.Sign() < 0 || n.Cmp(big.NewRat(most, 1)) > 0:
 		return 0, fmt.Errorf("the %s %.40s is not from 0 to %d", what, cell, most)
 	}
-	return int64(f), nil
+	return n.Num().Int64(), nil
 }

@@ -136,6 +136,15 @@ func (e *engine) recordPolls(h *host, until int64) {
 	}
 }
 
+// recordLoss records the loss of the message that is leaving the sender.
 func (e *engine) recordLoss(c model.Channel, m model.Message) {
-	e.record(trace.Event{Move: model.Move{Kind: model.LoseMove, Host: c.To, From: c.From, Port: c.Port}, Message: m, Tick: e.now})
+	loss := trace.Event{Move: model.Move{Kind: model.LoseMove, Host: c.To, From: c.From, Port: c.Port}, Message: m, Tick: e.now}
+	// In the plain model all of a step's messages are in flight at once.
+	h := &e.hosts[c.From]
+	for _, s := range h.effects.Sends[h.sent+1:] {
+		if int(s.Port) == c.Port && (int(s.To) == c.To || s.To == model.Everyone && c.To != c.From) {
+			loss.Behind++
+		}
+	}
+	e.record(loss)
 }

@@ -65,7 +65,8 @@ type Result struct {
 	Backlog []Probe
 
 	// Messages counts a message once for each host that it is sent to, and Lost
-	// those that never arrive. Sends counts send statements.
+	// those that never arrive. Sends counts send statements: those of one
+	// host in one tick count once.
 	Messages, Lost, Sends int64
 	// Kinds splits Messages by kind, if Config.Kinds is set.
 	Kinds map[string]int64

@@ -69,7 +69,9 @@ type Event struct {
 	// Move needs no Index for a message: Message finds it in its channel.
 	Move    model.Move
 	Message model.Message
-	Tick    int64
+	// Behind is how many messages are known to follow a lost one in its channel.
+	Behind int
+	Tick   int64
 	// Repeat is how many statements of the wait loop a PollMove stands for; 0 means 1.
 	Repeat int
 }
@@ -184,7 +186,7 @@ func (r *Recorder) locate(e Event) model.Move {
 	if move.Kind.TakesMessage() {
 		contents := r.player.world.Contents(move.Channel())
 		move.Index = slices.Index(contents, e.Message)
-		for i := move.Index + 1; move.Kind == model.LoseMove && i < len(contents); i++ {
+		for i := move.Index + 1; move.Kind == model.LoseMove && i < len(contents)-e.Behind; i++ {
 			if contents[i] == e.Message {
 				move.Index = i
 			}

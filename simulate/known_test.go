@@ -1,0 +1,225 @@
+package simulate_test
+
+import (
+	"math"
+	"reflect"
+	"slices"
+	"testing"
+
+	"dq/model"
+	"dq/model/central"
+	"dq/model/lamport"
+	"dq/model/maekawa"
+	"dq/model/ricart"
+	"dq/model/suzuki"
+	"dq/simulate"
+)
+
+func build(t testing.TB, p *model.Protocol, hosts int) *model.Model {
+	t.Helper()
+	m, err := p.New(hosts, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func run(t testing.TB, m *model.Model, c simulate.Config) (*simulate.Result, []simulate.Sample) {
+	t.Helper()
+	var samples []simulate.Sample
+	c.Observe = func(s simulate.Sample) { samples = append(samples, s) }
+	r, err := simulate.Run(t.Context(), m, c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r, samples
+}
+
+// scripted has events given as a tick and a host, in turn.
+func scripted(ticks int64, pairs ...int64) simulate.Config {
+	var events []simulate.Event
+	for pair := range slices.Chunk(pairs, 2) {
+		events = append(events, simulate.Event{Tick: pair[0], Host: int(pair[1])})
+	}
+	c := simulate.Defaults(ticks)
+	c.Script, c.Host = simulate.NewScript(events...), simulate.AllHosts
+	return c
+}
+
+func rows(samples []simulate.Sample) (table [][3]int64) {
+	for _, s := range samples {
+		table = append(table, [3]int64{int64(s.Host), s.Event, s.Transmit})
+	}
+	return table
+}
+
+func TestKnownTransmissions(t *testing.T) {
+	for _, c := range []struct {
+		hosts  int
+		events []int64
+		want   [][3]int64
+	}{
+		{2, []int64{0, 0}, [][3]int64{{0, 0, 12}}},
+		{2, []int64{0, 1}, [][3]int64{{1, 0, 30}}},
+		{3, []int64{12, 0, 10, 0, 10, 1, 10, 2}, [][3]int64{{0, 10, 47}, {1, 10, 76}, {2, 10, 99}, {0, 12, 124}}},
+	} {
+		if _, samples := run(t, build(t, lamport.Protocol, c.hosts), scripted(1000, c.events...)); !slices.Equal(rows(samples), c.want) {
+			t.Errorf("events %v give %v, want %v", c.events, rows(samples), c.want)
+		}
+	}
+}
+
+// knownMeans are Lamport's delays at host 0 over 10^8 ticks, from N=2 on.
+var knownMeans = []float64{34.7, 45.5, 57.0, 69.7, 84.2, 101.2, 122.6, 152.8, 213}
+
+func checkMeans(t *testing.T, ticks int64, tolerance float64) {
+	check := func(hosts, host int, want float64) {
+		c := simulate.Defaults(ticks)
+		c.Host = host
+		r, err := simulate.Run(t.Context(), build(t, lamport.Protocol, hosts), c)
+		if err != nil || math.Abs(r.Delay.Mean()/want-1) > tolerance {
+			t.Errorf("N=%d: host %d has %+v (error %v), want a mean of %v", hosts, host, r, err, want)
+		}
+	}
+	for i, want := range knownMeans {
+		check(i+2, 0, want)
+	}
+	check(10, 9, 225)
+}
+
+func TestKnownMeans(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it has no concurrency to check")
+	}
+	checkMeans(t, 5e6, 0.04)
+}
+
+func TestOverloadGrowsInStepWithT(t *testing.T) {
+	for hosts, want := range map[int]float64{11: 0.03, 40: 0.45} {
+		r, _ := run(t, build(t, lamport.Protocol, hosts), simulate.Defaults(2e6))
+		if got := r.Delay.Mean() / 2e6; math.Abs(got-want) > 0.012 {
+			t.Errorf("N=%d: the mean is %.3f T, want %v T", hosts, got, want)
+		}
+	}
+}
+
+func TestTransmissionCountsIfItsWhileRanBeforeT(t *testing.T) {
+	m := build(t, lamport.Protocol, 2)
+	if r, samples := run(t, m, scripted(30, 0, 1)); len(samples) != 1 || r.First != nil || r.Unserved != 0 {
+		t.Errorf("T=30 gives %v and %+v", samples, r)
+	}
+	if r, samples := run(t, m, scripted(29, 0, 1)); samples != nil || r.First.Delay() != 30 || r.Delay.Rounded() != simulate.None || r.Unserved != 1 {
+		t.Errorf("T=29 gives %v and %+v", samples, r)
+	}
+}
+
+func TestMeasuresOfAHandOver(t *testing.T) {
+	c := scripted(1000, 10, 0, 10, 1, 10, 2, 12, 0)
+	c.Kinds = true
+	r, samples := run(t, build(t, lamport.Protocol, 3), c)
+	if _, waited := samples[0].SyncDelay(); waited {
+		t.Error("the first transmission has a synchronization delay")
+	}
+	// Host 0 releases in ticks 47 to 50 and then asks again; host 2 releases at 99.
+	last := samples[3]
+	if sync, waited := last.SyncDelay(); !waited || sync != 124-99 || last.Responsiveness() != 124-51 || last.Delay() != 124-12 {
+		t.Errorf("the last transmission is %+v", last)
+	}
+	if want := map[string]int64{"request": 8, "ack": 8, "release": 8}; !reflect.DeepEqual(r.Kinds, want) || r.Sends != 16 {
+		t.Errorf("%d send statements sent %v", r.Sends, r.Kinds)
+	}
+}
+
+func TestExactMessageCounts(t *testing.T) {
+	for hosts, quorum := range map[int64]int64{4: 3, 12: 5, 24: 7, 40: 9} {
+		var alone, together []int64
+		for id := range hosts {
+			alone, together = append(alone, 10_000*id, id), append(together, 0, id)
+		}
+		for _, c := range []struct {
+			protocol *model.Protocol
+			events   []int64
+			want     int64
+		}{
+			{lamport.Protocol, together, hosts * 3 * (hosts - 1)},
+			{ricart.Protocol, together, hosts * 2 * (hosts - 1)},
+			{maekawa.Protocol, alone, hosts * 3 * (quorum - 1)},
+			{suzuki.Protocol, together, (hosts - 1) * hosts}, // host 0 begins with the token
+			{central.Protocol, together, (hosts - 1) * 3},
+		} {
+			if r, _ := run(t, build(t, c.protocol, int(hosts)), scripted(1e6, c.events...)); r.Messages != c.want || r.Entries != hosts {
+				t.Errorf("%s, N=%d: %d messages for %d entries, want %d", c.protocol.Name, hosts, r.Messages, r.Entries, c.want)
+			}
+		}
+	}
+}
+
+func TestEveryProtocolFacesTheSameEvents(t *testing.T) {
+	events := func(p *model.Protocol, hosts int, change func(*simulate.Config)) (ticks []int64) {
+		c := simulate.Defaults(50_000)
+		change(&c)
+		_, samples := run(t, build(t, p, hosts), c)
+		for _, s := range samples {
+			if s.Host == 1 && len(ticks) < 50 {
+				ticks = append(ticks, s.Event)
+			}
+		}
+		return ticks
+	}
+	want := events(lamport.Protocol, 2, func(*simulate.Config) {})
+	if got := events(maekawa.Protocol, 5, func(c *simulate.Config) { c.Jitter, c.Hold = 9, 3 }); len(got) != 50 || !slices.Equal(got, want) {
+		t.Errorf("host 1 has the events %v, and under Lamport %v", got, want)
+	}
+	if slices.Equal(want, events(lamport.Protocol, 2, func(c *simulate.Config) { c.Seed++ })) ||
+		slices.Equal(want, events(lamport.Protocol, 2, func(c *simulate.Config) { c.Replication++ })) {
+		t.Error("another seed or replication has the same events")
+	}
+}
+
+func TestGapsIncludeBothEnds(t *testing.T) {
+	c := simulate.Defaults(100_000)
+	c.Gap = 3
+	_, samples := run(t, build(t, central.Protocol, 2), c)
+	var last int64
+	gaps := map[int64]int{}
+	for _, s := range samples {
+		if s.Host == 0 {
+			gaps[s.Event-last]++
+			last = s.Event
+		}
+	}
+	for gap := range int64(4) {
+		if share := float64(gaps[gap]) / float64(gaps[0]+gaps[1]+gaps[2]+gaps[3]); len(gaps) != 4 || math.Abs(share-0.25) > 0.03 {
+			t.Errorf("the gaps are %v", gaps)
+		}
+	}
+}
+
+// One request to the coordinator and its grant cross the distance twice.
+func TestLatencyIsPerHop(t *testing.T) {
+	delay := func(topology string, host int64) int64 {
+		c := scripted(1000, 0, host)
+		var err error
+		if c.Topology, err = simulate.ParseTopology(topology); err != nil {
+			t.Fatal(err)
+		}
+		_, samples := run(t, build(t, central.Protocol, 9), c)
+		return samples[0].Delay()
+	}
+	for _, c := range []struct {
+		topology   string
+		host, hops int64
+	}{{"line", 8, 8}, {"ring", 8, 1}, {"ring", 5, 4}, {"Grid", 8, 4}, {"grid", 3, 1}, {"grid", 5, 3}, {"star", 8, 1}} {
+		if got, want := delay(c.topology, c.host)-delay("full", c.host), 2*5*(c.hops-1); got != want {
+			t.Errorf("on a %s host %d waits %d ticks more, want %d", c.topology, c.host, got, want)
+		}
+	}
+}
+
+func TestWarmupRestartsTheCounts(t *testing.T) {
+	c := scripted(1000, 0, 0, 500, 1)
+	c.Warmup = 400
+	if r, _ := run(t, build(t, lamport.Protocol, 2), c); r.Entries != 1 || r.Messages != 3 || r.Unserved != 0 {
+		t.Errorf("got %+v", r)
+	}
+}

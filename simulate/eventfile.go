@@ -119,7 +119,8 @@ func (t *table) readFirst(line string) error {
 		if t.unread == nil {
 			t.unread = t.named(fmt.Errorf("%.40q is neither a tick and a host, nor a header with the columns tick and host", line))
 		}
-		if t.line <= maxPreamble && !(len(cells) == 2 && number.MatchString(cells[0])) {
+		mistypedRow := len(cells) == 2 && number.MatchString(cells[0])
+		if t.line <= maxPreamble && !mistypedRow {
 			return nil
 		}
 	}

@@ -61,7 +61,10 @@ func parse(name string, data []byte) *document {
 	return d
 }
 
-var indentingTab = regexp.MustCompile(`^[ -]*\t`)
+var (
+	indentingTab = regexp.MustCompile(`^[ -]*\t`)
+	noBreakSpace = regexp.MustCompile(`^([ -]*|[^#"']*:)\x{a0}`) // where the syntax needs a space
+)
 
 func (d *document) syntaxError(err error) *Error {
 	var mistake *yaml.LoadError
@@ -72,9 +75,14 @@ func (d *document) syntaxError(err error) *Error {
 		return &Error{File: d.name, Message: "this is not a text file in UTF-8, or in UTF-16 with a byte-order mark: " + mistake.Message}
 	}
 	e := d.errorAt(mistake.Mark.Line, mistake.Mark.Column, "invalid YAML: "+mistake.Message)
+	noBreak := slices.IndexFunc(d.lines[:e.Line], noBreakSpace.MatchString)
 	switch context := mistake.ContextMark; {
 	case indentingTab.MatchString(e.Source):
 		e.Column, e.Message = len(indentingTab.FindString(e.Source)), "YAML cannot be indented with tabs; use spaces"
+	case strings.HasPrefix(e.Source, "```"):
+		e.Message = "this line is Markdown, not YAML; remove it, and the one that closes it"
+	case noBreak >= 0:
+		e = d.errorAt(noBreak+1, 1+slices.Index([]rune(d.lines[noBreak]), '\u00a0'), "YAML does not take a no-break space for a space; retype it")
 	case strings.Contains(e.Message, "mapping values are not allowed"):
 		e.Message += `; check the indentation, and put a value that holds ": " in quotes or under a |`
 	case strings.Contains(e.Message, "depth"):

@@ -282,6 +282,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"Python's words": replaced("false", "False", "null", "None"), "YAML's words": replaced("True", "true", "False", "false", "None", "null"),
 		"no":              replaced("false", "no", "null", "~"),
 		"non-ASCII names": replaced("worker", "ouvrière", "decision", "решение", "ready", "准备"),
+		"combining marks": replaced("worker", "कर्मचारी", "ready", "pre\u0302t"),
 		"keywords":        replaced("ready", "from", "prepared", "load"),
 		"empty sections":  replaced("    rules:\n      vote:", "    init:\n    in_pipes: []\n    functions:\n    rules:\n      vote:") + "constraint:\n",
 		"anchors":         "x-base: &base {prepared: false, decision: 7}\n" + replaced("{prepared: false, decision: null}", "{<<: [*base], decision: null}"),

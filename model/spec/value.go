@@ -19,7 +19,7 @@ import (
 
 var (
 	magicPattern = regexp.MustCompile(`^(self|message)\.([\pL_].*)$`)
-	namePattern  = regexp.MustCompile(`^[\pL_][\pL0-9_]*$`)
+	namePattern  = regexp.MustCompile("^" + script.NamePattern + "$")
 	codePattern  = regexp.MustCompile(`[\s+*/%<>=(\[.]`)
 )
 

@@ -68,8 +68,8 @@ func (c *compiler) argument(e syntax.Expr) Argument {
 	a := Argument{Eval: c.expr(e), At: c.siteOf(e), Fixed: c.literal(e)}
 	switch e := e.(type) {
 	case *syntax.Ident:
-		if c.is(e, e.Name) {
-			a.Path = e.Name
+		if c.locals[nameOf(e)] == nil {
+			a.Path = nameOf(e)
 		}
 	case *syntax.DotExpr:
 		if name := nameOf(e.Name); c.is(e.X, "self") && !slices.Contains(c.Variables, name) {

@@ -1,24 +1,30 @@
 package script
 
 import (
+	"encoding/hex"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 const (
 	// chained stands for the middle of a < b < c, so that b is evaluated once.
 	chained = "__chained__"
-	// escaped ends a name that Starlark would take for a keyword.
-	escaped = "__name__"
+	// escaped begins, in hexadecimal, a name that Starlark would not take for one.
+	escaped = "__escaped__"
 )
+
+// NamePattern matches a name.
+const NamePattern = `[\pL_][\pL\pM0-9_]*`
 
 var tokenPattern = regexp.MustCompile(`^(?:` + strings.Join([]string{
 	`[ \t\f]+|\\\n|#[^\n]*`,
 	`[a-zA-Z]{0,2}(?:"""(?s:\\.|[^\\])*?"""|'''(?s:\\.|[^\\])*?'''|"(?:\\(?s:.)|[^\\"\n])*"|'(?:\\(?s:.)|[^\\'\n])*')`,
 	`0[xob][0-9a-fA-F_]+|[0-9][0-9_]*(?:\.[0-9_]*)?(?:[eE][-+]?[0-9]+)?`,
-	`[\pL_][\pL0-9_]*`,
+	NamePattern,
 	`(?:<<|>>|//|\*\*|[-+*/%&|^<>=!:])=|<<|>>|\*\*|&&|\|\||(?s:.)`,
 }, "|") + `)`)
 
@@ -129,13 +135,16 @@ func (r *rewriter) failf(i int, format string, args ...any) {
 func (r *rewriter) read(i int) int {
 	t, g, outermost := &r.tokens[i], r.group(), len(r.groups) == 1
 	previous, next := r.text(i-1), r.text(i+1)
+	first, _ := utf8.DecodeRuneInString(t.text)
 	isName := previous == "." || next == "=" && !outermost || t.text == "load"
 	switch text := t.text; {
-	case isName && slices.Contains(keywords, text):
-		t.after = escaped
+	case isName && slices.Contains(keywords, text), (unicode.IsLetter(first) || first == '_') && !strings.ContainsAny(text, `"'`) && strings.ContainsFunc(text, unicode.IsMark):
+		t.replace(escaped + hex.EncodeToString([]byte(text)))
+	case first > unicode.MaxASCII && !unicode.IsLetter(first):
+		r.failf(i, "the character %U cannot stand in code; retype it, as a plain space, quote or operator", first)
 	case lacking[text] != "":
 		r.failf(i, "%s", lacking[text])
-	case text == chained || strings.HasSuffix(text, escaped):
+	case text == chained || strings.HasPrefix(text, escaped):
 		r.failf(i, "the name %s is reserved", text)
 	case text == "**" && previous != "," && previous != "(" && previous != "{":
 		r.failf(i, "write pow(x, y) in place of x ** y")

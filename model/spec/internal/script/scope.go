@@ -1,6 +1,7 @@
 package script
 
 import (
+	"encoding/hex"
 	"maps"
 	"slices"
 	"strings"
@@ -80,7 +81,13 @@ func (c *compiler) site(position syntax.Position) *Site { return &Site{c.source,
 
 func (c *compiler) siteOf(n syntax.Node) *Site { return c.site(syntax.Start(n)) }
 
-func nameOf(id *syntax.Ident) string { return strings.TrimSuffix(id.Name, escaped) }
+func nameOf(id *syntax.Ident) string {
+	if digits, ok := strings.CutPrefix(id.Name, escaped); ok {
+		name, _ := hex.DecodeString(digits) // the rewrite wrote them
+		return string(name)
+	}
+	return id.Name
+}
 
 // withLocals gives code room for its local names.
 func withLocals[T any](slots int, code func(*Frame) T) func(*Frame) T {

@@ -131,6 +131,8 @@ func TestAStoredNodeBehavesLikeOneInPlace(t *testing.T) {
 		{"self.a, self.b = [[]], []\nself.b += self.a", "self.b[0].append(1)", "{a: [[]], b: [[1]], c: 1}"},
 		{"self.a = {3: 0, 1: 0, 2: 0}", "self.b = [self.a.popitem(), str(self.a)]", `{a: {2: 0, 3: 0}, b: [[1, 0], "{2: 0, 3: 0}"], c: 1}`},
 		{"self.a = {3, 1, 2}", "self.b = self.a.pop()", "{a: [2, 3], b: 1, c: 1}"},
+		{"self.a, self.b = [], {}\nself.b.setdefault(1, self.a)", "self.a += [1]", "{a: [1], b: {1: []}, c: 1}"},
+		{"self.a, self.b = [], []\nself.b.append(self.a)", "self.a += [1]", "{a: [1], b: [[]], c: 1}"},
 		{"self.a = range(2)", "self.a.append(2)", "{a: [0, 1, 2], b: 0, c: 1}"},
 	} {
 		m := build(t, solo(c.init, fmt.Sprintf("step: {when: self.c == 0, do: [%q, self.c = 1]}", c.step)), 0, nil)

@@ -208,8 +208,17 @@ func (c *compiler) method(e *syntax.DotExpr, list []syntax.Expr) Expr {
 	}
 	owner := c.expr(e.X)
 	args, keywords := c.arguments(list, name == "sort")
+	for i := range args {
+		if value, fresh := args[i].Eval, isFresh(list[i]); methods[name].stores {
+			args[i].Eval = func(f *Frame) Value {
+				v := value(f)
+				f.keep(at, v, fresh)
+				return v
+			}
+		}
+	}
 	if name == "append" && len(args) == 1 && keywords == nil {
-		item, fresh := args[0].Eval, isFresh(list[0])
+		item := args[0].Eval
 		return func(f *Frame) Value {
 			container, v := owner(f), item(f)
 			items, ok := container.(*starlark.List)
@@ -217,7 +226,6 @@ func (c *compiler) method(e *syntax.DotExpr, list []syntax.Expr) Expr {
 				return f.callMethod(at, container, name, starlark.Tuple{v}, nil)
 			}
 			f.change(at, items)
-			f.keep(at, v, fresh)
 			f.appendTo(at, items, v)
 			return starlark.None
 		}

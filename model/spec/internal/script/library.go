@@ -73,6 +73,9 @@ var methodNames = func() (names []string) {
 	return names
 }()
 
+// hashing are the functions and methods that make keys of all that their arguments hold.
+var hashing = strings.Fields("set dict update union intersection difference symmetric_difference issubset issuperset")
+
 // invoke calls a function of Starlark's.
 func (f *Frame) invoke(at *Site, fn Value, args starlark.Tuple, keywords []starlark.Tuple) Value {
 	for _, v := range args {
@@ -80,6 +83,12 @@ func (f *Frame) invoke(at *Site, fn Value, args starlark.Tuple, keywords []starl
 	}
 	for _, pair := range keywords {
 		f.inspect(at, pair[1], 0)
+	}
+	if name := fn.(*starlark.Builtin).Name(); len(args) > 0 && slices.Contains(hashing, name) {
+		_, isSet := fn.(*starlark.Builtin).Receiver().(*starlark.Set)
+		for _, v := range args {
+			f.collide(at, v, v.Type() != "dict" && !isSet && name != "set")
+		}
 	}
 	if f.thread == nil {
 		f.thread = new(starlark.Thread)
@@ -165,9 +174,9 @@ func (f *Frame) callMethod(at *Site, owner Value, name string, args starlark.Tup
 	case isList && len(args) > 0 && !m.spreads:
 		f.Spend(at, starlark.Len(owner)/16) // for moving the later items
 	}
-	if m.stores || m.spreads {
+	if m.spreads {
 		for _, v := range args {
-			f.keep(at, v, m.spreads)
+			f.keep(at, v, true)
 		}
 		for _, pair := range keywords {
 			f.keep(at, pair[1], false)
@@ -183,8 +192,9 @@ func (f *Frame) callMethod(at *Site, owner Value, name string, args starlark.Tup
 	if fn == nil {
 		f.Failf(at, "%s has no method %s(...) that takes these arguments", Show(owner), name)
 	}
+	before := starlark.Len(owner)
 	v := f.invoke(at, fn, args, keywords)
-	f.fit(at, starlark.Len(owner))
+	f.grown(at, owner, before)
 	return v
 }
 

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -234,8 +235,43 @@ func (f *Frame) setIndex(at *Site, container, key, v Value) {
 
 func (f *Frame) setKey(at *Site, dict *starlark.Dict, key, v Value) {
 	f.inspect(at, key, 0)
+	before := dict.Len()
 	f.check(at, dict.SetKey(key, v))
-	f.fit(at, dict.Len())
+	f.grown(at, dict, before)
+}
+
+// crowded is the size from which keys that share a hash can make a dict or a set slow.
+const crowded = 1024
+
+// grown checks a list, dict or set that had so many items before.
+func (f *Frame) grown(at *Site, container Value, before int) {
+	n := starlark.Len(container)
+	f.fit(at, n)
+	if _, isList := container.(*starlark.List); !isList && n >= crowded && bits.Len(uint(n)) > bits.Len(uint(before)) {
+		f.collide(at, container, false)
+	}
+}
+
+// collide pays for the collisions among many keys, or among the keys of pairs. Starlark hashes
+// numbers by their low bits, so a table of multiples of 65536 takes quadratic time to fill.
+func (f *Frame) collide(at *Site, keys Value, pairs bool) {
+	const free = 64 // collisions in one bucket
+	n := starlark.Len(keys)
+	if _, isText := keys.(starlark.String); isText || n < crowded {
+		return
+	}
+	f.fit(at, n)
+	buckets := make([]int32, 1<<bits.Len(uint(n/8)))
+	for key := range starlark.Elements(keys.(starlark.Iterable)) {
+		if pair, ok := key.(starlark.Indexable); ok && pairs && pair.Len() > 0 {
+			key = pair.Index(0)
+		}
+		if hash, err := key.Hash(); err == nil {
+			bucket := &buckets[int(hash)&(len(buckets)-1)]
+			*bucket++
+			f.Spend(at, max(int(*bucket)-free, 0)/8)
+		}
+	}
 }
 
 func (f *Frame) appendTo(at *Site, list *starlark.List, v Value) {

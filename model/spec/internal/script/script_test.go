@@ -68,6 +68,7 @@ var python = [][2]string{
 	{"d = {1: 0, 2: 0}\nfor k in d:\n  d[k] += k\nd.setdefault(3, []).append(4)\nself.x = d", "{1: 1, 2: 2, 3: [4]}"},
 	{"a, b = 1, 2\na, b = b, a\n(c, d), e = (a, b), 3\nself.x = [c, d, e]", "[2, 1, 3]"},
 	{"self.x = 0\nwhile True:\n  self.x += 1\n  if self.x < 3:\n    continue\n  elif 3 <= self.x < 5:\n    pass\n  else:\n    break", "5"},
+	{"self.x = len({i * 1000 for i in range(5000)} | set({str(i): i for i in range(2000)}))", "7000"},
 	{"i = 7\nself.x = [[i for i in range(2)], i, fib(10), first([0, 4]), first([])]", "[[0, 1], 7, 55, 4, None]"},
 	{"self.x = (1 <  # it's fine\n  2 <\n  3) and \\\n  '''a\n<b<c'''", `"a\n<b<c"`},
 }
@@ -116,6 +117,9 @@ var mistakes = [][2]string{
 	{"y = ‸list(range(1000000000))", "over 1000000 items"},
 	{"y = ('x' * 99999).‸replace('x', 'x' * 99999)", "operations"},
 	{"y = [0] * 9999\ny = [y] * 99\ny = [y] * 99\ny = ‸str(y)", "operations"},
+	{"y = ‸{i << 32: 0 for i in range(900000)}", "operations"},
+	{"y = ‸set(range(0, 1 << 31 - 1, 1 << 12))", "operations"},
+	{"y = ‸dict([(i << 20, 0) for i in range(90000)])", "operations"},
 	{"y = " + strings.Repeat("(", 63) + "‸(1" + strings.Repeat(")", 64), "nested more than 64"},
 	{"y = ‸1" + strings.Repeat("+1", 999), "operators deep"},
 }

@@ -60,7 +60,9 @@ func (s *search) findLoop() (loop []waypoint, depth int, err error) {
 const maxSurveyed = 1 << 20
 
 // surveys reports whether any fair loop is wanted, to show what a model with no property does.
-func (s *search) surveys() bool { return s.states(s.depth) <= maxSurveyed && len(s.checks.Names()) == 0 }
+func (s *search) surveys() bool {
+	return s.states(s.depth) <= maxSurveyed && len(s.checks.Names()) == 0
+}
 
 func (f *loopFinder) mark(members []uint32) (unmark func()) {
 	for i, node := range members {

@@ -42,6 +42,7 @@ type search struct {
 	depthCut  atomic.Bool
 	settled   atomic.Bool // a violation is known, so successors are not needed
 	tracing   bool        // a run is being rebuilt from layers in memory, which is worth finishing
+	moved     int         // states, by changes of layout
 	found     findings
 }
 
@@ -49,7 +50,7 @@ func (c *checker) newSearch(p plan) *search {
 	for _, w := range c.workers {
 		w.found = c.newFindings()
 	}
-	c.fit()
+	c.fit(false)
 	s := &search{checker: c, plan: p, layers: []int{0}, ampleFrom: -1, found: c.newFindings()}
 	s.store = store.NewSet(c.arena, c.layout, len(c.workers))
 	return s

@@ -123,11 +123,14 @@ func (sp *space) admit(s *slot, id uint32) {
 	}
 }
 
-// fit makes a layout that holds every id so far. No worker may be running.
-func (sp *space) fit() {
+// fit makes a layout that holds every id so far, or if it is to be roomy twice as
+// many. No worker may be running.
+func (sp *space) fit(roomy bool) {
 	maxima := make([]uint32, len(sp.slots))
 	for i, s := range sp.slots {
-		maxima[i] = s.most
+		if maxima[i] = s.most; roomy {
+			maxima[i] |= s.most << 1
+		}
 	}
 	sp.layout = store.NewLayout(maxima)
 	for i, s := range sp.slots {

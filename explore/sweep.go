@@ -48,8 +48,7 @@ func (s *search) sweep(depth int, visit func(w *worker), commit func(next int) e
 		})
 		var err error
 		if s.overflow.Load() {
-			s.fit()
-			err = s.store.Repack(s.layout)
+			err = s.refit()
 		} else if next = min(next+int(claimed.Load())*size, end); commit != nil {
 			err = commit(next)
 		}
@@ -65,6 +64,14 @@ func (s *search) sweep(depth int, visit func(w *worker), commit func(next int) e
 		}
 	}
 	return nil
+}
+
+// refit moves the states into a layout for the ids so far. Keys are as short as can
+// be, until moving them has cost more than longer ones would.
+func (s *search) refit() error {
+	s.moved += s.store.Len() - s.store.First()
+	s.fit(s.moved > s.store.Len()+roundWords)
+	return s.store.Repack(s.layout)
 }
 
 func (s *search) visitRange(w *worker, from, to int, visit func(w *worker)) {

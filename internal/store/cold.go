@@ -38,10 +38,7 @@ type cold struct {
 
 // take moves the first n segments out of a log.
 func (c *cold) take(l *log, n, workers int) error {
-	widths := make([]uint8, len(l.layout.Fields))
-	for f, field := range l.layout.Fields {
-		widths[f] = uint8(bits.Len64(field.Mask))
-	}
+	widths := widthsIn(l, l.first, l.first+n*segmentKeys)
 	c.writers = append(c.writers, make([]bitWriter, max(0, n-len(c.writers)))...)
 	Parallel(workers, true, func(worker int) {
 		for i := worker; i < n; i += workers {
@@ -63,6 +60,23 @@ func (c *cold) take(l *log, n, workers int) error {
 	}
 	l.dropBefore(l.first + n*segmentKeys)
 	return nil
+}
+
+// widthsIn returns the bits that each field needs in some keys, which may be fewer than it has.
+func widthsIn(l *log, from, to int) []uint8 {
+	union := make([]uint64, l.layout.Words)
+	for from < to {
+		for keys := l.read(from, to); len(keys) > 0; keys, from = keys[len(union):], from+1 {
+			for w := range union {
+				union[w] |= keys[w]
+			}
+		}
+	}
+	widths := make([]uint8, len(l.layout.Fields))
+	for field, value := range l.layout.Nonzero(union) {
+		widths[field] = uint8(bits.Len32(value))
+	}
+	return widths
 }
 
 func compress(buffer []uint64, l *log, first int, widths []uint8) bitWriter {

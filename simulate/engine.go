@@ -97,7 +97,7 @@ func (e *engine) start() {
 		e.sleep(h, 0, 1)
 	}
 	if e.watcher != nil {
-		e.judge(0)
+		e.judge(0, nil)
 	}
 }
 

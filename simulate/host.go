@@ -262,7 +262,7 @@ func (e *engine) follow(h *host) {
 		e.listSteps(h)
 	}
 	if e.watcher != nil && e.doing != model.StartMove {
-		e.judge(h.began)
+		e.judge(h.began, h.node)
 	}
 }
 

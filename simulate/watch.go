@@ -13,10 +13,12 @@ type watcher struct {
 	// open are those that any state may still settle: always, eventually and sometimes.
 	open    []*model.Property
 	finally []*model.Property
+	// read has what each open property last read of each host.
+	read map[*model.Property][]any
 }
 
 func newWatcher(m *model.Model) *watcher {
-	w := &watcher{}
+	w := &watcher{read: map[*model.Property][]any{}}
 	for i := range m.Properties {
 		switch p := &m.Properties[i]; p.Kind {
 		case model.Constraint: // it bounds only the checker
@@ -32,9 +34,28 @@ func newWatcher(m *model.Model) *watcher {
 	return w
 }
 
-// judge judges the state after a step that began in some tick.
-func (e *engine) judge(tick int64) {
+// unchanged reports whether a host's step surely left a property as it was. If
+// Reads gives text, that spares an evaluation whose cost grows with the hosts.
+func (w *watcher) unchanged(p *model.Property, n *model.Node) bool {
+	if p.Reads == nil || n == nil {
+		return false
+	}
+	if w.read[p] == nil {
+		w.read[p] = make([]any, len(w.nodes))
+	}
+	last, now := &w.read[p][n.ID], p.Reads(n)
+	_, isText := now.(string)
+	same := isText && *last == now
+	*last = now
+	return same
+}
+
+// judge judges the state after a step of some host, or of all if nil, that began in some tick.
+func (e *engine) judge(tick int64, stepped *model.Node) {
 	e.watcher.open = slices.DeleteFunc(e.watcher.open, func(p *model.Property) bool {
+		if e.watcher.unchanged(p, stepped) {
+			return false
+		}
 		holds := e.holds(p)
 		if p.Kind != model.Always {
 			return holds

@@ -161,6 +161,14 @@ func TestLocksSendWhatTheirGoTwinsDo(t *testing.T) {
 	}
 }
 
+func TestTheSimulatorSeesAPropertyFailBetweenOtherSteps(t *testing.T) {
+	text := solo("pass", `step: {when: self.a < 9, cost: 10, do: ["self.a += 1", "self.b = self.a == 6"]}`) + "properties: {p: {always: not n.b}}"
+	r, err := simulate.Run(t.Context(), build(t, text, 0, nil), simulate.Defaults(1000))
+	if err != nil || len(r.Failures) != 1 || r.Failures[0].Tick/10 != 5 {
+		t.Errorf("%v; the failures are %+v", err, r.Failures)
+	}
+}
+
 func ExampleLoad() {
 	protocol, err := spec.Load("greet.yml", []byte(`
 templates:

@@ -255,7 +255,7 @@ func (f *Frame) grown(at *Site, container Value, before int) {
 // collide pays for the collisions among many keys, or among the keys of pairs. Starlark hashes
 // numbers by their low bits, so a table of multiples of 65536 takes quadratic time to fill.
 func (f *Frame) collide(at *Site, keys Value, pairs bool) {
-	const free = 64 // collisions in one bucket
+	const free, hashWork = 64, 16 // collisions in one bucket, and the least that a key costs
 	n := starlark.Len(keys)
 	if _, isText := keys.(starlark.String); isText || n < crowded {
 		return
@@ -269,7 +269,7 @@ func (f *Frame) collide(at *Site, keys Value, pairs bool) {
 		if hash, err := key.Hash(); err == nil {
 			bucket := &buckets[int(hash)&(len(buckets)-1)]
 			*bucket++
-			f.Spend(at, max(int(*bucket)-free, 0)/8)
+			f.Spend(at, max(4*(int(*bucket)-free), hashWork))
 		}
 	}
 }

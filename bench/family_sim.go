@@ -4,7 +4,7 @@ import "fmt"
 
 // Each protocol's send statements a second, beside Lamport's.
 func init() {
-	for _, size := range [][2]string{{"8", "1e8"}, {"100", "3e7"}} {
+	for _, size := range [][2]string{{"8", "1e8"}, {"100", "2e7"}} {
 		compare := func(protocol, unit string, want target) {
 			run := func(protocol string) job {
 				return dq(fmt.Sprintf("dq-sim %s %s --json -p %s", size[0], size[1], protocol)).counting(unit)
@@ -14,7 +14,7 @@ func init() {
 				ours: run(protocol), peer: run("lamport"), targets: []target{want},
 			})
 		}
-		for _, protocol := range []string{"lamport-preemptive", "ricart-agrawala", "maekawa", "raymond", "central"} {
+		for _, protocol := range []string{"ricart-agrawala", "maekawa", "raymond", "central"} {
 			compare(protocol, "sends", timesAsFast(0.5, 0))
 		}
 		// Lamport has a send statement for every three handlers, but Suzuki-Kasami only

@@ -54,7 +54,7 @@ func (c *Ctx[M]) Cost(n int) {
 // Send sends m to one host, which may be this one.
 func (c *Ctx[M]) Send(to int, m M) {
 	e := &c.e
-	if f := e.format; wordSized[M]() && f.inline && uint(to) < uint(e.openLinks) && len(e.Sends) < cap(e.Sends) {
+	if f := e.format; wordSized[M]() && f.inline && len(e.Sends) < cap(e.Sends) && e.plainlyLinked(to) {
 		e.fill(int32(to), 0, Message{lo: word(f, &m, 0), hi: word(f, &m, 1)})
 		e.Ticks++
 		return
@@ -123,8 +123,12 @@ func (e *Effects) post(to int, m Message) {
 	e.add(int32(to), 0, m)
 }
 
+func (e *Effects) plainlyLinked(to int) bool {
+	return uint(to) < uint(e.openLinks) || e.node.model.hasPeer(e.node.ID, to)
+}
+
 func (e *Effects) checkLink(to int) {
-	if uint(to) >= uint(e.openLinks) {
+	if !e.plainlyLinked(to) {
 		e.findLink(to)
 	}
 }

@@ -161,17 +161,21 @@ func (t *typedMachine[M]) receiver(n *Node) receiveFunc {
 		t.receive(e, from, m)
 		e.Ticks = max(e.Ticks, 1)
 	}
-	if unsafe.Sizeof(*new(M)) > inlineBytes || !n.model.messages.inline {
+	host, inline := t.host, n.model.messages.inline
+	if unsafe.Sizeof(*new(M)) > inlineBytes || !inline && !n.model.messages.text {
 		return general
 	}
-	host := t.host
 	return func(e *Effects, from int, port int32, m Message) {
 		if !e.suits(n) || port != 0 {
 			general(e, from, port, m)
 			return
 		}
 		e.Sends, e.Ticks = e.Sends[:0], 0
-		host.Receive(ctxOf[M](e), from, unpackInline[M](m))
+		if inline {
+			host.Receive(ctxOf[M](e), from, unpackInline[M](m))
+		} else {
+			host.Receive(ctxOf[M](e), from, unpackText[M](m))
+		}
 		if e.Ticks == 0 {
 			e.Ticks = 1
 		}

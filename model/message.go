@@ -3,7 +3,6 @@ package model
 import (
 	"cmp"
 	"encoding/binary"
-	"fmt"
 	"reflect"
 	"strings"
 	"sync"
@@ -66,9 +65,14 @@ func newMessageFormat[M any](kindOf func(M) string) (*messageFormat, error) {
 	}
 	f.noticeFrame()
 	if kindOf == nil {
-		kindOf = func(m M) string { return defaultKind(m) }
+		kindOf = defaultKindOf[M]()
 	}
-	f.kindOf = func(m Message) string { return kindOf(unpack[M](f, m)) }
+	f.kindOf = func(m Message) string {
+		if unsafe.Sizeof(*new(M)) <= inlineBytes && f.inline {
+			return kindOf(unpackInline[M](m))
+		}
+		return kindOf(unpack[M](f, m))
+	}
 	f.value = func(m Message) any { return unpack[M](f, m) }
 	f.pack = func(v any) Message { return pack(f, v.(M)) }
 	return f, nil
@@ -113,8 +117,7 @@ func unpack[M any](f *messageFormat, m Message) M {
 		return unpackInline[M](m)
 	}
 	if unsafe.Sizeof(*new(M)) == unsafe.Sizeof(m.rest) && f.text {
-		text := m.rest
-		return *(*M)(unsafe.Pointer(&text))
+		return unpackText[M](m)
 	}
 	if unsafe.Sizeof(*new(M)) == unsafe.Sizeof(headedFrame{}) && f.framed {
 		var value M
@@ -127,6 +130,11 @@ func unpack[M any](f *messageFormat, m Message) M {
 func unpackInline[M any](m Message) M {
 	words := [2]uint64{m.lo, m.hi}
 	return *(*M)(unsafe.Pointer(&words))
+}
+
+func unpackText[M any](m Message) M {
+	text := m.rest
+	return *(*M)(unsafe.Pointer(&text))
 }
 
 type captureScratch struct {
@@ -150,20 +158,6 @@ func restore[M any](f *messageFormat, m Message) (value M) {
 	defer scratchPool.Put(s)
 	f.codec.Load(&s.decoder, m.rest, unsafe.Pointer(&value))
 	return value
-}
-
-func defaultKind(m any) string {
-	v := reflect.Indirect(reflect.ValueOf(m))
-	if !v.IsValid() {
-		return "message"
-	}
-	if v.Kind() == reflect.Struct {
-		isKind := func(name string) bool { return strings.EqualFold(name, "kind") || strings.EqualFold(name, "type") }
-		if field := addressable(v).FieldByNameFunc(isKind); field.IsValid() {
-			return fmt.Sprint(plain(field))
-		}
-	}
-	return cmp.Or(v.Type().Name(), "message")
 }
 
 // MessageKind names the kind of a message on the network.

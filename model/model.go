@@ -73,7 +73,8 @@ type Model struct {
 
 	hostNames  []string
 	timerNames []string
-	peers      [][]int // sorted; nil if every pair is linked
+	peers      [][]int  // sorted; nil if every pair is linked
+	links      []uint64 // peers again, as a bit for each pair
 	newHost    func(id int) (machine, error)
 	messages   *messageFormat // of the protocol
 	wire       *messageFormat // of the network: the layer's if there is one
@@ -147,13 +148,17 @@ func (m *Model) link(peers func(id int) []int) error {
 	if peers == nil {
 		return nil
 	}
-	m.peers = make([][]int, m.Hosts)
+	m.peers, m.links = make([][]int, m.Hosts), make([]uint64, (m.Hosts*m.Hosts+63)/64)
 	for id := range m.peers {
 		others := slices.DeleteFunc(slices.Sorted(slices.Values(peers(id))), func(p int) bool { return p == id })
 		if slices.ContainsFunc(others, unknown) {
 			return fmt.Errorf("%s has a peer that does not exist", m.HostName(id))
 		}
 		m.peers[id] = slices.Compact(others)
+		for _, peer := range m.peers[id] {
+			bit := id*m.Hosts + peer
+			m.links[bit/64] |= 1 << (bit % 64)
+		}
 	}
 	return nil
 }
@@ -167,8 +172,12 @@ func (m *Model) Linked(c Channel) bool {
 	if m.peers == nil || c.From == c.To {
 		return uint(c.To) < uint(m.Hosts)
 	}
-	_, found := slices.BinarySearch(m.peers[c.From], c.To)
-	return found
+	return m.hasPeer(c.From, c.To)
+}
+
+func (m *Model) hasPeer(id, other int) bool {
+	bit := uint(id*m.Hosts + other)
+	return uint(other) < uint(m.Hosts) && bit/64 < uint(len(m.links)) && m.links[bit/64]>>(bit%64)&1 != 0
 }
 
 // HostName is what a host is called in output.

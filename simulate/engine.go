@@ -42,7 +42,6 @@ type engine struct {
 	lastRelease int64
 	releases    int   // in that tick
 	handOver    int64 // the last release, if no transmission has followed it
-	counts      counts
 
 	plainNetwork bool // every message arrives, after Latency
 	inStep       bool // no host may run ahead
@@ -58,6 +57,7 @@ type engine struct {
 	ctx    context.Context
 	model  *model.Model
 	result *Result
+	counts counts
 }
 
 func newEngine(ctx context.Context, m *model.Model, c Config) *engine {

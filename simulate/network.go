@@ -17,9 +17,11 @@ type network struct {
 	flights flights
 	serial  int64
 	// latest is the last arrival in each channel that jitter must not reorder.
-	latest map[model.Channel]int64
+	latest map[int64]int64
 	active int // 1 if it counts in engine.active
 }
+
+func channelKey(from, to int, port int32) int64 { return turnOf(turnOf(int64(port), from), to) }
 
 type flight struct {
 	turn   int64 // the arrival and the sender
@@ -45,7 +47,7 @@ func newNetwork(c *Config) *network {
 	}
 	n := &network{}
 	if c.Jitter > 0 && !c.Unordered {
-		n.latest = map[model.Channel]int64{}
+		n.latest = map[int64]int64{}
 	}
 	return n
 }
@@ -75,11 +77,10 @@ func (e *engine) route(h *host, s *model.Send) {
 		return
 	}
 	from, to := e.sender, h.id
-	channel := model.Channel{From: from, To: to, Port: int(s.Port)}
 	if e.Loss > 0 && e.dice.chance(e.Loss) {
 		e.counts.lost++
 		if e.record != nil {
-			e.recordLoss(channel, s.Message)
+			e.recordLoss(model.Channel{From: from, To: to, Port: int(s.Port)}, s.Message)
 		}
 		return
 	}
@@ -90,6 +91,7 @@ func (e *engine) route(h *host, s *model.Send) {
 	}
 	arrival := e.now + e.Latency*int64(e.Topology.hops(from, to, len(e.hosts))) + e.dice.upTo(e.Jitter)
 	if n.latest != nil {
+		channel := channelKey(from, to, s.Port)
 		arrival = max(arrival, n.latest[channel])
 		n.latest[channel] = arrival
 	}
@@ -100,8 +102,9 @@ func (e *engine) route(h *host, s *model.Send) {
 	}
 	n.serial++
 	n.flights[:size+1][size] = flight{turnOf(arrival, from), n.serial, model.Send{Message: s.Message, To: int32(to), Port: s.Port}}
-	heap.Push(&n.flights, nil)
-	e.scheduleNetwork()
+	if heap.Push(&n.flights, nil); n.flights[0].serial == n.serial {
+		e.scheduleNetwork()
+	}
 	e.spend(1)
 }
 
@@ -112,7 +115,7 @@ func (e *engine) land() {
 		f := n.flights[0]
 		heap.Pop(&n.flights)
 		from := int(f.turn & hostMask)
-		if channel := (model.Channel{From: from, To: int(f.To), Port: int(f.Port)}); n.latest[channel] == arrival {
+		if channel := channelKey(from, int(f.To), f.Port); n.latest[channel] == arrival {
 			delete(n.latest, channel)
 		}
 		e.post(&e.hosts[f.To], arrival, from, &f.Send)
@@ -128,35 +131,4 @@ func (e *engine) scheduleNetwork() {
 	active := min(len(n.flights), 1)
 	e.active, n.active = e.active+active-n.active, active
 	e.schedule.set(len(e.hosts), tick)
-}
-
-// mostKinds bounds the kinds counted, which a model could make up without end.
-const mostKinds = 64
-
-// counts are what the network has carried.
-type counts struct {
-	messages, lost, sends int64
-	kinds                 []kindCount
-}
-
-type kindCount struct {
-	kind     string
-	messages int64
-}
-
-func (e *engine) countKind(s *model.Send) {
-	c, kind, messages := &e.counts, e.model.MessageKind(s.Message), 1
-	if s.To == model.Everyone {
-		messages = len(e.hosts) - 1
-	}
-	for i := range c.kinds {
-		if k := &c.kinds[i]; k.kind == kind || i == mostKinds {
-			k.messages += int64(messages)
-			return
-		}
-	}
-	if len(c.kinds) == mostKinds {
-		kind = "other kinds"
-	}
-	c.kinds = append(c.kinds, kindCount{kind, int64(messages)})
 }

@@ -88,8 +88,8 @@ func (e *engine) sumUp() {
 	r.Messages, r.Lost, r.Sends = e.counts.messages, e.counts.lost, e.counts.sends
 	if e.Kinds {
 		r.Kinds = map[string]int64{}
-		for _, k := range e.counts.kinds {
-			r.Kinds[k.kind] += k.messages
+		for kind, messages := range e.counts.kinds {
+			r.Kinds[kind] = *messages
 		}
 	}
 	if e.watcher != nil {

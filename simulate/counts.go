@@ -1,0 +1,55 @@
+package simulate
+
+import (
+	"unsafe"
+
+	"dq/model"
+)
+
+// mostKinds bounds the kinds counted, which a model could make up without end.
+const mostKinds = 64
+
+// counts are what the network has carried.
+type counts struct {
+	messages, lost, sends int64
+	kinds                 map[string]*int64
+	// recent finds a kind by the address of its name, which is nearly always a constant.
+	recent [64]struct {
+		kind     string
+		messages *int64
+	}
+	// A send to several hosts repeats its message.
+	last         model.Message
+	lastMessages *int64
+}
+
+func (e *engine) countKind(s *model.Send) {
+	c := &e.counts
+	if c.lastMessages == nil || s.Message != c.last {
+		kind := e.model.MessageKind(s.Message)
+		address := unsafe.StringData(kind)
+		r := &c.recent[uint64(uintptr(unsafe.Pointer(address)))*0x9e3779b97f4a7c15>>58]
+		if unsafe.StringData(r.kind) != address || len(r.kind) != len(kind) || r.messages == nil {
+			r.kind, r.messages = kind, c.of(kind)
+		}
+		c.last, c.lastMessages = s.Message, r.messages
+	}
+	if s.To == model.Everyone {
+		*c.lastMessages += int64(len(e.hosts) - 1)
+	} else {
+		*c.lastMessages++
+	}
+}
+
+func (c *counts) of(kind string) *int64 {
+	if c.kinds[kind] == nil && len(c.kinds) >= mostKinds {
+		kind = "other kinds"
+	}
+	if c.kinds == nil {
+		c.kinds = map[string]*int64{}
+	}
+	if c.kinds[kind] == nil {
+		c.kinds[kind] = new(int64)
+	}
+	return c.kinds[kind]
+}

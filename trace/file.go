@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -111,7 +112,7 @@ func Read(r io.Reader) (*File, error) {
 		}
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("line %d: %s cannot be this %s", lineOf(data, wrong.Offset), wrong.Field, wrong.Value)
+		err = fmt.Errorf("line %d: %q cannot be the %s given", lineOf(data, wrong.Offset), wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], wrong.Value)
 	}
 	switch {
 	case saved.Format != formatName:

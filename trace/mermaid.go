@@ -10,6 +10,9 @@ import (
 	"dq/model"
 )
 
+// mermaidLane is how many pixels of a note fit over one participant.
+const mermaidLane = 130
+
 // writeMermaid writes a sequence diagram. Its arrows cannot slant, so each is drawn
 // where the message is taken, and names the step that sent it.
 func (t *Trace) writeMermaid(w io.Writer, before, after string) error {
@@ -45,8 +48,11 @@ func (t *Trace) writeMermaid(w io.Writer, before, after string) error {
 	if t.Loop > 0 {
 		fmt.Fprintln(out, "  end")
 	}
-	if conclusion := t.Conclusion(); conclusion != "" {
-		fmt.Fprintf(out, "  Note over %s: %s\n", everyone, mermaidText(conclusion))
+	if lines := wrap(t.Conclusion(), mermaidLane*max(len(lanes.list), 2)); lines != nil {
+		for i := range lines {
+			lines[i] = mermaidText(lines[i])
+		}
+		fmt.Fprintf(out, "  Note over %s: %s\n", everyone, strings.Join(lines, "<br/>"))
 	}
 	fmt.Fprint(out, after)
 	return out.Flush()

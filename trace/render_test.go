@@ -52,7 +52,7 @@ func elements(t *testing.T, svg string) (names []string, text string) {
 func TestAModelsWordsStayText(t *testing.T) {
 	plain := everything("hello")
 	wantNames, _ := elements(t, written(plain, trace.SVG))
-	statement := regexp.MustCompile(`^(sequenceDiagram|  loop for ever|  end|  (participant p\d as|Note over p\d(,p\d)?:|p\d(->>|--x)p\d:) ([\pL\d ()\[\],.=_+/'-]|#\d+;)*)$`)
+	statement := regexp.MustCompile(`^(sequenceDiagram|  loop for ever|  end|  (participant p\d as|Note over p\d(,p\d)?:|p\d(->>|--x)p\d:) ([\pL\d ()\[\],.=_+/'-]|#\d+;|<br/>)*)$`)
 	for _, word := range []string{`</text><b id="x">&`, `" x="'`, "a;b\nend %%{x}%% ```", "\x1b[2J\x00\xff\ufffe\u202e"} {
 		run := everything(word)
 		names, text := elements(t, written(run, trace.SVG))

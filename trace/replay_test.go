@@ -142,7 +142,7 @@ func TestABadFileGetsAClearError(t *testing.T) {
 
 		edit(good, `"version":1`, `"version":2,"more":1`): "format version 2, and this dq reads up to 1",
 		edit(good, `"version":1,`, ``):                    "no format version",
-		edit(good, `"host":1`, `"host":"one"`):            "line 5: ",
+		edit(good, `"host":1`, `"host":"one"`):            `line 5: "host" cannot be the string given`,
 		edit(good, `"host":1`, `"hots":1`):                `unknown field "hots"`,
 		edit(good, `"enter"`, `"leap"`):                   `damaged trace: unknown kind of step "leap"`,
 		edit(good, `"hosts":2`, `"hosts":0`):              "1 to 10000 hosts",

@@ -25,9 +25,11 @@ const (
 	maxMemoBytes = 48 << 20
 	// lookUp is about what a remembered step costs. A cheaper model never tries the memo.
 	lookUp = 1500 * time.Nanosecond
-	// A walker times both ways in slices, and gives one in probeEvery to the slower.
-	slice      = 10 * time.Millisecond
-	probeEvery = 8
+	// A walker times both ways in slices, and gives one in probeEvery to the slower,
+	// or one in hopelessProbeEvery to a memo that costs half as much again.
+	slice              = 10 * time.Millisecond
+	probeEvery         = 8
+	hopelessProbeEvery = 128
 )
 
 // A memo holds what steps came to. It may forget any of them.
@@ -104,6 +106,9 @@ func (r *recall) begin(m *memo) func(*ending) {
 		}
 		r.slices, r.spent, r.steps = r.slices+1, 0, 0
 		faster, probe := r.perStep[1] < r.perStep[0], r.slices%probeEvery == 0
+		if r.perStep[1] > r.perStep[0]*3/2 {
+			probe = r.slices%hopelessProbeEvery == 0
+		}
 		r.trying = r.perStep[0] > lookUp && faster != probe
 	}
 }

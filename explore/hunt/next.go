@@ -40,8 +40,6 @@ func (w *walker) next() (model.Move, bool) {
 			if ok = false; !slices.Contains(s.sleepers, t.host()) {
 				s.sleepers = append(s.sleepers, t.host())
 			}
-		case c == environmentClass && s.cast == 0:
-			ok = false
 		default:
 			move, ok = w.ownMove(t)
 		}

@@ -77,6 +77,8 @@ type style struct {
 	// cast, in 65536ths, is the share of hosts whose requests are prompt. The others
 	// wait until nothing else can happen, which keeps a fault among a few hosts visible.
 	cast uint64
+	// castOnly ends the walk there.
+	castOnly bool
 	// eager requests come before all else; a lingering transmitter releases after all else.
 	eager, lingering bool
 	// Each of these happens once in so many chances, or never if 0.
@@ -84,7 +86,7 @@ type style struct {
 }
 
 // calm finishes what has begun, and begins nothing.
-var calm = style{lingering: true}
+var calm = style{lingering: true, castOnly: true}
 
 func randomStyle(r *rand.Rand, hosts int) style {
 	// Rates are spread evenly over the powers of two up to a walk's likely length.
@@ -100,7 +102,7 @@ func randomStyle(r *rand.Rand, hosts int) style {
 		s.spread = 2 + r.IntN(8)
 	}
 	if r.IntN(2) == 0 {
-		s.cast = uint64(2+r.IntN(3)) << 16 / uint64(hosts)
+		s.cast, s.castOnly = uint64(2+r.IntN(3))<<16/uint64(hosts), r.IntN(4) > 0
 	}
 	return s
 }
@@ -172,7 +174,9 @@ func (s *scheduler) add(t thread) {
 	tier := usualTier
 	switch c := t.class(); {
 	case c == environmentClass && mix(s.salt+uint64(t.host()))&0xffff >= s.cast:
-		tier = lastTier
+		if tier = lastTier; s.castOnly {
+			return
+		}
 	case c == environmentClass && s.eager:
 		tier = promptTier
 	case c == releaseClass && s.lingering:

@@ -3,7 +3,6 @@ package hunt
 import (
 	"context"
 	"math/rand/v2"
-	"slices"
 
 	"dq/invariants"
 	"dq/model"
@@ -74,6 +73,9 @@ func (w *walker) abandons(walk int64) bool { return walk > w.stopAt.Load() || w.
 // auditOneIn is how rare the walks are that take every step twice and look for loops.
 const auditOneIn = 32
 
+// auditSteps is how far into a walk an audit goes, as it keeps each step.
+const auditSteps = 20_000
+
 func (w *walker) audits(walk int64) bool {
 	return walk == 0 || mix(w.Seed^mix(uint64(walk)))%auditOneIn == 0
 }
@@ -111,7 +113,12 @@ func (w *walker) walk(walk int64, mayAbandon bool) {
 		if w.end.length%256 == 255 && mayAbandon && w.abandons(walk) {
 			return
 		}
-		going = w.advance(w.Depth)
+		if going = w.advance(w.Depth); going && w.end.length == auditSteps {
+			w.endAudit()
+			if going = !w.end.failed(); mayAbandon {
+				w.recording = nil
+			}
+		}
 	}
 	w.finish()
 }
@@ -126,9 +133,15 @@ func (w *walker) advance(depth int) bool {
 }
 
 func (w *walker) finish() {
-	if w.end.finished = true; w.audit != nil && w.sought == nil && !w.end.failed() {
+	w.endAudit()
+	w.end.finished = true
+}
+
+func (w *walker) endAudit() {
+	if w.audit != nil && w.sought == nil && !w.end.failed() {
 		w.closeLoop()
 	}
+	w.audit = nil
 }
 
 // start begins a walk, and reports whether it goes on. Choices left open are drawn.
@@ -250,76 +263,4 @@ func (w *walker) wake(n *model.Node) {
 	if w.progress[n.ID] = progress; progress {
 		w.progressing++
 	}
-}
-
-// admitted reports whether the state is within the model's constraints. If not, the
-// walk ends in the state before it.
-func (w *walker) admitted() bool {
-	for _, p := range w.set.Constraints {
-		var holds bool
-		if holds, w.end.fault = p.Eval(w.world.Nodes); !holds {
-			if w.end.fault == nil {
-				w.coverage.cutBy[p.Name] = true
-				w.end.length = max(w.end.length-1, 0)
-			}
-			return false
-		}
-	}
-	return true
-}
-
-func (w *walker) activity() (invariants.Activity, error) {
-	if w.inFlight > 0 || w.progressing > 0 {
-		return invariants.Busy, nil
-	}
-	return invariants.ActivityOf(w.world)
-}
-
-// judge tests the present state, and reports whether the walk goes on.
-func (w *walker) judge() bool {
-	if w.end.length == 0 && !w.admitted() {
-		return false
-	}
-	quiet := w.inFlight == 0 && w.progressing == 0
-	if len(w.set.Own) > 0 || quiet && w.waiting > 0 || invariants.Collides(w.model, w.transmitting) {
-		if w.end.violation, w.end.fault = w.set.Nodes(w.model, w.world.Nodes, w.activity); w.end.fault == nil {
-			w.end.fault = w.judgeGoals(quiet)
-		}
-	}
-	if w.audit != nil {
-		w.audit.visit(w)
-	}
-	return !w.end.failed()
-}
-
-// judgeGoals evaluates the properties that some state has to reach.
-func (w *walker) judgeGoals(quiet bool) (err error) {
-	for i, p := range w.set.Own {
-		if w.reached[i] || p.Kind != model.Eventually && p.Kind != model.Sometimes {
-			continue
-		}
-		if w.reached[i], err = p.Eval(w.world.Nodes); err != nil {
-			return err
-		}
-		if w.reached[i] {
-			w.coverage.reached[i] = true
-		} else if p.Kind == model.Eventually && quiet && w.outranks(p) {
-			a, err := w.activity()
-			if err != nil {
-				return err
-			} else if a == invariants.AtRest {
-				w.end.violation = invariants.Failed(p)
-			}
-		}
-	}
-	return nil
-}
-
-// outranks reports whether a violation of p would be reported before the one found in this state, if any.
-func (w *walker) outranks(p *model.Property) bool {
-	if w.end.violation == nil {
-		return true
-	}
-	order := w.set.Names()
-	return slices.Index(order, p.Name) < slices.Index(order, w.end.violation.Property)
 }

@@ -4,6 +4,7 @@ package checkreport
 
 import (
 	_ "embed"
+	"fmt"
 	"html/template"
 	"io"
 	"strings"
@@ -21,6 +22,9 @@ var (
 	//go:embed page.js
 	pageJS string
 )
+
+// maxSteps keeps a page, at about a kilobyte a step, within what a browser can step through.
+const maxSteps = 20_000
 
 type page struct {
 	Title, Verdict, Summary string
@@ -54,6 +58,9 @@ func Write(w io.Writer, r *verdict.Report) error {
 }
 
 func (p *page) show(t *trace.Trace) (err error) {
+	if len(t.Steps) > maxSteps {
+		return fmt.Errorf("a report shows at most %s, and this run has %s", words.Count(maxSteps, "step"), words.Count(len(t.Steps), "step"))
+	}
 	var diagram strings.Builder
 	if err := t.WriteDiagram(&diagram); err != nil {
 		return err

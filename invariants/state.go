@@ -28,6 +28,10 @@ func ActivityOfMove(kind model.MoveKind, spinning bool) Activity {
 
 // ActivityOf tries a state's moves to see how much can still happen.
 func ActivityOf(w *model.World) (Activity, error) {
+	// Only a message to the host itself can be put back by its own receipt.
+	if w.InFlightBetweenHosts() {
+		return Busy, nil
+	}
 	moves, err := w.Moves()
 	if err != nil {
 		return AtRest, err
@@ -37,10 +41,6 @@ func ActivityOf(w *model.World) (Activity, error) {
 		adds := ActivityOfMove(m.Kind, m.Kind == model.PollMove && w.Nodes[m.Host].Spinning())
 		if adds <= activity {
 			continue
-		}
-		// Only a message to the host itself can be put back by its own receipt.
-		if m.Kind == model.ReceiveMove && m.From != m.Host {
-			return Busy, nil
 		}
 		if key == "" {
 			if key, err = w.Key(); err != nil {

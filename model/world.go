@@ -102,6 +102,16 @@ func (w *World) Contents(c Channel) []Message { return w.channels[c] }
 // InFlight reports whether any channel holds a message.
 func (w *World) InFlight() bool { return len(w.channels) > 0 }
 
+// InFlightBetweenHosts is InFlight without the messages of hosts to themselves.
+func (w *World) InFlightBetweenHosts() bool {
+	for c := range w.channels {
+		if c.From != c.To {
+			return true
+		}
+	}
+	return false
+}
+
 // Moves lists the enabled moves in a fixed order, with their choices left open.
 func (w *World) Moves() ([]Move, error) {
 	var moves []Move

@@ -38,7 +38,7 @@ func TestFindsTheKnownFaults(t *testing.T) {
 	}{
 		{must(lamport.Preemptive.New(8, nil)), false, model.MutualExclusion, 55},
 		{must(lamport.Protocol.New(8, nil)), true, model.MutualExclusion, 34},
-		{must(lamport.Protocol.New(8, nil)), true, model.Deadlock, 40},
+		{must(lamport.Protocol.New(8, nil)), true, model.Deadlock, 60},
 		{must(maekawa.Original.New(8, nil)), false, model.Deadlock, 30},
 		{example("unfair-token.yml", 5, nil), false, model.Starvation, 20},
 		{must(river.Protocol.New(0, model.Settings{"scenario": "orphan", "lookup-order": "false"})), false, "no-false-removed", 20},

@@ -36,30 +36,46 @@ func (r *recording) run() *model.Run {
 	return run
 }
 
-// shrink leaves steps out of a walk for as long as it still ends in the same way:
-// first each request and fault with all that follows from it, then ever smaller pieces.
+// shrink leaves steps out of a walk for as long as it still ends in the same way.
+// It tries ever smaller pieces: first of the requests and faults, each of which
+// takes with it all that followed from it, and then of all steps.
 func (w *walker) shrink(best *recording, work int) *recording {
 	w.work = 0
 	spent := func() bool { return w.work > work || w.ctx.Err() != nil }
-	without := func(from, to int) {
-		shorter := w.follow(best, slices.Concat(best.steps[:from], best.steps[to:]), len(best.steps)-1)
-		if shorter != nil {
-			best = shorter
-			w.report(explore.Progress{Stage: "shortening", Walks: 1, States: int64(len(best.steps))})
+	// thin tries pieces of the steps that are eligible, and keeps the others.
+	thin := func(eligible func(s step) bool) {
+		count := func() (n int) {
+			for _, s := range best.steps {
+				if eligible(s) {
+					n++
+				}
+			}
+			return n
+		}
+		for size := count(); size > 0; size /= 2 {
+			for end := count(); end > 0 && !spent(); end = min(end-size, count()) {
+				place := 0
+				rest := slices.DeleteFunc(slices.Clone(best.steps), func(s step) bool {
+					if !eligible(s) {
+						return false
+					}
+					place++
+					return place > end-size && place <= end
+				})
+				if shorter := w.follow(best, rest, len(best.steps)-1); shorter != nil {
+					best = shorter
+					w.report(explore.Progress{Stage: "shortening", Walks: 1, States: int64(len(best.steps))})
+				}
+			}
 		}
 	}
 	for before := len(best.steps) + 1; len(best.steps) < before && !spent(); {
 		before = len(best.steps)
-		for i := len(best.steps) - 1; i >= 0 && !spent(); i = min(i, len(best.steps)) - 1 {
-			if best.steps[i].Kind.Class() != model.ProtocolClass {
-				without(i, i+1)
-			}
-		}
-		for size := (len(best.steps) + 1) / 2; size > 0; size /= 2 {
-			for end := len(best.steps); end > 0 && !spent(); end = min(end-size, len(best.steps)) {
-				without(max(end-size, 0), end)
-			}
-		}
+		thin(func(s step) bool {
+			return s.Kind.Class() != model.ProtocolClass && (best.violation == nil || !slices.Contains(best.violation.Hosts, s.Host))
+		})
+		thin(func(s step) bool { return s.Kind.Class() != model.ProtocolClass })
+		thin(func(step) bool { return true })
 	}
 	return cmp.Or(w.follow(best, w.tidied(best.steps), len(best.steps)), best)
 }

@@ -24,7 +24,7 @@ func TestTextAndMermaid(t *testing.T) {
 func TestThePictureInTheDocsIsCurrent(t *testing.T) {
 	m, o := must(lamport.Preemptive.New(2, nil)), explore.Defaults()
 	result := must(explore.Check(t.Context(), m, o))
-	golden(t, "../docs/img/lamport-preemptive.svg", written(must(trace.New(m, o.Scope, nil, *result.Run)), trace.SVG))
+	golden(t, "../docs/figures/lamport-preemptive.svg", written(must(trace.New(m, o.Scope, nil, *result.Run)), trace.SVG))
 }
 
 // elements parses an SVG strictly, and returns the names of its elements and attributes, and its text.

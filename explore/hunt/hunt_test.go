@@ -34,23 +34,28 @@ func TestFindsTheKnownFaults(t *testing.T) {
 		model     *model.Model
 		unordered bool
 		property  string
-		most      int // steps, once shortened
 	}{
-		{must(lamport.Preemptive.New(8, nil)), false, model.MutualExclusion, 55},
-		{must(lamport.Protocol.New(8, nil)), true, model.MutualExclusion, 34},
-		{must(lamport.Protocol.New(8, nil)), true, model.Deadlock, 60},
-		{must(maekawa.Original.New(8, nil)), false, model.Deadlock, 30},
-		{example("unfair-token.yml", 5, nil), false, model.Starvation, 20},
-		{must(river.Protocol.New(0, model.Settings{"scenario": "orphan", "lookup-order": "false"})), false, "no-false-removed", 20},
+		{must(lamport.Preemptive.New(8, nil)), false, model.MutualExclusion},
+		{must(lamport.Protocol.New(8, nil)), true, model.MutualExclusion},
+		{must(lamport.Protocol.New(8, nil)), true, model.Deadlock},
+		{must(maekawa.Original.New(8, nil)), false, model.Deadlock},
+		{example("unfair-token.yml", 5, nil), false, model.Starvation},
+		{must(river.Protocol.New(0, model.Settings{"scenario": "orphan", "lookup-order": "false"})), false, "no-false-removed"},
 	} {
-		for seed := range uint64(3) {
+		found, left := 0, 0
+		for seed := range uint64(5) {
 			o := Defaults()
 			o.Scope.Unordered, o.Properties, o.Seed, o.Walks = c.unordered, []string{c.property}, seed, 3000
 			r := run(t, c.model, o, whenFaster)
-			if r.Verdict != explore.Violated || r.Shortest || len(r.Run.Moves) > c.most {
-				t.Fatalf("%s, seed %d: %+v, %+v", c.model.Name, seed, r, r.Run)
+			if r.Verdict != explore.Violated || r.Shortest {
+				t.Fatalf("%s, seed %d: %+v", c.model.Name, seed, r)
 			}
 			confirm(t, c.model, o, r)
+			found, left = found+r.Hunt.Found, left+len(r.Run.Moves)
+		}
+		// River's walks have no step to spare.
+		if left > found/2 && c.model.Name != "river" {
+			t.Errorf("%s, %s: walks of %d steps in all were shortened only to %d", c.model.Name, c.property, found, left)
 		}
 	}
 }

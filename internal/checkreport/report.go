@@ -39,8 +39,7 @@ type page struct {
 	Run        *run
 }
 
-// Write writes the page. It shows the report's counterexample, or else the first
-// run that drops a message, or else the verdict alone.
+// Write writes the page. It shows the verdict, and [verdict.Report.Shown] if there is such a run.
 func Write(w io.Writer, r *verdict.Report) error {
 	p := page{Facts: r.Facts, Style: template.CSS(pageCSS), Script: template.JS(pageJS)}
 	p.Verdict, p.Summary, _ = strings.Cut(words.Printable(r.Headline), ": ")
@@ -49,7 +48,7 @@ func Write(w io.Writer, r *verdict.Report) error {
 		if err := p.show(t); err != nil {
 			return err
 		}
-		if r.Trace == nil {
+		if r.Trace == nil && len(r.Dropped) > 0 {
 			p.Conclusion = r.Model.HostName(r.Dropped[0].Host) + " can drop " + r.Dropped[0].Message
 		}
 	}

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -44,10 +45,10 @@ func (e *FaultError) Report() *Report {
 }
 
 // Shown is the run for a file to show: the counterexample, or else the first run
-// that drops a message, or else nil.
+// that drops a message, or one that never ends, or else nil.
 func (r *Report) Shown() *trace.Trace {
 	if r.Trace == nil && len(r.Drops) > 0 {
 		return r.Drops[0]
 	}
-	return r.Trace
+	return cmp.Or(r.Trace, r.EndlessTrace)
 }

@@ -93,9 +93,10 @@ func (j job) run(w *workshop) (sample, error) {
 	if *cpuTime {
 		s.seconds = s.cpu
 	}
-	if j.measure != nil {
-		err = j.measure(stdout.Bytes(), &s)
+	if j.measure == nil {
+		return s, nil
 	}
+	err = j.measure(stdout.Bytes(), &s)
 	return s, err
 }
 

@@ -68,10 +68,8 @@ func (h *host) UnmarshalBinary(data []byte) error {
 }
 
 func (h *host) load(state string) {
-	h.phase, state = model.Phase(state[0]), state[1:]
-	for i, old := range h.frame.Variables {
-		h.frame.Variables[i], state = script.Reload(old, state)
-	}
+	h.phase = model.Phase(state[0])
+	h.frame.Load(state[1:])
 }
 
 func (h *host) Variables() []model.Variable {

@@ -148,6 +148,17 @@ func TestAStoredNodeBehavesLikeOneInPlace(t *testing.T) {
 	}
 }
 
+func TestANodeIsSoundWhenRestoredAfterAFault(t *testing.T) {
+	n := start(t, build(t, solo("self.a, self.b = [1], [2]", `r: {when: true, do: ["self.b = self.a", "fail()"]}`), 0, nil)).Nodes[0]
+	before := string(n.AppendState(nil))
+	if n.Do(new(model.Effects), model.Move{Kind: model.OwnMove, Name: "r"}, model.Message{}, model.StepGrain) == nil {
+		t.Fatal("the rule did not fail")
+	}
+	if n.LoadState(before, false); string(n.AppendState(nil)) != before {
+		t.Errorf("it is restored as %v", n.Variables())
+	}
+}
+
 func TestTicks(t *testing.T) {
 	for rule, want := range map[string]string{
 		`do: pass`: "1 []",

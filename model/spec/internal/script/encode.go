@@ -83,8 +83,14 @@ func (e encoder) append(dst []byte, v Value, depth int) []byte {
 		}
 		members, _ := sortedMembers(v)
 		return e.items(dst, setTag, starlark.Tuple(members), depth)
+	case starlark.Tuple:
+		dst = e.header(dst, tupleTag, len(v), depth)
+		for _, item := range v {
+			dst = e.append(dst, item, depth+1)
+		}
+		return dst
 	case starlark.Indexable:
-		if _, isTuple := v.(starlark.Tuple); isTuple || e.json {
+		if e.json {
 			return e.items(dst, tupleTag, v, depth)
 		}
 		return e.items(dst, listTag, v, depth)
@@ -185,46 +191,59 @@ func Decode(data string) (v Value, rest string) {
 	return starlark.Tuple(items), data
 }
 
-// Reload is [Decode] for data that is likely to resemble an old value, whose
-// immutable parts it takes over where it can.
-func Reload(old Value, data string) (v Value, rest string) {
-	if list, ok := old.(*starlark.List); ok && data[0] == listTag {
-		n, data := cutNumber(data[1:])
-		items := make([]Value, n)
-		for i := range items {
-			if i < list.Len() {
-				items[i], data = Reload(list.Index(i), data)
-			} else {
-				items[i], data = Decode(data)
-			}
-		}
-		return starlark.NewList(items), data
+// Load sets the variables from their encodings. It takes over what it can of
+// the old values, since a search loads one state after another that is much like it.
+func (f *Frame) Load(data string) {
+	if f.sharedAt != nil { // a step failed before it was settled
+		clear(f.Variables)
+		f.sharedAt = nil
 	}
-	if tuple, ok := old.(starlark.Tuple); ok && data[0] == tupleTag {
-		var room [4]Value
-		n, data := cutNumber(data[1:])
-		items, same := room[:0], int(n) == len(tuple)
-		for i := range int(n) {
-			var before Value
-			if i < len(tuple) {
-				before = tuple[i]
+	for i, old := range f.Variables {
+		f.Variables[i], data = reload(old, data)
+	}
+}
+
+func reload(old Value, data string) (v Value, rest string) {
+	if list, ok := old.(*starlark.List); ok && data[0] == listTag {
+		if n, data := cutNumber(data[1:]); int(n) == list.Len() {
+			for i := range int(n) {
+				v, data = reload(list.Index(i), data)
+				_ = list.SetIndex(i, v) // it is neither frozen nor being read
 			}
-			v, data = Reload(before, data)
-			_, isTuple := v.(starlark.Tuple) // which == cannot compare
-			_, isFloat := v.(starlark.Float) // whose two zeros it cannot tell apart
-			items, same = append(items, v), same && !isTuple && !isFloat && v == before
-		}
-		if same {
 			return old, data
 		}
-		return append(starlark.Tuple{}, items...), data
 	}
-	if text, ok := old.(starlark.String); ok && data[0] == textTag {
-		if next, rest := cutText(data[1:]); next == string(text) {
-			return old, rest
-		}
+	if rest, ok := cutEqual(old, data); ok {
+		return old, rest
 	}
 	return Decode(data)
+}
+
+// cutEqual reports whether data begins with a value that is made of numbers, texts and tuples.
+func cutEqual(v Value, data string) (rest string, equal bool) {
+	switch v := v.(type) {
+	case starlark.Int:
+		if data[0] == intTag {
+			n, rest := cutNumber(data[1:])
+			own, _ := v.Int64()
+			return rest, own == signed(n)
+		}
+	case starlark.String:
+		if data[0] == textTag {
+			text, rest := cutText(data[1:])
+			return rest, text == string(v)
+		}
+	case starlark.Tuple:
+		if data[0] == tupleTag {
+			n, rest := cutNumber(data[1:])
+			equal = int(n) == len(v)
+			for i := 0; i < len(v) && equal; i++ {
+				rest, equal = cutEqual(v[i], rest)
+			}
+			return rest, equal
+		}
+	}
+	return "", false
 }
 
 // Copy returns a variable of a settled frame with its dicts and sets in order, sharing nothing that can change.

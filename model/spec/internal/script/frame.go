@@ -52,7 +52,7 @@ type Frame struct {
 // Begin readies the frame for a rule or a condition. Only if acting may the code change the node.
 func (f *Frame) Begin(rule *string, acting bool) {
 	f.Rule, f.acting = rule, acting
-	f.work, f.calls, f.stack, f.sharedAt = 0, 0, f.stack[:0], nil
+	f.work, f.calls, f.stack = 0, 0, f.stack[:0]
 }
 
 // Work is the number of operations since Begin.
@@ -156,7 +156,7 @@ func (f *Frame) inspect(at *Site, v Value, depth int) {
 // keep notes that a value is being stored. A fresh one was just made, so that
 // only what it contains can be held elsewhere.
 func (f *Frame) keep(at *Site, v Value, fresh bool) {
-	if _, isInt := v.(starlark.Int); !isInt && !f.unshared(at, v, fresh, 0) {
+	if _, isInt := v.(starlark.Int); !isInt && f.acting && !f.unshared(at, v, fresh, 0) {
 		f.sharedAt = at
 	}
 }
@@ -193,6 +193,7 @@ func (f *Frame) Settle() {
 			f.scratch = f.Encode(at, f.scratch[:0], v)
 			f.Variables[i], _ = Decode(string(f.scratch))
 		}
+		f.sharedAt = nil
 	}
 }
 

@@ -319,8 +319,12 @@ func (f *Frame) slice(at *Site, v, low, high, step Value) Value {
 		}
 		return min(max(i, least), most)
 	}
+	start, end = bound(low, start), bound(high, end)
+	if tuple, ok := v.(starlark.Tuple); ok && stride == 1 && start <= end {
+		return tuple[start:end:end]
+	}
 	var part []Value
-	for i, end := bound(low, start), bound(high, end); (end-i)*stride > 0; i += stride {
+	for i := start; (end-i)*stride > 0; i += stride {
 		part = append(part, items.Index(i))
 	}
 	f.Spend(at, len(part))

@@ -152,8 +152,8 @@ func FuzzCode(f *testing.F) {
 			return
 		}
 		data := string(Append(nil, v))
-		for _, old := range []Value{nil, v, other} {
-			if back, rest := Reload(old, data); rest != "" || string(Append(nil, back)) != data {
+		for _, old := range []Value{nil, Copy(v), Copy(other)} {
+			if back, rest := reload(old, data); rest != "" || string(Append(nil, back)) != data {
 				t.Fatalf("%v comes back as %v", v, back)
 			}
 		}

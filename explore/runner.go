@@ -75,7 +75,7 @@ func (r *runner) runOwn(h *hostTable, id uint32) outcome {
 		if r.moves, err = r.load(r.nodes, h, id, false).Moves(r.moves, r.scope.Grain); err != nil {
 			return err
 		}
-		if n := r.nodes[h.id]; !n.Can(model.TakesSteps) {
+		if n := r.nodes[h.id]; r.model.Hermetic || !n.Can(model.TakesSteps) {
 			return nil
 		}
 		if r.repeat, err = r.load(r.nodes, h, id, true).Moves(r.repeat[:0], r.scope.Grain); err != nil {
@@ -147,7 +147,9 @@ func (r *runner) runTwice(h *hostTable, id uint32, move model.Move, msg model.Me
 	n = r.load(r.nodes, h, id, false)
 	futile = move.Kind == model.PollMove && n.Spinning()
 	if err = n.Do(&r.first, move, msg, r.scope.Grain); err == nil {
-		r.raw = n.AppendState(r.raw[:0])
+		if r.raw = n.AppendState(r.raw[:0]); r.model.Hermetic {
+			return n, futile, nil
+		}
 		err = r.load(r.nodes, h, id, true).Do(&r.second, move, msg, r.scope.Grain)
 	}
 	if errors.Is(err, model.ErrNotEnabled) {

@@ -70,6 +70,9 @@ type Model struct {
 	Properties []Property
 	Rank       *Rank[Message] // nil if none is declared
 	Origin     Origin
+	// Hermetic says that the hosts run in an interpreter that cannot answer one input in
+	// two ways, so the checker need not run each step twice. Go code should leave it false.
+	Hermetic bool
 
 	hostNames  []string
 	timerNames []string

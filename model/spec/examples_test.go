@@ -78,7 +78,9 @@ func counts(r *explore.Result) string {
 
 func TestExamplesHoldAndUseEveryRule(t *testing.T) {
 	for name, n := range map[string]int{"pingpong": 0, "election": 12, "diffusion": 10, "ricart-agrawala": 3, "beeper": 2, "two-phase-commit": 3} {
-		r := check(t, example(t, name, n, nil))
+		m := example(t, name, n, nil)
+		m.Hermetic = false // so that the checker confirms it
+		r := check(t, m)
 		if r.Verdict != explore.Holds || r.NeverRan != nil || r.Dropped != nil {
 			t.Errorf("%s: %s; never ran %v; dropped %v", name, outcome(r), r.NeverRan, r.Dropped)
 		}

@@ -91,7 +91,7 @@ func (f *file) build(n int, settings model.Settings) (*model.Model, error) {
 	}
 	m, err := model.New(def)
 	if err == nil {
-		m.Origin.Hosts, m.Origin.Spec = n, f.content
+		m.Origin.Hosts, m.Origin.Spec, m.Hermetic = n, f.content, true
 	}
 	return m, err
 }

@@ -39,7 +39,7 @@ func Wrap[F any](inner *Model, d LayerDef[F]) (*Model, error) {
 		return nil, err
 	}
 	m := *inner
-	m.wire, m.Rank, m.Origin.Layer = wire, nil, d.Name
+	m.wire, m.Rank, m.Hermetic, m.Origin.Layer = wire, nil, false, d.Name
 	m.layer = &layerDef{
 		name: d.Name,
 		text: func(msg Message) string { return d.Text(inner, unpack[F](wire, msg)) },

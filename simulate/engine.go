@@ -130,8 +130,19 @@ func (e *engine) makeHost(id int) {
 // play takes the turns before a tick, unless something lowers the limit.
 func (e *engine) play(limit int64) {
 	for e.limit = limit; ; {
-		tick := e.schedule.first() >> hostBits
-		if e.wheel.ticks != 0 {
+		first := e.schedule.first()
+		tick := first >> hostBits
+		if only := e.wheel.only; only != noTurn {
+			if only <= first && only>>hostBits < e.limit {
+				e.now, e.wheel.only = only>>hostBits, noTurn
+				h := &e.hosts[only&hostMask]
+				if e.show(h); h.goesOn() {
+					e.advance(h, e.now)
+				}
+				e.spend(1)
+				continue
+			}
+		} else if e.wheel.ticks != 0 {
 			if due := e.wheel.first(e.now); due <= tick && due < e.limit {
 				e.now = due
 				e.turnWheel()
@@ -167,7 +178,7 @@ func (e *engine) turnWheel() {
 				e.takeTurn()
 			}
 			h := &e.hosts[id]
-			if e.show(h); h.open == closed || h.due != never {
+			if e.show(h); h.goesOn() {
 				e.advance(h, e.now)
 			}
 		}

@@ -118,7 +118,9 @@ func (e *engine) deliver(h *host, s *model.Send) {
 	if len(fx.Sends) > 0 {
 		h.due, h.sent = h.began+fx.Sends[0].At, 0
 		if h.due-e.now < wheelTicks && len(fx.Sends) < fuelPerLook {
-			e.wheel.add(h.id, h.due)
+			if e.wheel.ticks != 0 || !e.wheel.addOnly(h.id, h.due) {
+				e.wheel.put(h.id, h.due)
+			}
 		} else {
 			e.spend(len(fx.Sends))
 			e.hold(h)
@@ -129,14 +131,19 @@ func (e *engine) deliver(h *host, s *model.Send) {
 // next is the tick in which the host's next step begins, unless its wait loop falls through first.
 func (h *host) next() int64 { return max(h.free, min(h.arrival, h.code, h.wake)) }
 
+// goesOn reports whether a host needs to advance once it has shown what was due.
+func (h *host) goesOn() bool { return h.open == closed || h.due != never }
+
 // hold schedules a host whose last step has yet to show.
 func (e *engine) hold(h *host) {
 	if h.due == e.now || h.due-e.now >= wheelTicks { // the wheel may be past this tick
 		h.open = closed
-		e.sleep(h, h.due, 1)
+		e.sleep(h, min(h.due, never), 1)
 		return
 	}
-	e.wheel.add(h.id, h.due)
+	if e.wheel.ticks != 0 || !e.wheel.addOnly(h.id, h.due) {
+		e.wheel.put(h.id, h.due)
+	}
 	if min(h.arrival, h.start) == never && h.opens {
 		e.wait(h)
 	} else {
@@ -147,12 +154,16 @@ func (e *engine) hold(h *host) {
 
 // wait schedules a host for its next step.
 func (e *engine) wait(h *host) {
-	t, active := min(h.next(), h.entry), 0
-	if min(h.arrival, h.entry) != never || h.restless || h.inside {
-		active = 1
-	}
-	if h.arrival == never && h.opens {
-		h.open = min(t, e.horizon) - 1
+	t, active := min(max(h.free, min(h.code, h.wake)), h.entry), 1
+	if h.arrival != never {
+		t = min(t, max(h.free, h.arrival))
+	} else {
+		if h.entry == never && !h.restless && !h.inside {
+			active = 0
+		}
+		if h.opens {
+			h.open = min(t, e.horizon) - 1
+		}
 	}
 	e.sleep(h, t, active)
 }
@@ -160,7 +171,7 @@ func (e *engine) wait(h *host) {
 func (e *engine) sleep(h *host, until int64, active int) {
 	e.active += active - h.active
 	h.active = active
-	e.schedule.set(h.id, min(until, never))
+	e.schedule.set(h.id, until)
 }
 
 // poll lets a host poll, if it does, until its next step begins in tick t.

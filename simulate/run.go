@@ -64,7 +64,7 @@ func (e *engine) measure() {
 			e.transmit(h)
 		}
 	}
-	if e.schedule.first()>>hostBits == never && e.wheel.ticks == 0 && e.settled() <= e.Ticks {
+	if e.schedule.first()>>hostBits == never && e.wheel.empty() && e.settled() <= e.Ticks {
 		if r.Rest = e.settled(); e.watcher != nil {
 			e.judgeRest(r.Rest)
 		}

@@ -1,6 +1,9 @@
 package simulate
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // A turn is a tick and a host in one number, so that turns compare by tick and then by host.
 const (
@@ -9,6 +12,7 @@ const (
 	// lastTick ends any run. It leaves room below never for all that can be added to a tick.
 	lastTick = 1 << 46
 	never    = 1 << 48
+	noTurn   = math.MaxInt64
 )
 
 func turnOf(tick int64, host int) int64 { return tick<<hostBits | int64(host) }
@@ -44,18 +48,35 @@ const wheelTicks = 64
 // A wheel holds turns in the next few ticks, as a set of hosts for each. It is much
 // quicker than a schedule, but a turn cannot be taken back.
 type wheel struct {
+	// only is a turn that is kept out of the sets while there is no other, or noTurn.
+	only  int64
 	ticks uint64   // which of the sets are not empty
 	sets  []uint64 // word w of a tick's set is at w*wheelTicks + tick%wheelTicks
 }
 
-func newWheel(hosts int) wheel { return wheel{sets: make([]uint64, (hosts+63)/64*wheelTicks)} }
+func newWheel(hosts int) wheel {
+	return wheel{only: noTurn, sets: make([]uint64, (hosts+63)/64*wheelTicks)}
+}
 
-func (w *wheel) add(host int, tick int64) {
+func (w *wheel) empty() bool { return w.only == noTurn && w.ticks == 0 }
+
+// addOnly adds a turn if the wheel is empty. Otherwise it moves the only one into the sets.
+func (w *wheel) addOnly(host int, tick int64) bool {
+	if w.only == noTurn {
+		w.only = turnOf(tick, host)
+		return true
+	}
+	w.put(int(w.only&hostMask), w.only>>hostBits)
+	w.only = noTurn
+	return false
+}
+
+func (w *wheel) put(host int, tick int64) {
 	w.ticks |= 1 << (tick & (wheelTicks - 1))
 	w.sets[host&^63|int(tick&(wheelTicks-1))] |= 1 << (host & 63)
 }
 
-// first is the first tick with a turn, in a wheel that is not empty.
+// first is the first tick with a turn, in sets that are not all empty.
 func (w *wheel) first(now int64) int64 {
 	return now + int64(bits.TrailingZeros64(bits.RotateLeft64(w.ticks, -int(now))))
 }

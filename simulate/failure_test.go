@@ -215,6 +215,29 @@ func TestHostWithNoEventNeverTransmits(t *testing.T) {
 	}
 }
 
+// A shy host keeps its timer going, and is never ready to request.
+type shy struct{}
+
+func (*shy) Start(c *ctx)           { c.SetTimer(0, 10) }
+func (*shy) Timeout(c *ctx, _ int)  { c.SetTimer(0, 10) }
+func (*shy) Ready() bool            { return false }
+func (*shy) Request(*ctx)           {}
+func (*shy) Release(*ctx)           {}
+func (*shy) Receive(*ctx, int, int) {}
+
+func TestHostThatIsNeverReadyNeverTransmits(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
+	m, err := model.New(model.Def[int]{Name: "shy", Hosts: 2, Host: func(int) model.Host[int] { return new(shy) }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if _, err := simulate.Run(t.Context(), m, scripted(100, 5, 1)); !errors.Is(err, simulate.ErrNeverTransmits) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestFaultsNameTheirStep(t *testing.T) {
 	ask := func(_ *toy, c *ctx) { c.Send(1, 7) }
 	crash := func(*toy, *ctx, int, int) { panic("oh") }

@@ -2,7 +2,7 @@ package simulate
 
 import (
 	"fmt"
-	"slices"
+	"strings"
 
 	"dq/invariants"
 )
@@ -39,10 +39,7 @@ func (e *engine) runOn() {
 }
 
 func (e *engine) awaitFirst() {
-	if !slices.ContainsFunc(e.hostsThat(e.isMeasured), func(id int) bool {
-		h := &e.hosts[id]
-		return h.locks && (h.events.taken > 0 || h.events.next != never)
-	}) {
+	if !e.hasEventBy(never - 1) {
 		e.giveUp("it has no event to serve")
 	}
 	e.play(lastTick)
@@ -56,11 +53,18 @@ func (e *engine) awaitFirst() {
 	}
 }
 
-func (e *engine) isMeasured(h *host) bool { return e.Host == h.id || e.Host == AllHosts }
-
-// hasEvent reports whether a host that has not yet transmitted has an event to serve.
-func (e *engine) hasEvent(h *host) bool {
-	return h.locks && (h.events.taken > 0 || h.events.next <= e.now)
+// hasEventBy reports whether the first event of Config.Host comes by a tick.
+func (e *engine) hasEventBy(tick int64) bool {
+	hosts := e.hosts
+	if e.Host != AllHosts {
+		hosts = hosts[e.Host:][:1]
+	}
+	for i := range hosts {
+		if h := &hosts[i]; h.locks && (h.events.taken > 0 || h.events.next <= tick) {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *engine) giveUp(why string) {
@@ -86,9 +90,9 @@ func (e *engine) transmitLate(s Sample) {
 			e.limit = 0
 		}
 	case e.result.First != nil:
-	case e.isMeasured(&e.hosts[s.Host]):
+	case e.Host == s.Host || e.Host == AllHosts:
 		e.result.First, e.limit = &s, 0
-	case e.hasEvent(&e.hosts[e.Host]):
+	case e.hasEventBy(e.now):
 		if e.passes++; e.passes > e.hopelessPasses() {
 			e.limit = 0
 		}
@@ -103,9 +107,10 @@ func (e *engine) checkStall() {
 	switch {
 	case e.work-e.workThen <= e.hopelessWork() || e.now-e.tickThen <= patience:
 	case e.waiting > 0:
-		hosts := e.hostsThat(isWaiting)
-		v := invariants.Starved(e.model, hosts)
-		v.Text = fmt.Sprintf("%s (the protocol took %d more steps and let no host in)", v.Text, e.hopelessWork())
+		// A run cannot show "for ever", so say what it did show.
+		v := invariants.Starved(e.model, e.hostsThat(isWaiting))
+		who, _, _ := strings.Cut(v.Text, " for ever")
+		v.Text = fmt.Sprintf("%s, and the protocol has let no host in since tick %d", who, e.tickThen)
 		e.fail(v, e.now)
 	default:
 		e.giveUp("it is never ready to request")
@@ -114,7 +119,7 @@ func (e *engine) checkStall() {
 
 // noteProgress restarts the count toward a stall, unless some host is kept from transmitting.
 func (e *engine) noteProgress() {
-	kept := e.waiting > 0 || e.runningOn && e.Host != AllHosts && e.hasEvent(&e.hosts[e.Host])
+	kept := e.waiting > 0 || e.runningOn && e.hasEventBy(e.now)
 	if !kept || e.inside > 0 || e.entries != e.entriesThen {
 		e.workThen, e.tickThen, e.entriesThen = e.work, e.now, e.entries
 	}

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"math/bits"
+	"slices"
 
 	"dq/invariants"
 	"dq/model"
@@ -23,19 +24,17 @@ import (
 // maxAmpleHosts is the size of a hostSet.
 const maxAmpleHosts = 64
 
-// commutes reports whether steps of different hosts are independent in this space.
-// Timers and budgets tie all hosts together, and on an unordered network any send
-// gives its receiver a new step.
-func (sp *space) commutes() bool {
-	if sp.scope.Faulty() || sp.scope.Unordered || len(sp.checks.Constraints) > 0 || len(sp.hosts) > maxAmpleHosts {
-		return false
-	}
-	for _, h := range sp.hosts {
-		if h.timed || h.polls {
-			return false
-		}
-	}
-	return true
+// independent reports whether steps of different hosts commute in this space.
+// Timers, budgets and constraints tie all hosts together, and on an unordered
+// network any send gives its receiver a new step.
+func (sp *space) independent() bool {
+	return !sp.faulty && len(sp.checks.Constraints) == 0 && len(sp.hosts) <= maxAmpleHosts &&
+		!slices.ContainsFunc(sp.hosts, func(h *hostTable) bool { return h.timed })
+}
+
+// reducible reports whether the reduction is worth trying. A wait loop at statement grain is a cycle.
+func (sp *space) reducible() bool {
+	return sp.independent() && !slices.ContainsFunc(sp.hosts, func(h *hostTable) bool { return h.polls })
 }
 
 // links says which hosts can send to which.

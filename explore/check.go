@@ -111,7 +111,7 @@ func checkReduced(ctx context.Context, m *model.Model, o Options, checks invaria
 	} else if stopped != nil {
 		return &Result{Verdict: Incomplete, Stopped: stopped, Covered: -1, Undecided: checks.Names()}, nil
 	}
-	if !o.Reduce || o.Depth != NoDepthLimit || !sp.commutes() {
+	if !o.Reduce || o.Depth != NoDepthLimit || !sp.reducible() {
 		return c.decide(plan{stage: "searching", most: most})
 	}
 	c.links = newLinks(m)

@@ -48,7 +48,10 @@ type expander struct {
 
 func newExpander(sp *space) expander {
 	n := len(sp.hosts)
-	return expander{runner: newRunner(sp), judge: newJudge(sp), ids: make([]uint32, n), phases: make([]model.Phase, n)}
+	return expander{
+		runner: newRunner(sp), judge: newJudge(sp), ids: store.Apart[uint32](n), phases: store.Apart[model.Phase](n),
+		needs: store.Apart[hostSet](n), channels: store.Apart[occupied](64), edges: store.Apart[edge](64), keys: store.Apart[uint64](256),
+	}
 }
 
 // open unpacks a state.
@@ -127,17 +130,22 @@ func (x *expander) expand(movers hostSet) {
 			}
 		}
 	}
-	if x.scope.Unordered || x.scope.Faulty() {
+	if x.faulty {
 		x.expandFaulty()
 		return
 	}
 	for _, c := range x.channels {
 		if movers.has(c.To) {
-			h := x.hosts[c.To]
-			in, rest := x.pop(c.channelTable, c.id)
-			x.follow(h, x.receipt(h, x.ids[c.To], in), c, take{input: in, rest: rest})
+			x.receive(c)
 		}
 	}
+}
+
+// receive adds the edges that take a channel's oldest message.
+func (x *expander) receive(c occupied) {
+	h := x.hosts[c.To]
+	in, rest := x.pop(c.channelTable, c.id)
+	x.follow(h, x.receipt(h, x.ids[c.To], in), c, take{input: in, rest: rest})
 }
 
 func (x *expander) expandFaulty() {
@@ -212,7 +220,10 @@ func (x *expander) add(h *hostTable, o outcome, kind model.MoveKind, from occupi
 			}
 		}
 	}
-	x.edges = append(x.edges, edge{sum, o, t.input, uint16(h.id), kind})
+	// Field by field: a literal would be built on the stack, and stall its own copy.
+	x.edges = append(x.edges, edge{})
+	e := &x.edges[len(x.edges)-1]
+	e.sum, e.outcome, e.input, e.host, e.kind = sum, o, t.input, uint16(h.id), kind
 }
 
 // charge spends the budget of a fault or a timer, and empties a crashed host's channels.
@@ -257,7 +268,7 @@ func (x *expander) activity() invariants.Activity {
 }
 
 // cutBy returns the watched constraint that an edge's state breaks, or -1.
-func (x *expander) cutBy(e edge) (constraint int, err error) {
+func (x *expander) cutBy(e *edge) (constraint int, err error) {
 	old := x.ids[e.host]
 	x.ids[e.host] = e.outcome.next()
 	constraint, err = x.judge.broken(x.ids)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/store"
 	"dq/model"
 )
 
@@ -56,8 +57,7 @@ type drop struct {
 const maxDrops = 8
 
 func (sp *space) newFindings() findings {
-	// The spare capacity keeps two workers' flags off one cache line.
-	flags := func(n int) []bool { return make([]bool, n, n+64) }
+	flags := store.Apart[bool]
 	return findings{
 		drops: map[dropKind]*drop{}, ran: flags(len(sp.labels)), transmitted: flags(len(sp.hosts)),
 		reached: flags(len(sp.watched)), cut: flags(len(sp.watched)),
@@ -83,15 +83,7 @@ func (f *findings) keepFault(next *fault) {
 	}
 }
 
-func (f *findings) noteStep(w *worker, e edge) {
-	effect := w.effects.at(e.outcome.effect())
-	f.ran[effect.label], f.took[e.kind] = true, true
-	if effect.dropped && e.kind == model.ReceiveMove {
-		f.noteDrop(w, e)
-	}
-}
-
-func (f *findings) noteDrop(w *worker, e edge) {
+func (f *findings) noteDrop(w *worker, e *edge) {
 	kind, ok := w.dropKinds[e.input]
 	if !ok {
 		kind = dropKind{int(e.host), w.messageKind(e.input)}
@@ -116,7 +108,7 @@ func (sp *space) messageKind(in uint32) (kind string) {
 }
 
 // admit reports whether an edge's state keeps every constraint.
-func (f *findings) admit(w *worker, e edge) bool {
+func (f *findings) admit(w *worker, e *edge) bool {
 	constraint, err := w.cutBy(e)
 	if err != nil {
 		f.noteFault(w, err, false)

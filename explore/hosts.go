@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"hash/maphash"
 	"sync"
 	"sync/atomic"
 
@@ -19,7 +20,7 @@ type hostTable struct {
 
 	_       [64]byte // keeps writers off the cache line that readers use
 	mu      sync.Mutex
-	ids     map[string]uint32
+	byHash  memo // to a state that may have those bytes
 	details vector[hostDetails]
 }
 
@@ -115,6 +116,9 @@ func (r *runner) receipt(h *hostTable, id, in uint32) outcome {
 		return outcome(o)
 	}
 	o := r.runInput(h, id, in)
+	if o.effect() == branchEffect {
+		r.branching.Store(true)
+	}
 	h.mu.Lock()
 	h.receipts.put(memoKey(id, in), uint64(o))
 	h.mu.Unlock()
@@ -129,9 +133,7 @@ func (r *runner) intern(n *model.Node, raw []byte) uint32 {
 		r.reduced = n.AppendState(r.reduced[:0])
 		raw = r.reduced
 	}
-	h.mu.Lock()
-	id, ok := h.ids[string(raw)]
-	h.mu.Unlock()
+	id, key, ok := h.find(raw, maphash.Bytes(hashSeed, raw)|1)
 	if ok {
 		return id
 	}
@@ -142,7 +144,7 @@ func (r *runner) intern(n *model.Node, raw []byte) uint32 {
 	r.interned.Add(int64(len(raw)))
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if id, ok := h.ids[details.bytes]; ok {
+	if id, key, ok = h.find(raw, key); ok {
 		return id
 	}
 	id = h.states.append(hostState{phase: n.Phase})
@@ -152,9 +154,20 @@ func (r *runner) intern(n *model.Node, raw []byte) uint32 {
 			h.views[p].add(view)
 		}
 	}
-	h.ids[details.bytes] = id
 	r.admit(&h.slot, id)
+	h.byHash.put(key, uint64(id))
 	return id
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// find looks for a state from some key of byHash on. If it is new, it returns the first free key.
+func (h *hostTable) find(bytes []byte, key uint64) (id uint32, free uint64, ok bool) {
+	for ; ; key += 2 {
+		if id, ok := h.byHash.get(key); !ok || h.bytes(uint32(id)) == string(bytes) {
+			return uint32(id), key, ok
+		}
+	}
 }
 
 func (t *viewTable) add(view []byte) {

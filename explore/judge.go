@@ -3,6 +3,7 @@ package explore
 import (
 	"slices"
 
+	"dq/internal/store"
 	"dq/model"
 )
 
@@ -28,7 +29,7 @@ const maxAnswerWords = 4 << 20
 
 func newJudge(sp *space) judge {
 	n := len(sp.hosts)
-	return judge{sp, make([]answerCache, len(sp.watched)), make([]uint32, n), make([]*model.Node, n), make([]uint32, n)}
+	return judge{sp, store.Apart[answerCache](len(sp.watched)), store.Apart[uint32](n), make([]*model.Node, n), make([]uint32, n)}
 }
 
 // holds evaluates watched property p on some host states.

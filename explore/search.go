@@ -37,6 +37,7 @@ type search struct {
 	// transitions count those out of all layers before it, and earlierTransitions of all but the last of those.
 	transitions, earlierTransitions int64
 
+	diamonds  bool        // steps that close a diamond can be left out
 	ampleFrom int         // the first layer with the reduction, or -1
 	revisits  atomic.Bool // some step leads to no later layer, as every cycle has to
 	depthCut  atomic.Bool
@@ -52,6 +53,7 @@ func (c *checker) newSearch(p plan) *search {
 	}
 	c.fit(false)
 	s := &search{checker: c, plan: p, layers: []int{0}, ampleFrom: -1, found: c.newFindings()}
+	s.diamonds = p.until < 0 && c.independent()
 	s.store = store.NewSet(c.arena, c.layout, len(c.workers))
 	return s
 }
@@ -70,6 +72,7 @@ func (s *search) run() error {
 	}
 	for ; ; s.depth++ {
 		s.layers = append(s.layers, s.store.Len())
+		s.store.EndLayer()
 		if s.ample && s.ampleFrom < 0 && s.layerSize(s.depth) > s.tuning.ampleLayer {
 			s.ampleFrom = s.depth
 		}
@@ -98,7 +101,7 @@ func (s *search) seed() error {
 	for part := range slices.Chunk(s.initial, 4096) {
 		for _, initial := range part {
 			key := s.layout.Pack(nil, initial)
-			batch.Put(s.layout.Sum(key), key)
+			batch.Put(s.layout.Sum(key), key, uint8(unknownArrival))
 		}
 		batch.EndChunk(0)
 		_, err := s.store.Add(s.batches)
@@ -121,8 +124,8 @@ func (s *search) expandLayer() (transitions int64, err error) {
 		dropping = s.dropOldLayers()
 	}
 	err = s.sweep(s.depth, s.visit, func(next int) error {
-		for _, batch := range s.batches {
-			transitions += int64(batch.Len())
+		for _, w := range s.workers {
+			transitions += int64(w.batch.Len() + w.skipped)
 		}
 		if dropping {
 			s.store.DropBefore(next)
@@ -219,16 +222,24 @@ func (s *search) visit(w *worker) {
 	if !s.inspect(w) {
 		return
 	}
-	s.successors(w, s.depth)
+	if s.diamonds && s.ampleFrom < 0 {
+		w.skipped += w.expandNew(arrival(s.store.Note(w.number)))
+	} else {
+		s.successors(w, s.depth)
+	}
 	constrained := len(s.checks.Constraints) > 0
-	for i, e := range w.edges {
+	for i := range w.edges {
+		e := &w.edges[i]
 		if e.outcome.effect() == faultEffect {
 			w.found.noteFault(w, *s.faults.at(e.outcome.next()), false)
 			continue
 		}
-		w.found.noteStep(w, e)
+		effect := w.effects.at(e.outcome.effect())
+		if w.found.ran[effect.label], w.found.took[e.kind] = true, true; effect.dropped && e.kind == model.ReceiveMove {
+			w.found.noteDrop(w, e)
+		}
 		if !constrained || w.found.admit(w, e) {
-			w.batch.Put(e.sum, w.keyOf(i))
+			w.batch.Put(e.sum, w.keyOf(i), uint8(arrivalBy(e, effect)))
 		}
 	}
 	w.weight += len(w.keys) + len(w.edges)

@@ -25,7 +25,9 @@ func (s state) at(slot int) uint32 {
 type slot struct {
 	store.Field
 	index int
-	most  uint32 // its highest id so far
+	_     [56]byte // writers change most, and readers should keep their cache line
+	most  uint32   // its highest id so far
+	_     [60]byte
 }
 
 // A space is a model's graph in small numbers. Each host state and each channel's
@@ -38,6 +40,7 @@ type space struct {
 	watched   []*model.Property // the chosen properties, then the constraints
 	canonical bool
 	ranked    bool
+	faulty    bool // a step may do more to a channel than take its oldest message
 	hosts     []*hostTable
 	budgets   budgetTable
 	labels    []string // those that coverage expects; 0 stands for all others
@@ -52,6 +55,9 @@ type space struct {
 	// overflow says that some id does not fit the layout, and so that keys made
 	// since the last fit may be wrong.
 	overflow atomic.Bool
+	// branching says that some receipt has several outcomes.
+	branching atomic.Bool
+	_         [64]byte
 	// interned counts bytes of host states, so that a round cannot outrun the memory check.
 	interned atomic.Int64
 
@@ -83,6 +89,7 @@ func newSpace(m *model.Model, scope model.Scope, checks invariants.Set, reduce b
 	sp := &space{
 		model: m, scope: scope, checks: checks, watched: slices.Concat(checks.Own, checks.Constraints),
 		channels: map[model.Channel]*channelTable{}, inputIDs: map[input]uint32{}, effectIDs: map[string]uint32{},
+		faulty: scope.Faulty() || scope.Unordered,
 		ranked: m.Rank != nil && !scope.Faulty() && !slices.Contains(scope.Requests, model.Unlimited),
 	}
 	for id := range m.Hosts {
@@ -92,7 +99,7 @@ func newSpace(m *model.Model, scope model.Scope, checks invariants.Set, reduce b
 		}
 		_, canonical := n.Host().(model.Canonicalizer)
 		sp.canonical = sp.canonical || canonical && reduce
-		h := &hostTable{id: id, ids: map[string]uint32{}, views: make([]viewTable, len(sp.watched))}
+		h := &hostTable{id: id, views: make([]viewTable, len(sp.watched))}
 		h.polls = n.Can(model.Polls) && scope.Grain == model.StatementGrain
 		h.locks, h.timed = n.Can(model.Locks), n.Can(model.SetsTimers)
 		sp.ranked = sp.ranked && !h.polls

@@ -14,16 +14,17 @@ type worker struct {
 	number    int // of the open state
 	found     findings
 	batch     *store.Batch
+	skipped   int // transitions in this round that needed no key
 	weight    int // words of work in this round
 	scratch   []uint64
 	dropKinds map[uint32]dropKind // by input
-	_         [64]byte
+	_         [128]byte
 }
 
 // A round is the work between two checks of the layout, the memory and the clock.
 // Its batches should fit the processor's caches.
 const (
-	roundWords    = 96 << 10
+	roundWords    = 48 << 10
 	roundInterned = 8 << 20
 	chunkWords    = 256
 )
@@ -53,7 +54,7 @@ func (s *search) sweep(depth int, visit func(w *worker), commit func(next int) e
 			err = commit(next)
 		}
 		for _, w := range s.workers {
-			w.weight = 0
+			w.weight, w.skipped = 0, 0
 			w.batch.Reset()
 		}
 		if err == nil {

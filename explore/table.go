@@ -9,7 +9,9 @@ import (
 // An item may be read by whoever has learnt its number from a memo or a state.
 type vector[T any] struct {
 	items atomic.Pointer[[]T]
+	_     [56]byte // writers change count, and readers should keep their cache line
 	count uint32
+	_     [60]byte
 }
 
 func (v *vector[T]) at(id uint32) *T { return &(*v.items.Load())[id] }
@@ -17,7 +19,7 @@ func (v *vector[T]) at(id uint32) *T { return &(*v.items.Load())[id] }
 // add returns a new item for the caller to fill in, before it lets go of the lock.
 func (v *vector[T]) add() (*T, uint32) {
 	if old := v.items.Load(); old == nil || int(v.count) == len(*old) {
-		grown := make([]T, v.count+v.count/2+4)
+		grown := make([]T, v.count+max(v.count/2, min(2*v.count, 1<<14))+4)
 		if old != nil {
 			copy(grown, *old)
 		}
@@ -37,11 +39,13 @@ func (v *vector[T]) append(item T) uint32 {
 // owner's lock and read with none: a reader that misses a new entry only repeats work.
 type memo struct {
 	entries atomic.Pointer[[]memoEntry]
+	_       [56]byte // as in vector
 	count   int
+	_       [56]byte
 }
 
 type memoEntry struct {
-	key   atomic.Uint64 // 0 if free; stored after value
+	key   uint64 // 0 if free; stored after value, and atomically once readers can see the table
 	value uint64
 }
 
@@ -60,7 +64,7 @@ func (m *memo) get(key uint64) (uint64, bool) {
 	}
 	entries := *table
 	for i := memoHome(key, len(entries)); ; i = (i + 1) & (len(entries) - 1) {
-		switch e := &entries[i]; e.key.Load() {
+		switch e := &entries[i]; atomic.LoadUint64(&e.key) {
 		case key:
 			return e.value, true
 		case 0:
@@ -76,27 +80,29 @@ func (m *memo) put(key, value uint64) {
 	}
 	if table := m.entries.Load(); table == nil || 8*m.count >= 5*len(*table) {
 		grown := make([]memoEntry, max(4, 2<<bits.Len(uint(m.count))))
-		m.each(func(key, value uint64) { place(grown, key, value) })
+		m.each(func(key, value uint64) { *freeEntry(grown, key) = memoEntry{key, value} })
 		m.entries.Store(&grown)
 	}
-	place(*m.entries.Load(), key, value)
+	e := freeEntry(*m.entries.Load(), key)
+	e.value = value
+	atomic.StoreUint64(&e.key, key)
 	m.count++
 }
 
-func place(entries []memoEntry, key, value uint64) {
+func freeEntry(entries []memoEntry, key uint64) *memoEntry {
 	i := memoHome(key, len(entries))
-	for entries[i].key.Load() != 0 {
+	for entries[i].key != 0 {
 		i = (i + 1) & (len(entries) - 1)
 	}
-	entries[i].value = value
-	entries[i].key.Store(key)
+	return &entries[i]
 }
 
+// each needs the owner's lock, or else no writer.
 func (m *memo) each(visit func(key, value uint64)) {
 	if table := m.entries.Load(); table != nil {
-		for i := range *table {
-			if e := &(*table)[i]; e.key.Load() != 0 {
-				visit(e.key.Load(), e.value)
+		for _, e := range *table {
+			if e.key != 0 {
+				visit(e.key, e.value)
 			}
 		}
 	}

@@ -281,6 +281,7 @@ func (n *Node) LoadState(state string, emptyNotNil bool) {
 		n.Timers = append(n.Timers, number())
 	}
 	n.decoder.EmptyNotNil = emptyNotNil
+	n.decoder.Recycle()
 	if n.layer != nil {
 		s := n.layer.state()
 		state = s.codec.Load(&n.decoder, state, s.address)

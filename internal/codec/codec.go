@@ -16,6 +16,8 @@ import (
 type Codec struct {
 	encode func(*Encoder, unsafe.Pointer)
 	decode func(*Decoder, unsafe.Pointer)
+	// numbers are all that there is to a type, if not nil. They need no call each.
+	numbers []number
 }
 
 var codecs sync.Map // reflect.Type to *Codec
@@ -82,6 +84,26 @@ type Decoder struct {
 	// apart, so running code both ways shows whether it does.
 	EmptyNotNil bool
 	in          string
+	// After Recycle, small slices of numbers are cut from block.
+	block []uint64
+	used  int
+}
+
+// Recycle lets later loads reuse the memory of earlier ones, whose values must all be dead.
+func (d *Decoder) Recycle() {
+	const most = 512
+	if want := min(d.used, most); want > len(d.block) {
+		d.block = make([]uint64, want)
+	}
+	d.used = 0
+}
+
+// words returns memory for a slice with no pointers.
+func (d *Decoder) words(n int) unsafe.Pointer {
+	if d.used += n; n == 0 || d.used > len(d.block) {
+		return unsafe.Pointer(unsafe.SliceData(make([]uint64, n)))
+	}
+	return unsafe.Pointer(&d.block[d.used-n])
 }
 
 // Load overwrites the value at p with the one that src begins with, and returns
@@ -92,16 +114,9 @@ func (c *Codec) Load(d *Decoder, src string, p unsafe.Pointer) string {
 	return d.in
 }
 
-func (d *Decoder) uint() uint64 {
-	var v uint64
-	for i, shift := 0, 0; ; i, shift = i+1, shift+7 {
-		b := d.in[i]
-		v |= uint64(b&0x7f) << (shift & 63)
-		if b < 0x80 {
-			d.in = d.in[i+1:]
-			return v
-		}
-	}
+func (d *Decoder) uint() (v uint64) {
+	v, d.in = uvarint(d.in)
+	return v
 }
 
 func (d *Decoder) text() string {

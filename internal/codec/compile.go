@@ -50,8 +50,8 @@ func (cs compiler) build(t reflect.Type, path string) (Codec, error) {
 	switch t.Kind() {
 	case reflect.String:
 		return Codec{
-			func(e *Encoder, p unsafe.Pointer) { e.text(*(*string)(p)) },
-			func(d *Decoder, p unsafe.Pointer) { *(*string)(p) = d.text() },
+			encode: func(e *Encoder, p unsafe.Pointer) { e.text(*(*string)(p)) },
+			decode: func(d *Decoder, p unsafe.Pointer) { *(*string)(p) = d.text() },
 		}, nil
 	case reflect.Struct:
 		return cs.structCodec(t, path)
@@ -63,30 +63,14 @@ func (cs compiler) build(t reflect.Type, path string) (Codec, error) {
 	if !isNumber(t) {
 		return Codec{}, fmt.Errorf("%s is a %s, which cannot be captured as state; tag the field `dq:\"-\"` if it never changes", path, t.Kind())
 	}
-	switch t.Size() {
-	case 1:
-		return numberCodec[uint8](), nil
-	case 2:
-		return numberCodec[uint16](), nil
-	case 4:
-		return numberCodec[uint32](), nil
-	}
-	return numberCodec[uint64](), nil
+	return numbersCodec([]number{{size: t.Size()}}), nil
 }
 
 func isNumber(t reflect.Type) bool { return reflect.Bool <= t.Kind() && t.Kind() <= reflect.Float64 }
 
-// numberCodec adds one, so that the common -1 takes a single byte.
-func numberCodec[T uint8 | uint16 | uint32 | uint64]() Codec {
-	return Codec{
-		func(e *Encoder, p unsafe.Pointer) { e.uint(uint64(*(*T)(p) + 1)) },
-		func(d *Decoder, p unsafe.Pointer) { *(*T)(p) = T(d.uint()) - 1 },
-	}
-}
-
 func selfCodec(t reflect.Type) Codec {
 	return Codec{
-		func(e *Encoder, p unsafe.Pointer) {
+		encode: func(e *Encoder, p unsafe.Pointer) {
 			start := len(e.out)
 			out, err := reflect.NewAt(t, p).Interface().(selfCoding).AppendBinary(e.out)
 			if err != nil {
@@ -100,7 +84,7 @@ func selfCodec(t reflect.Type) Codec {
 			copy(e.out[start+n:], e.out[start:len(out)])
 			copy(e.out[start:], size[:n])
 		},
-		func(d *Decoder, p unsafe.Pointer) {
+		decode: func(d *Decoder, p unsafe.Pointer) {
 			if err := reflect.NewAt(t, p).Interface().(selfCoding).UnmarshalBinary([]byte(d.text())); err != nil {
 				panic(err)
 			}
@@ -114,6 +98,7 @@ func (cs compiler) structCodec(t reflect.Type, path string) (Codec, error) {
 		offset uintptr
 	}
 	var fields []field
+	numbers, flat := []number{}, true
 	for f := range t.Fields() {
 		if Skipped(f) {
 			continue
@@ -123,16 +108,22 @@ func (cs compiler) structCodec(t reflect.Type, path string) (Codec, error) {
 			return Codec{}, err
 		}
 		if f.Type.Size() > 0 {
-			fields = append(fields, field{c, f.Offset})
+			fields, flat = append(fields, field{c, f.Offset}), flat && c.numbers != nil
+		}
+		for _, n := range c.numbers {
+			numbers = append(numbers, number{f.Offset + n.offset, n.size})
 		}
 	}
+	if flat {
+		return numbersCodec(numbers), nil
+	}
 	return Codec{
-		func(e *Encoder, p unsafe.Pointer) {
+		encode: func(e *Encoder, p unsafe.Pointer) {
 			for _, f := range fields {
 				f.encode(e, unsafe.Add(p, f.offset))
 			}
 		},
-		func(d *Decoder, p unsafe.Pointer) {
+		decode: func(d *Decoder, p unsafe.Pointer) {
 			for _, f := range fields {
 				f.decode(d, unsafe.Add(p, f.offset))
 			}
@@ -153,8 +144,8 @@ func (cs compiler) containerCodec(t reflect.Type, path string) (Codec, error) {
 	case reflect.Array:
 		n := t.Len()
 		return Codec{
-			func(e *Encoder, p unsafe.Pointer) { each.encodeAll(e, p, n) },
-			func(d *Decoder, p unsafe.Pointer) { each.decodeAll(d, p, n) },
+			encode: func(e *Encoder, p unsafe.Pointer) { each.encodeAll(e, p, n) },
+			decode: func(d *Decoder, p unsafe.Pointer) { each.decodeAll(d, p, n) },
 		}, nil
 	case reflect.Slice:
 		return sliceCodec(t, each), nil
@@ -195,12 +186,20 @@ type elements struct {
 }
 
 func (el elements) encodeAll(e *Encoder, p unsafe.Pointer, n int) {
+	if el.numbers != nil {
+		e.numbers(el.numbers, p, n, el.size)
+		return
+	}
 	for i := range uintptr(n) {
 		el.encode(e, unsafe.Add(p, i*el.size))
 	}
 }
 
 func (el elements) decodeAll(d *Decoder, p unsafe.Pointer, n int) {
+	if el.numbers != nil {
+		d.numbers(el.numbers, p, n, el.size)
+		return
+	}
 	for i := range uintptr(n) {
 		el.decode(d, unsafe.Add(p, i*el.size))
 	}
@@ -212,22 +211,20 @@ type sliceHeader struct {
 }
 
 func sliceCodec(t reflect.Type, each elements) Codec {
-	allocate := func(n int) unsafe.Pointer { return reflect.MakeSlice(t, n, n).UnsafePointer() }
+	allocate := func(_ *Decoder, n int) unsafe.Pointer { return reflect.MakeSlice(t, n, n).UnsafePointer() }
 	if Flat(t.Elem()) {
-		allocate = func(n int) unsafe.Pointer {
-			return unsafe.Pointer(unsafe.SliceData(make([]uint64, (uintptr(n)*each.size+7)/8)))
-		}
+		allocate = func(d *Decoder, n int) unsafe.Pointer { return d.words((n*int(each.size) + 7) / 8) }
 	}
 	return Codec{
-		func(e *Encoder, p unsafe.Pointer) {
+		encode: func(e *Encoder, p unsafe.Pointer) {
 			s := (*sliceHeader)(p)
 			e.uint(uint64(s.len))
 			each.encodeAll(e, s.data, s.len)
 		},
-		func(d *Decoder, p unsafe.Pointer) {
+		decode: func(d *Decoder, p unsafe.Pointer) {
 			var s sliceHeader
 			if n := int(d.uint()); n > 0 || d.EmptyNotNil {
-				s = sliceHeader{allocate(n), n, n}
+				s = sliceHeader{allocate(d, n), n, n}
 				each.decodeAll(d, s.data, n)
 			}
 			*(*sliceHeader)(p) = s
@@ -237,7 +234,7 @@ func sliceCodec(t reflect.Type, each elements) Codec {
 
 func pointerCodec(t reflect.Type, elem *Codec, path string) Codec {
 	return Codec{
-		func(e *Encoder, p unsafe.Pointer) {
+		encode: func(e *Encoder, p unsafe.Pointer) {
 			target := *(*unsafe.Pointer)(p)
 			if target == nil {
 				e.uint(0)
@@ -249,7 +246,7 @@ func pointerCodec(t reflect.Type, elem *Codec, path string) Codec {
 			e.uint(1)
 			elem.encode(e, target)
 		},
-		func(d *Decoder, p unsafe.Pointer) {
+		decode: func(d *Decoder, p unsafe.Pointer) {
 			var target unsafe.Pointer
 			if d.uint() != 0 {
 				target = reflect.New(t.Elem()).UnsafePointer()
@@ -273,7 +270,7 @@ func interfaceCodec(t reflect.Type, path string) Codec {
 		return c
 	}
 	return Codec{
-		func(e *Encoder, p unsafe.Pointer) {
+		encode: func(e *Encoder, p unsafe.Pointer) {
 			v := reflect.NewAt(t, p).Elem().Elem()
 			if !v.IsValid() {
 				e.text("")
@@ -288,7 +285,7 @@ func interfaceCodec(t reflect.Type, path string) Codec {
 			held.Elem().Set(v)
 			codecOf(v.Type()).encode(e, held.UnsafePointer())
 		},
-		func(d *Decoder, p unsafe.Pointer) {
+		decode: func(d *Decoder, p unsafe.Pointer) {
 			v := reflect.NewAt(t, p).Elem()
 			v.SetZero()
 			if dynamic, ok := dynamicTypes.Load(d.text()); ok {

@@ -28,7 +28,7 @@ func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
 		return &cursor{key: k.Elem(), value: v.Elem(), keyAt: k.UnsafePointer(), valAt: v.UnsafePointer()}
 	}}
 	return Codec{
-		func(e *Encoder, p unsafe.Pointer) {
+		encode: func(e *Encoder, p unsafe.Pointer) {
 			m := reflect.NewAt(t, p).Elem()
 			if m.IsNil() {
 				e.uint(0)
@@ -49,7 +49,7 @@ func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
 			c.sort(e.out[start:])
 			cursors.Put(c)
 		},
-		func(d *Decoder, p unsafe.Pointer) {
+		decode: func(d *Decoder, p unsafe.Pointer) {
 			n := int(d.uint()) - 1
 			if n < 0 {
 				*(*unsafe.Pointer)(p) = nil

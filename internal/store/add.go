@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"math"
 	"math/bits"
 )
@@ -49,11 +50,11 @@ func (s *Set) Add(batches []*Batch) (oldest int, err error) {
 			oldest = min(oldest, x.oldest)
 		}
 	}
-	if err := s.log.reserve(numbers[chunks] - s.log.count); err != nil {
+	if err := cmp.Or(s.log.reserve(numbers[chunks]-s.log.count), s.open.reserve(s.arena, numbers[chunks])); err != nil {
 		return 0, err
 	}
 	Parallel(len(batches), keys > parallelKeys, func(worker int) {
-		cursors := make([]int, len(s.shards))
+		cursors := Apart[int](len(s.shards))
 		for i, chunk := range batches[worker].chunks {
 			s.file(batches[worker], i, numbers[chunk-first], cursors)
 		}
@@ -65,10 +66,10 @@ func (s *Set) Add(batches []*Batch) (oldest int, err error) {
 // sift gives a slot to each new key of a shard. Until the key is filed, the slot's
 // ref counts down from the top and names a pending key.
 func (s *Set) sift(shard int, order []chunkRef) {
-	x, words := s.shards[shard], s.layout.Words
+	x := s.shards[shard]
 	x.fresh, x.pending, x.oldest = x.fresh[:0], x.pending[:0], s.log.count
 	filed := (s.log.count - s.base) >> s.shift
-	for _, chunk := range order {
+	for number, chunk := range order {
 		from, to := chunk.batch.bounds(chunk.i, shard)
 		before := len(x.pending)
 		for candidates := chunk.batch.byShard[shard][from:to]; len(candidates) > 0; {
@@ -76,8 +77,7 @@ func (s *Set) sift(shard int, order []chunkRef) {
 			candidates = candidates[len(part):]
 			x.warm(part)
 			for i := range part {
-				c := &part[i]
-				s.siftKey(x, c, chunk.batch.keys[int(c.key)*words:][:words], filed)
+				s.siftKey(x, &part[i], order, number, filed)
 			}
 		}
 		x.fresh = append(x.fresh, len(x.pending)-before)
@@ -85,16 +85,19 @@ func (s *Set) sift(shard int, order []chunkRef) {
 	x.count += len(x.pending)
 }
 
-func (s *Set) siftKey(x *shard, c *candidate, key []uint64, filed int) {
+func (s *Set) siftKey(x *shard, c *candidate, order []chunkRef, chunk, filed int) {
+	words := s.layout.Words
+	keyAt := func(p pendingKey) []uint64 { return order[p.chunk].batch.keys[int(p.key)*words:][:words] }
+	own := pendingKey{uint32(chunk), c.key}
 	tag := tagOf(c.hash)
 	for i := x.home(c.hash); ; i = x.after(i) {
 		b := &x.buckets[i]
 		for m := b.matches(tag); m != 0; m &= m - 1 {
 			if ref := b.ref(slotOf(m)); ref > filed {
-				if equal(x.pending[maxRef-ref], key) {
+				if equal(keyAt(x.pending[maxRef-ref]), keyAt(own)) {
 					return
 				}
-			} else if number := s.search(key, ref); number >= 0 {
+			} else if number := s.search(keyAt(own), ref); number >= 0 {
 				x.oldest = min(x.oldest, number)
 				return
 			}
@@ -102,8 +105,8 @@ func (s *Set) siftKey(x *shard, c *candidate, key []uint64, filed int) {
 		if !b.full() {
 			slot := b.claim(tag)
 			b.setRef(slot, maxRef-len(x.pending))
-			x.pending = append(x.pending, key)
-			c.hash, c.slot = uint64(i), uint32(slot+1) // filing needs the bucket, and no more the hash
+			x.pending = append(x.pending, own)
+			c.hash, c.slot = uint64(i), uint8(slot+1) // filing needs the bucket, and no more the hash
 			return
 		}
 	}
@@ -123,6 +126,7 @@ func (s *Set) file(b *Batch, i, number int, cursors []int) {
 		for w, word := range b.keys[int(c.key)*words:][:words] {
 			dst[w] = word
 		}
+		s.open.bytes[number-s.open.first] = c.note
 		number++
 	}
 }
@@ -186,7 +190,7 @@ func (s *Set) hashKeys(b *Batch, from, to int) {
 	var scratch []uint64
 	for from+b.Len() < to {
 		for keys := s.Read(from+b.Len(), to, &scratch); len(keys) > 0; keys = keys[s.layout.Words:] {
-			b.putHash(hashOf(s.layout.Sum(keys)), b.Len())
+			b.putHash(hashOf(s.layout.Sum(keys)), 0)
 		}
 	}
 }

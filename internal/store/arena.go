@@ -48,8 +48,11 @@ func (a *Arena) Check() error {
 	return nil
 }
 
-// hugePage is the size from which blocks leave the heap.
-const hugePage = 2 << 20
+const (
+	hugePage = 2 << 20
+	// mapFrom is the size from which blocks leave the heap. One huge page costs less than so many small ones.
+	mapFrom = hugePage / 8
+)
 
 // Alloc returns n zero values of a type with no pointers. Pass the same slice to Free.
 func Alloc[T any](a *Arena, n int) ([]T, error) {
@@ -57,7 +60,7 @@ func Alloc[T any](a *Arena, n int) ([]T, error) {
 	if a.Used()+int64(size) > a.budget {
 		return nil, ErrFull
 	}
-	if size < hugePage || !canMap {
+	if size < mapFrom || !canMap {
 		a.heap.Add(int64(size))
 		return make([]T, n), nil
 	}
@@ -71,7 +74,7 @@ func Alloc[T any](a *Arena, n int) ([]T, error) {
 
 // Free returns a block from Alloc.
 func Free[T any](a *Arena, block []T) {
-	if size := sizeOf[T](cap(block)); size >= hugePage && canMap {
+	if size := sizeOf[T](cap(block)); size >= mapFrom && canMap {
 		unmapBlock(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(block))), size))
 		a.mapped.Add(-int64(size))
 	}
@@ -81,7 +84,7 @@ func Free[T any](a *Arena, block []T) {
 func sizeOf[T any](n int) int {
 	var value T
 	size := n * int(unsafe.Sizeof(value))
-	if size < hugePage {
+	if size < mapFrom || !canMap {
 		return size
 	}
 	return (size + hugePage - 1) / hugePage * hugePage

@@ -1,6 +1,10 @@
 package store
 
-import "sync"
+import (
+	"slices"
+	"sync"
+	"unsafe"
+)
 
 // A Batch is what one worker offers to a Set in a round. It comes in numbered
 // chunks, and the set takes the chunks of all batches in the order of those numbers.
@@ -11,30 +15,31 @@ type Batch struct {
 	chunks  []int
 	// ends has, for each chunk, the length of each of byShard and then of shardOf.
 	ends []int
-	_    [64]byte
+	_    [128]byte
 }
 
 type candidate struct {
 	hash uint64
 	key  uint32 // its place in the batch
-	slot uint32 // after sifting: 1 plus its slot in its bucket, or 0 if it is no new key
+	note uint8
+	slot uint8 // after sifting: 1 plus its slot in its bucket, or 0 if it is no new key
 }
 
 // MaxWorkers is the most workers that can fill a Set.
 const MaxWorkers = 256
 
 // NewBatch returns an empty batch, for a set with so many workers.
-func NewBatch(workers int) *Batch { return &Batch{byShard: make([][]candidate, workers, workers+3)} }
+func NewBatch(workers int) *Batch { return &Batch{byShard: Apart[[]candidate](workers)} }
 
-// Put adds a key with its Sum.
-func (b *Batch) Put(sum uint64, key []uint64) {
-	b.putHash(hashOf(sum), len(b.shardOf))
+// Put adds a key with its Sum and a note.
+func (b *Batch) Put(sum uint64, key []uint64, note uint8) {
+	b.putHash(hashOf(sum), note)
 	b.keys = AppendKey(b.keys, key)
 }
 
-func (b *Batch) putHash(hash uint64, key int) {
+func (b *Batch) putHash(hash uint64, note uint8) {
 	shard := shardOf(hash, len(b.byShard))
-	b.byShard[shard] = append(b.byShard[shard], candidate{hash: hash, key: uint32(key)})
+	b.byShard[shard] = append(b.byShard[shard], candidate{hash: hash, key: uint32(len(b.shardOf)), note: note})
 	b.shardOf = append(b.shardOf, uint8(shard))
 }
 
@@ -43,11 +48,23 @@ func (b *Batch) Len() int { return len(b.shardOf) }
 
 // EndChunk numbers the keys since the last call. A round's numbers must leave no gap.
 func (b *Batch) EndChunk(number int) {
+	// Growing in leaps makes less garbage than append's small steps.
+	b.keys, b.shardOf = roomy(b.keys), roomy(b.shardOf)
+	for shard, candidates := range b.byShard {
+		b.byShard[shard] = roomy(candidates)
+	}
 	b.chunks = append(b.chunks, number)
 	for _, candidates := range b.byShard {
 		b.ends = append(b.ends, len(candidates))
 	}
 	b.ends = append(b.ends, len(b.shardOf))
+}
+
+func roomy[T any](items []T) []T {
+	if 4*len(items) > 3*cap(items) {
+		return slices.Grow(items, 2*len(items))
+	}
+	return items
 }
 
 // bounds returns where a batch's ith chunk lies in a shard's candidates or, for
@@ -66,6 +83,14 @@ func (b *Batch) Reset() {
 	for shard := range b.byShard {
 		b.byShard[shard] = b.byShard[shard][:0]
 	}
+}
+
+// Apart makes a slice that shares no cache line with any other. Small slices lie
+// side by side, and two workers that write to neighbours take turns at the line.
+func Apart[T any](n int) []T {
+	var item T
+	pad := 1 + 128/int(unsafe.Sizeof(item))
+	return make([]T, n+2*pad)[pad : pad+n : pad+n]
 }
 
 // Parallel calls work with each number below n: at once if that is worth it, or else in turn.

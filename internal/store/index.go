@@ -64,11 +64,14 @@ type shard struct {
 	sink    uint64 // keeps the compiler from removing the loads of warm
 
 	// Of the round under way:
-	pending [][]uint64 // the new keys
-	fresh   []int      // how many of them each chunk gave
-	oldest  int        // the lowest number of a key that came again
+	pending []pendingKey // the new keys
+	fresh   []int        // how many of them each chunk gave
+	oldest  int          // the lowest number of a key that came again
 	_       [64]byte
 }
+
+// A pendingKey is a key's place among the round's chunks.
+type pendingKey struct{ chunk, key uint32 }
 
 // capacity is how many keys the shard takes before probes grow long.
 func (x *shard) capacity() int { return len(x.buckets) * bucketSlots * 9 / 10 }
@@ -116,12 +119,12 @@ func (x *shard) addAll(candidates []candidate, offset int, shift uint) {
 // since the keys have all that is needed to fill the new ones.
 func (x *shard) reset(a *Arena, n int) (err error) {
 	x.count = 0
-	want := n*10/9/bucketSlots + 2
+	want := sizeOf[bucket](n*10/9/bucketSlots+2) / 64
 	if want <= len(x.buckets) && len(x.buckets) <= 2*want {
 		clear(x.buckets)
 		return nil
 	}
 	Free(a, x.buckets)
-	x.buckets, err = Alloc[bucket](a, sizeOf[bucket](want)/64)
+	x.buckets, err = Alloc[bucket](a, want)
 	return err
 }

@@ -31,7 +31,7 @@ func (l *log) reserve(n int) error {
 		}
 		keys := l.pageKeys()
 		if room < keys {
-			keys = min(keys, 4*(l.count+n))
+			keys = min(keys, sizeOf[uint64](4*(l.count+n)*l.layout.Words)/8/l.layout.Words)
 		}
 		page, err := Alloc[uint64](l.arena, keys*l.layout.Words)
 		if err != nil {

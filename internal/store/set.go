@@ -4,11 +4,12 @@ package store
 // does not depend on the number of workers, and keeps a state beside its siblings.
 // Any number of goroutines may read a set while none changes it.
 type Set struct {
-	arena  *Arena
-	layout *Layout
-	cold   cold // the keys from first up to log.first
-	log    log  // the rest
-	first  int
+	arena        *Arena
+	layout       *Layout
+	cold         cold // the keys from first up to log.first
+	log          log  // the rest
+	first        int
+	open, closed notes
 
 	// The index is split by hash, a shard for each worker, and covers the keys from base on.
 	shards []*shard
@@ -129,6 +130,9 @@ func (s *Set) cool() error {
 func (s *Set) Free() {
 	s.log.free()
 	s.cold.free()
+	Free(s.arena, s.open.bytes)
+	Free(s.arena, s.closed.bytes)
+	s.open, s.closed = notes{}, notes{}
 	for _, x := range s.shards {
 		Free(s.arena, x.buckets)
 		x.buckets = nil

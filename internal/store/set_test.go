@@ -63,7 +63,8 @@ func (m *mirror) round(workers, keys int) {
 		b := batches[m.dice.IntN(workers)]
 		for range 100 {
 			state := m.draw()
-			b.Put(m.key(state))
+			sum, key := m.key(state)
+			b.Put(sum, key, 0)
 			if number, ok := m.numbers[name(state)]; ok {
 				oldest = min(oldest, number)
 			} else {

@@ -137,7 +137,7 @@ func (e *engine) play(limit int64) {
 				e.now, e.wheel.only = only>>hostBits, noTurn
 				h := &e.hosts[only&hostMask]
 				if e.show(h); h.goesOn() {
-					e.advance(h, e.now)
+					e.goOn(h)
 				}
 				e.spend(1)
 				continue
@@ -179,7 +179,7 @@ func (e *engine) turnWheel() {
 			}
 			h := &e.hosts[id]
 			if e.show(h); h.goesOn() {
-				e.advance(h, e.now)
+				e.goOn(h)
 			}
 		}
 	}

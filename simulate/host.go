@@ -1,6 +1,10 @@
 package simulate
 
-import "dq/model"
+import (
+	"slices"
+
+	"dq/model"
+)
 
 // A host is a node, and where it stands in time.
 type host struct {
@@ -77,10 +81,9 @@ func (e *engine) advance(h *host, now int64) {
 		e.poll(h, t)
 		switch e.spend(1); {
 		case h.arrival <= t:
-			e.doing, e.doer = model.ReceiveMove, h.id
-			from, port, m := h.pop()
-			h.node.Receive(&h.effects, from, port, m)
-			e.finish(h, from)
+			if e.receive(h); h.parcels.len() >= leastBatch && h.due != never && !h.watched {
+				e.receiveBatch(h)
+			}
 		case h.wake <= t:
 			e.takeOwn(h)
 		case !h.inside:
@@ -92,6 +95,34 @@ func (e *engine) advance(h *host, now int64) {
 			e.release(h)
 		}
 	}
+}
+
+func (e *engine) receive(h *host) {
+	e.doing, e.doer = model.ReceiveMove, h.id
+	from, port, m := h.pop()
+	h.node.Receive(&h.effects, from, port, m)
+	e.finish(h, from)
+}
+
+// A batch begins with at least so many messages in the inbox, and ends after so many sends.
+const leastBatch, mostBatch = 8, 32
+
+// receiveBatch goes on receiving, back to back, although the last step has yet to
+// show, and then makes all the sends look like those of one step. Many hosts that
+// took turns message by message would keep pushing each other out of the cache.
+func (e *engine) receiveBatch(h *host) {
+	fx, began, due := &h.effects, h.began, h.due
+	batch := slices.Grow(fx.Sends, max(mostBatch-len(fx.Sends), 0))
+	for h.arrival <= h.free && h.free < e.horizon && h.start == never && len(batch) < mostBatch {
+		h.began, fx.Sends = h.free, batch[len(batch):]
+		e.receive(h)
+		for i := range fx.Sends {
+			fx.Sends[i].At += h.began - began
+		}
+		batch = append(batch, fx.Sends...) // which are mostly there already
+		e.fuel--
+	}
+	fx.Sends, h.began, h.due = batch, began, due
 }
 
 // deliver gives a host one of the sender's messages. Most hosts are open to it, and
@@ -131,8 +162,17 @@ func (e *engine) deliver(h *host, s *model.Send) {
 // next is the tick in which the host's next step begins, unless its wait loop falls through first.
 func (h *host) next() int64 { return max(h.free, min(h.arrival, h.code, h.wake)) }
 
-// goesOn reports whether a host needs to advance once it has shown what was due.
+// goesOn reports whether a host has more to do once it has shown what was due.
 func (h *host) goesOn() bool { return h.open == closed || h.due != never }
+
+// goOn is advance for a host whose turn came from the wheel, and so needs no other turn set.
+func (e *engine) goOn(h *host) {
+	if h.due-e.now >= wheelTicks {
+		e.advance(h, e.now)
+	} else if e.wheel.ticks != 0 || !e.wheel.addOnly(h.id, h.due) {
+		e.wheel.put(h.id, h.due)
+	}
+}
 
 // hold schedules a host whose last step has yet to show.
 func (e *engine) hold(h *host) {

@@ -87,6 +87,7 @@ type queue[T any] struct {
 	head, tail int
 }
 
+func (q *queue[T]) len() int    { return q.tail - q.head }
 func (q *queue[T]) empty() bool { return q.head == q.tail }
 func (q *queue[T]) full() bool  { return q.tail-q.head == len(q.ring) }
 func (q *queue[T]) first() *T   { return &q.ring[q.head&(len(q.ring)-1)] }

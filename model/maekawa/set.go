@@ -7,18 +7,25 @@ type set []int
 
 func (s set) has(host int) bool { return slices.Contains(s, host) }
 
+// add and remove pass over the whole set. It is small, and a search that stops at
+// a place that cannot be predicted takes longer.
 func (s *set) add(host int) {
-	if n := len(*s); n == 0 || (*s)[n-1] < host {
-		*s = append(*s, host)
-	} else if i, found := slices.BinarySearch(*s, host); !found {
-		*s = slices.Insert(*s, i, host)
+	if s.has(host) {
+		return
 	}
+	for i, member := range *s {
+		(*s)[i], host = min(member, host), max(member, host)
+	}
+	*s = append(*s, host)
 }
 
 func (s *set) remove(host int) {
-	if i := slices.Index(*s, host); i >= 0 {
-		*s = slices.Delete(*s, i, i+1)
+	hosts, kept := *s, 0
+	for _, member := range hosts {
+		hosts[kept] = member
+		kept += int(min(uint(member^host), 1))
 	}
+	*s = hosts[:kept]
 }
 
 func (s *set) pop() int {

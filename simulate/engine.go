@@ -155,16 +155,11 @@ func (e *engine) play(limit int64) {
 			return
 		}
 		e.now = tick
-		e.takeTurn()
-	}
-}
-
-// takeTurn takes the first turn of the schedule, which is in the present tick.
-func (e *engine) takeTurn() {
-	if id := int(e.schedule.first() & hostMask); id < len(e.hosts) {
-		e.advance(&e.hosts[id], e.now)
-	} else {
-		e.land()
+		if id := int(first & hostMask); id < len(e.hosts) {
+			e.advance(&e.hosts[id], tick)
+		} else {
+			e.land()
+		}
 	}
 }
 
@@ -175,7 +170,7 @@ func (e *engine) turnWheel() {
 		for e.wheel.sets[i] = 0; set != 0; set &= set - 1 {
 			id := i&^63 | bits.TrailingZeros64(set)
 			for e.schedule.first() < turnOf(e.now, id) {
-				e.takeTurn()
+				e.advance(&e.hosts[e.schedule.first()&hostMask], e.now)
 			}
 			h := &e.hosts[id]
 			if e.show(h); h.goesOn() {

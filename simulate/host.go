@@ -1,10 +1,6 @@
 package simulate
 
-import (
-	"slices"
-
-	"dq/model"
-)
+import "dq/model"
 
 // A host is a node, and where it stands in time.
 type host struct {
@@ -72,16 +68,27 @@ func (e *engine) advance(h *host, now int64) {
 			return
 		}
 		if h.entry <= t {
-			if e.fallThrough(h); h.start == now {
-				e.transmit(h)
-				h.due = never
+			if e.fallThrough(h); h.start != now {
+				continue
+			}
+			e.transmit(h)
+			// With no hold, the release is mostly what comes next.
+			if h.due = never; h.code == now && min(h.arrival, h.wake) > now {
+				h.began = now
+				e.release(h)
 			}
 			continue
 		}
-		e.poll(h, t)
+		if e.record != nil {
+			e.recordPolls(h, t)
+		}
+		h.pollUntil(t)
 		switch e.spend(1); {
 		case h.arrival <= t:
-			if e.receive(h); h.parcels.len() >= leastBatch && h.due != never && !h.watched {
+			e.doing, e.doer = model.ReceiveMove, h.id
+			from, port, m := h.pop()
+			h.node.Receive(&h.effects, from, port, m)
+			if e.finish(h, from); h.parcels.len() >= leastBatch && !h.watched {
 				e.receiveBatch(h)
 			}
 		case h.wake <= t:
@@ -97,40 +104,16 @@ func (e *engine) advance(h *host, now int64) {
 	}
 }
 
-func (e *engine) receive(h *host) {
-	e.doing, e.doer = model.ReceiveMove, h.id
-	from, port, m := h.pop()
-	h.node.Receive(&h.effects, from, port, m)
-	e.finish(h, from)
-}
-
-// A batch begins with at least so many messages in the inbox, and ends after so many sends.
-const leastBatch, mostBatch = 8, 32
-
-// receiveBatch goes on receiving, back to back, although the last step has yet to
-// show, and then makes all the sends look like those of one step. Many hosts that
-// took turns message by message would keep pushing each other out of the cache.
-func (e *engine) receiveBatch(h *host) {
-	fx, began, due := &h.effects, h.began, h.due
-	batch := slices.Grow(fx.Sends, max(mostBatch-len(fx.Sends), 0))
-	for h.arrival <= h.free && h.free < e.horizon && h.start == never && len(batch) < mostBatch {
-		h.began, fx.Sends = h.free, batch[len(batch):]
-		e.receive(h)
-		for i := range fx.Sends {
-			fx.Sends[i].At += h.began - began
-		}
-		batch = append(batch, fx.Sends...) // which are mostly there already
-		e.fuel--
-	}
-	fx.Sends, h.began, h.due = batch, began, due
-}
-
 // deliver gives a host one of the sender's messages. Most hosts are open to it, and
 // nothing follows for their own code, so this is post and advance with all else left out.
 func (e *engine) deliver(h *host, s *model.Send) {
 	t := max(e.arrival, h.free)
 	if t > h.open || h.due != never {
-		e.route(h, s)
+		if e.plainNetwork {
+			e.post(h, e.arrival, e.sender, s)
+		} else {
+			e.route(h, s)
+		}
 		return
 	}
 	h.spinner.Pass(t - h.free)
@@ -214,11 +197,8 @@ func (e *engine) sleep(h *host, until int64, active int) {
 	e.schedule.set(h.id, until)
 }
 
-// poll lets a host poll, if it does, until its next step begins in tick t.
-func (e *engine) poll(h *host, t int64) {
-	if e.record != nil {
-		e.recordPolls(h, t)
-	}
+// pollUntil lets a host poll, if it does, until its next step begins in tick t.
+func (h *host) pollUntil(t int64) {
 	h.spinner.Pass(t - h.free)
 	h.began, h.free = t, t
 }
@@ -239,8 +219,9 @@ func (e *engine) foresee(h *host, from int) bool {
 func (e *engine) fallThrough(h *host) {
 	start := h.entry
 	if e.record != nil {
-		e.poll(h, start-1)
-		e.poll(h, start)
+		e.recordPolls(h, start-1)
+		h.pollUntil(start - 1)
+		e.recordPolls(h, start)
 	}
 	h.spinner.FallThrough()
 	h.began, h.free, h.start, h.due, h.entry = start-1, start, start, start, never
@@ -284,6 +265,13 @@ func (e *engine) finish(h *host, from int) {
 	if h.node.Polling() && from == noSender || !fx.OnlySent() || h.spinner.Heeds(max(from, 0)) {
 		e.foresee(h, from)
 	}
+	if !fx.OnlySent() || h.watched || len(fx.Sends) > fuelPerLook {
+		e.finishUnusual(h)
+	}
+}
+
+func (e *engine) finishUnusual(h *host) {
+	fx := &h.effects
 	if fx.Entered {
 		h.start = h.began + fx.EnteredAt
 		h.due = min(h.due, h.start)

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"math/bits"
+	"slices"
 	"unsafe"
 
 	"dq/model"
@@ -35,9 +36,18 @@ type inbox struct {
 // post adds a message that arrives no sooner than those already there.
 func (e *engine) post(h *host, arrival int64, from int, s *model.Send) {
 	lo, hi, rest := s.Message.Parts()
-	p := parcel{arrival<<arrivalShift | int64(from), lo, hi}
+	stamp := arrival<<arrivalShift | int64(from)
+	if rest == "" && s.Port == 0 && h.arrival != never && !h.parcels.full() {
+		h.parcels.push(parcel{stamp, lo, hi})
+		return
+	}
+	e.postAny(h, stamp, s)
+}
+
+func (e *engine) postAny(h *host, stamp int64, s *model.Send) {
+	lo, hi, rest := s.Message.Parts()
 	if rest != "" || s.Port != 0 {
-		p.stamp |= hasAnnex
+		stamp |= hasAnnex
 		if h.annexes.full() {
 			h.annexes.grow(e)
 		}
@@ -47,13 +57,42 @@ func (e *engine) post(h *host, arrival int64, from int, s *model.Send) {
 		h.parcels.grow(e)
 	}
 	if h.arrival != never {
-		h.parcels.push(p)
+		h.parcels.push(parcel{stamp, lo, hi})
 		return
 	}
 	h.parcels.head, h.parcels.tail = 0, 0 // the start of the ring is the likeliest to be in the cache
-	h.parcels.push(p)
-	if h.arrival, h.open = arrival, closed; h.due == never {
+	h.parcels.push(parcel{stamp, lo, hi})
+	if h.arrival, h.open = stamp>>arrivalShift, closed; h.due == never {
 		e.advance(h, notItsTurn)
+	}
+}
+
+// A batch begins with at least so many messages in the inbox, and ends after so many sends.
+const leastBatch, mostBatch = 8, 32
+
+// receiveBatch goes on receiving, back to back, even if the last step has yet to
+// show, and then makes all the sends look like those of one step. Many hosts that
+// took turns message by message would keep pushing each other out of the cache.
+func (e *engine) receiveBatch(h *host) {
+	fx, began := &h.effects, h.began
+	batch := slices.Grow(fx.Sends, max(mostBatch-len(fx.Sends), 0))
+	for fx.Sends = batch[len(batch):]; h.arrival <= h.free && h.free < e.horizon && h.start == never && len(batch) < mostBatch; e.fuel-- {
+		h.began, e.doing = h.free, model.ReceiveMove
+		from, port, m := h.pop()
+		h.node.Receive(fx, from, port, m)
+		if h.free += fx.Ticks; !fx.OnlySent() || h.spinner.Heeds(from) {
+			e.finish(h, from)
+		}
+		if len(fx.Sends) > 0 {
+			for i := range fx.Sends {
+				fx.Sends[i].At += h.began - began
+			}
+			batch = append(batch, fx.Sends...) // which are mostly there already
+			fx.Sends = batch[len(batch):]
+		}
+	}
+	if fx.Sends, h.began = batch, began; len(batch) > 0 {
+		h.due = min(h.start, began+batch[0].At)
 	}
 }
 

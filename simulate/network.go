@@ -70,12 +70,8 @@ func (t Topology) hops(a, b, hosts int) int {
 	return 1
 }
 
-// route takes a message to a host by the long way: through the network and its inbox.
+// route takes a message to a host over a network that may lose or delay it.
 func (e *engine) route(h *host, s *model.Send) {
-	if e.plainNetwork {
-		e.post(h, e.arrival, e.sender, s)
-		return
-	}
 	from, to := e.sender, h.id
 	if e.Loss > 0 && e.dice.chance(e.Loss) {
 		e.counts.lost++

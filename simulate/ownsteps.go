@@ -122,7 +122,10 @@ func (e *engine) takeOwn(h *host) {
 		if h.entry == t+1 {
 			e.fallThrough(h)
 		} else {
-			e.poll(h, t+1)
+			if e.record != nil {
+				e.recordPolls(h, t+1)
+			}
+			h.pollUntil(t + 1)
 		}
 	case h.inside:
 		e.release(h)

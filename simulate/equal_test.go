@@ -147,8 +147,7 @@ func TestEveryRunIsAPathOfTheCheckersGraph(t *testing.T) {
 			to = r.Failures[0].Tick
 		}
 		if m.Hosts > 6 || c.Seed%2 == 0 {
-			// The steps that cause a collision begin a few ticks before it.
-			from = max(to-10-int64(c.Seed%97), 0)
+			from = max(to-int64(c.Seed%97), 0)
 		}
 		trace, err := Trace(t.Context(), m, c, from, to)
 		if err != nil {

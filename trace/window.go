@@ -169,14 +169,18 @@ func (r *Recorder) open() error {
 	if r.opened {
 		return nil
 	}
+	// The state that a window opens in may be the only one with the violation.
 	if r.opened = true; r.leadIn.Steps == 0 {
-		return nil
+		return r.player.judge(false)
 	}
 	if err := errors.Join(r.order.Flush(), r.zipper.Close()); err != nil {
 		return err
 	}
 	r.leadIn.Order, r.player.trace.LeadIn = r.packed.Bytes(), &r.leadIn
-	return r.player.openWindow()
+	if err := r.player.openWindow(); err != nil {
+		return err
+	}
+	return r.player.judge(false)
 }
 
 // locate fills in the place of an event's message. Of equal messages, the oldest

@@ -12,35 +12,43 @@ type localStep struct{ from, to, input, effect uint32 }
 // maxTrims bounds the time spent on proving that there is no cycle.
 const maxTrims = 200
 
-// mayCycle reports false if the graph searched so far surely has no cycle, without
-// looking at its states. A step that repeats for ever lies on a cycle of its own
-// host's steps, and takes a message that some such step sends.
-func (s *search) mayCycle() (bool, error) {
+// recurrent returns, by input, whether a step of some cycle might take it; or nil
+// if the graph searched so far surely has no cycle. It does not look at the states:
+// a step that repeats for ever lies on a cycle of its own host's steps, and takes a
+// message that some such step sends.
+func (s *search) recurrent() ([]bool, error) {
 	if s.ranked || !s.revisits.Load() {
-		return false, nil
+		return nil, nil
 	}
-	if s.scope.Duplicate == model.Unlimited {
-		return true, nil
+	if s.scope.Duplicate == model.Unlimited || s.scope.Lose == model.Unlimited {
+		return slices.Repeat([]bool{true}, int(s.inputs.count)), nil
 	}
 	steps, nodes := s.localSteps()
-	sent := make([]bool, s.inputs.count)
-	for range maxTrims {
-		before := len(steps)
-		clear(sent)
-		sent[noInput] = true
+	inputs := make([]bool, s.inputs.count)
+	for before, trims := -1, 0; len(steps) != before && trims < maxTrims; trims++ {
+		before = len(steps)
+		clear(inputs)
+		inputs[noInput] = true
 		for _, step := range steps {
 			for _, send := range s.effects.at(step.effect).sends {
-				sent[send.input] = true
+				inputs[send.input] = true
 			}
 		}
-		if steps = slices.DeleteFunc(steps, func(step localStep) bool { return !sent[step.input] }); len(steps) == before {
+		if steps = slices.DeleteFunc(steps, func(step localStep) bool { return !inputs[step.input] }); len(steps) == before {
 			var err error
-			if steps, err = s.onCycles(steps, nodes); err != nil || len(steps) == before {
-				return len(steps) > 0, err
+			if steps, err = s.onCycles(steps, nodes); err != nil {
+				return nil, err
 			}
 		}
 	}
-	return true, nil
+	if len(steps) == 0 {
+		return nil, nil
+	}
+	clear(inputs)
+	for _, step := range steps {
+		inputs[step.input] = true
+	}
+	return inputs, nil
 }
 
 func (sp *space) localSteps() (steps []localStep, nodes uint32) {

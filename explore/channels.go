@@ -23,8 +23,8 @@ type channelTable struct {
 
 // contents are earlier contents and one more message, so a long channel costs no more than a short one.
 type contents struct {
-	earlier, last uint32
-	length        uint32
+	earlier, last  uint32
+	length, oldest uint32
 	// first, once known, is the oldest input and the contents without it. Use atomic loads.
 	first uint64
 }
@@ -82,9 +82,9 @@ func (sp *space) cons(c *channelTable, id, in uint32) uint32 {
 	if next, ok := table.get(memoKey(id, in)); ok {
 		return uint32(next)
 	}
-	item := contents{earlier: id, last: in, length: c.contents.at(id).length + 1}
+	item := contents{earlier: id, last: in, length: c.contents.at(id).length + 1, oldest: c.contents.at(id).oldest}
 	if id == 0 {
-		item.first = memoKey(in, 0)
+		item.first, item.oldest = memoKey(in, 0), in
 	}
 	next := c.contents.append(item)
 	sp.admit(&c.slot, next)

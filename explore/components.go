@@ -43,7 +43,7 @@ func (g digraph) eachCycle(arena *store.Arena, pause func() error, visit func(me
 		frames = append(frames, frame{node: node, root: true})
 	}
 	for start := range uint32(g.nodes) {
-		if low[start] == 0 {
+		if len(g.arcs(start)) > 0 && low[start] == 0 {
 			enter(start)
 		}
 	descend:

@@ -51,8 +51,8 @@ type graphPart struct {
 	_             [64]byte
 }
 
-// newGraph expands every state again. Free the result even after an error.
-func (s *search) newGraph() (g *graph, err error) {
+// newGraph expands the wanted states again. Free the result even after an error.
+func (s *search) newGraph(wanted func(w *worker) bool) (g *graph, err error) {
 	g = &graph{search: s}
 	if s.states(s.depth) >= nowhere {
 		return g, ErrMemory
@@ -74,16 +74,17 @@ func (s *search) newGraph() (g *graph, err error) {
 	}
 	for depth := 0; depth <= s.depth && err == nil; depth++ {
 		if depth < s.depth || !s.depthCut.Load() {
-			err = s.sweep(depth, func(w *worker) { g.expand(w, parts[w], depth) }, commit)
+			err = s.sweep(depth, func(w *worker) {
+				if wanted(w) && s.goesOn(w) {
+					g.expand(w, parts[w], depth)
+				}
+			}, commit)
 		}
 	}
 	return g, err
 }
 
 func (g *graph) expand(w *worker, part *graphPart, depth int) {
-	if !g.goesOn(w) {
-		return
-	}
 	g.successors(w, depth)
 	for i, e := range w.edges {
 		a := arc{to: nowhere}

@@ -33,11 +33,17 @@ func (s *search) findLoop() (loop []waypoint, depth int, err error) {
 	if !reduced && s.until < 0 && !s.checks.Starvation && !s.surveys() {
 		return nil, 0, nil
 	}
-	if may, err := s.mayCycle(); !may || err != nil {
+	recurrent, err := s.recurrent()
+	if recurrent == nil {
 		return nil, 0, err
 	}
 	s.stage = "looking for loops"
-	g, err := s.newGraph()
+	// A fair loop takes each channel's oldest message, so it avoids the states where no loop can.
+	g, err := s.newGraph(func(w *worker) bool {
+		return reduced || !slices.ContainsFunc(w.channels, func(c occupied) bool {
+			return !recurrent[c.contents.at(c.id).oldest]
+		})
+	})
 	defer g.free()
 	if err != nil {
 		return nil, 0, err

@@ -25,7 +25,10 @@ func NewArena(budget int64) *Arena { return &Arena{budget: budget} }
 func (a *Arena) Budget() int64 { return a.budget }
 
 // Used is the memory in use, in bytes.
-func (a *Arena) Used() int64 { return a.mapped.Load() + a.heap.Load() }
+func (a *Arena) Used() int64 { return programBytes + a.mapped.Load() + a.heap.Load() }
+
+// programBytes allows for the program's own code and data, which no metric counts.
+const programBytes = 14 << 20
 
 // Check measures the heap. It fails if there is not room for the heap to grow by
 // half, as one of its tables may at any moment.

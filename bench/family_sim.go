@@ -14,12 +14,11 @@ func init() {
 				ours: run(protocol), peer: run("lamport"), targets: []target{want},
 			})
 		}
-		for _, protocol := range []string{"ricart-agrawala", "maekawa", "raymond", "central"} {
+		for _, protocol := range []string{"ricart-agrawala", "maekawa", "suzuki-kasami", "raymond", "central"} {
 			compare(protocol, "sends", timesAsFast(0.5, 0))
 		}
 		// Lamport has a send statement for every three handlers, but Suzuki-Kasami only
 		// two for every N. Only its messages can keep the pace as N grows.
-		compare("suzuki-kasami", "sends", timesAsFast(0, 0.5))
 		compare("suzuki-kasami", "messages", timesAsFast(0.5, 0))
 	}
 }

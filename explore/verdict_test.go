@@ -190,6 +190,22 @@ func TestAFaultyModelGetsNoVerdict(t *testing.T) {
 	}
 }
 
+// A hastyPoller stops waiting for everyone when it hears from anyone.
+type hastyPoller struct{ heard bool }
+
+func (h *hastyPoller) Request(c *model.Ctx[signal])            { c.Broadcast(signal{}); c.Await() }
+func (h *hastyPoller) Release(*model.Ctx[signal])              {}
+func (h *hastyPoller) Receive(*model.Ctx[signal], int, signal) { h.heard = true }
+func (h *hastyPoller) Blocks(int) bool                         { return !h.heard }
+
+func TestAFalsePromiseOfAnEntryPerSenderIsAFault(t *testing.T) {
+	m := must(model.New(model.Def[signal]{Name: "hasty", Hosts: 3, EntryPerSender: true, Host: func(int) model.Host[signal] { return new(hastyPoller) }}))
+	_, err := Check(context.Background(), m, options(func(o *Options) { o.Properties = []string{model.MutualExclusion} }))
+	if err == nil || !strings.Contains(err.Error(), "promises EntryPerSender") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAWrongRankIsAFault(t *testing.T) {
 	rank := &model.Rank[signal]{Host: func(n *model.Node) int { return min(n.Host().(*counter).count, 3) }, Message: func(signal) int { return 0 }}
 	_, err := Check(context.Background(), counters(func(*counter, *model.Ctx[signal]) {}, rank), Defaults())

@@ -215,7 +215,11 @@ func (n *Node) Do(e *Effects, m Move, msg Message, grain Grain) (err error) {
 	case TimerMove:
 		n.Fire(e, m.Timer)
 	case ReceiveMove, DuplicateMove:
+		before, watched := n.blockersBut(m.From)
 		n.Receive(e, m.From, int32(m.Port), msg)
+		if after, still := n.blockersBut(m.From); watched && still && after != before {
+			panic(errors.New("the model promises EntryPerSender, but this message changed Blocks for a host other than its sender"))
+		}
 	case CrashMove:
 		n.Crash()
 	}

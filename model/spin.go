@@ -156,3 +156,17 @@ func (n *Node) moveTo(place int64) {
 	j := n.entryAt(place)
 	n.Loop = Loop{At: statements[n.evened(place)-3*int64(j)+2], Waiting: place < 0, J: int32(j)}
 }
+
+// blockersBut has a bit for each host but one that blocks this one, if the promise
+// of Def.EntryPerSender applies and is cheap to verify.
+func (n *Node) blockersBut(sender int) (blockers uint8, ok bool) {
+	if !n.model.entryPerSender || n.hosts > 8 || !n.Polling() {
+		return 0, false
+	}
+	for j := range n.hosts {
+		if j != sender && j != n.ID && n.poller.Blocks(j) {
+			blockers |= 1 << j
+		}
+	}
+	return blockers, true
+}

@@ -55,6 +55,7 @@ func (c *checker) newSearch(p plan) *search {
 	s := &search{checker: c, plan: p, layers: []int{0}, ampleFrom: -1, found: c.newFindings()}
 	s.diamonds = p.until < 0 && c.independent()
 	s.store = store.NewSet(c.arena, c.layout, len(c.workers))
+	s.store.KeepNotes = s.diamonds
 	return s
 }
 
@@ -74,7 +75,7 @@ func (s *search) run() error {
 		s.layers = append(s.layers, s.store.Len())
 		s.store.EndLayer()
 		if s.ample && s.ampleFrom < 0 && s.layerSize(s.depth) > s.tuning.ampleLayer {
-			s.ampleFrom = s.depth
+			s.ampleFrom, s.diamonds = s.depth, false
 		}
 		if s.depth == s.limit {
 			err := s.sweep(s.depth, s.visitLast, nil)
@@ -84,6 +85,7 @@ func (s *search) run() error {
 		if s.most > 0 && s.states(s.depth) > s.most {
 			return ErrMemory
 		}
+		s.store.KeepNotes = s.diamonds && s.depth+1 != s.limit // the last layer is not expanded
 		transitions, err := s.expandLayer()
 		if s.gather(); s.found.ends() || err != nil {
 			return err
@@ -222,7 +224,7 @@ func (s *search) visit(w *worker) {
 	if !s.inspect(w) {
 		return
 	}
-	if s.diamonds && s.ampleFrom < 0 {
+	if s.diamonds {
 		w.skipped += w.expandNew(arrival(s.store.Note(w.number)))
 	} else {
 		s.successors(w, s.depth)

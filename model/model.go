@@ -36,8 +36,8 @@ type Def[M any] struct {
 	// Properties are checked along with mutual exclusion, deadlock and starvation.
 	Properties []Property
 	// EntryPerSender promises that receiving a message changes [Poller].Blocks for
-	// no host but its sender. The simulator then looks at no other entry again, so
-	// a false promise gives wrong times. The checker makes no use of it.
+	// no host but its sender. The simulator then looks at no other entry again. The
+	// checker verifies the promise at up to 8 hosts.
 	EntryPerSender bool
 	// Rank lets the checker forget old states.
 	Rank *Rank[M]

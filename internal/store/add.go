@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 )
@@ -50,7 +49,10 @@ func (s *Set) Add(batches []*Batch) (oldest int, err error) {
 			oldest = min(oldest, x.oldest)
 		}
 	}
-	if err := cmp.Or(s.log.reserve(numbers[chunks]-s.log.count), s.open.reserve(s.arena, numbers[chunks])); err != nil {
+	if err = s.log.reserve(numbers[chunks] - s.log.count); err == nil && s.KeepNotes {
+		err = s.open.reserve(s.arena, numbers[chunks])
+	}
+	if err != nil {
 		return 0, err
 	}
 	Parallel(len(batches), keys > parallelKeys, func(worker int) {
@@ -126,7 +128,9 @@ func (s *Set) file(b *Batch, i, number int, cursors []int) {
 		for w, word := range b.keys[int(c.key)*words:][:words] {
 			dst[w] = word
 		}
-		s.open.bytes[number-s.open.first] = c.note
+		if s.KeepNotes {
+			s.open.bytes[number-s.open.first] = c.note
+		}
 		number++
 	}
 }
@@ -151,7 +155,7 @@ func (s *Set) reserve(batches []*Batch) error {
 		return nil
 	}
 	need *= len(s.shards)
-	return s.reindex(need + max(need/4, min(2*need, smallIndex)))
+	return s.reindex(need + max(need/5, min(2*need, smallIndex)))
 }
 
 // reindex sizes the index for some number of keys, and fills it from the keys themselves.

@@ -18,6 +18,8 @@ type Set struct {
 	// keys a ref names a short run of them, which keeps it at three bytes.
 	shift uint
 
+	// KeepNotes says that Note will be called. It costs a byte for each key of the last two layers.
+	KeepNotes bool
 	// CoolFrom is the number of keys from which all but the latest are compressed.
 	// They also are once they take a quarter of the budget.
 	CoolFrom int

@@ -3,6 +3,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -157,7 +159,20 @@ func (a *app) execute(c command, args []string) int {
 	}
 	code := exitBadInput
 	if !errors.As(err, &code) || err.Error() != code.Error() {
-		a.notef("%v", err)
+		a.notef("%s", withoutPasswords(err.Error(), args))
 	}
 	return int(code)
+}
+
+// withoutPasswords hides the password of any URL among the arguments, since an
+// error quotes an argument that is mistyped or out of place.
+func withoutPasswords(text string, args []string) string {
+	for _, arg := range args {
+		_, rest, _ := strings.Cut(arg, "://")
+		if _, rest, _ = strings.Cut(cmp.Or(rest, arg), ":"); strings.Contains(rest, "@") {
+			password := ":" + rest[:strings.LastIndex(rest, "@")+1]
+			text = strings.NewReplacer(password, ":***@", strings.Trim(strconv.Quote(password), `"`), ":***@").Replace(text)
+		}
+	}
+	return text
 }

@@ -14,7 +14,7 @@ import (
 func (f *file) readActionList(t *template, scope *script.Scope, n *yaml.Node, sendFirst bool) (actions []func(*script.Frame)) {
 	for _, item := range items(n) {
 		if item.Kind == yaml.ScalarNode {
-			actions = append(actions, scope.Block(f.source(item)))
+			actions = append(actions, scope.Block(f.statements(item)))
 		} else {
 			actions = append(actions, f.readActions(t, scope, f.keyed(item, actionKeys).pairs, sendFirst)...)
 		}
@@ -33,7 +33,7 @@ func (f *file) readActions(t *template, scope *script.Scope, pairs []pair, sendF
 			actions = append(actions, f.readActionList(t, scope, p.value, false)...)
 		case p.name == "do":
 			for _, code := range items(p.value) {
-				actions = append(actions, scope.Block(f.source(code)))
+				actions = append(actions, scope.Block(f.statements(code)))
 			}
 		case p.name == "send":
 			for _, send := range items(p.value) {

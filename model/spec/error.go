@@ -55,6 +55,22 @@ func (d *document) source(n *yaml.Node) *script.Source {
 	return d.excerpt(n, 0, len(n.Value))
 }
 
+// statements returns a scalar as code in which the ends of lines matter. Only under a | does YAML keep them.
+func (d *document) statements(n *yaml.Node) *script.Source {
+	const joined = "YAML joins these lines into one; put them under a |"
+	source := d.source(n)
+	code := strings.TrimSpace(n.Value)
+	first, _ := d.locate(n, strings.Index(n.Value, code))
+	last, _ := d.locate(n, len(n.Value))
+	if n.Style&yaml.LiteralStyle == 0 && last-first > strings.Count(code, "\n") {
+		if n.Style&yaml.FoldedStyle != 0 { // a comment or a return would swallow the next line
+			d.failf(n, "%s in place of the >", joined)
+		}
+		source.Advice = " (" + joined + ")"
+	}
+	return source
+}
+
 // excerpt returns part of a scalar as code.
 func (d *document) excerpt(n *yaml.Node, start, end int) *script.Source {
 	return &script.Source{Text: n.Value[start:end], Mistake: func(offset int, message string) error {

@@ -129,7 +129,7 @@ func TestAStoredNodeBehavesLikeOneInPlace(t *testing.T) {
 		{"self.a = [[]]\nself.b = list(self.a)", "self.a[0].append(1)", "{a: [[1]], b: [[]], c: 1}"},
 		{"self.a, self.b = [], {}\nself.b.update(k=(self.a,))", "self.a += [1]", "{a: [1], b: {k: [[]]}, c: 1}"},
 		{"self.a, self.b = [[]], []\nself.b += self.a", "self.b[0].append(1)", "{a: [[]], b: [[1]], c: 1}"},
-		{"self.a = {3: 0, 1: 0, 2: 0}", "self.b = [self.a.popitem(), str(self.a)]", `{a: {2: 0, 3: 0}, b: [[1, 0], "{2: 0, 3: 0}"], c: 1}`},
+		{"self.a = {3: 0, 1: 0, 2: 0}", "self.b = [self.a.popitem(), str(self.a)]", `{a: {1: 0, 2: 0}, b: [[3, 0], "{1: 0, 2: 0}"], c: 1}`},
 		{"self.a = {3, 1, 2}", "self.b = self.a.pop()", "{a: [2, 3], b: 1, c: 1}"},
 		{"self.a, self.b = [], {}\nself.b.setdefault(1, self.a)", "self.a += [1]", "{a: [1], b: {1: []}, c: 1}"},
 		{"self.a, self.b = [], []\nself.b.append(self.a)", "self.a += [1]", "{a: [1], b: [[]], c: 1}"},

@@ -135,7 +135,7 @@ func (f *file) read() {
 	f.globals = script.Scope{Names: []names{f.constants}, Uses: &f.functionUses}
 	f.readParameters(top.get("parameters"))
 	if functions := top.get("functions"); functions != nil {
-		f.globals.Define(f.source(functions))
+		f.globals.Define(f.statements(functions))
 	}
 	if capacity := top.get("capacity"); capacity != nil {
 		f.capacity = f.formula(f.scope(), f.source(capacity), "capacity")

@@ -102,7 +102,7 @@ func (f *file) readTemplate(p pair) *template {
 		return t
 	}
 	if functions := s.get("functions"); functions != nil {
-		scope.Define(f.source(functions))
+		scope.Define(f.statements(functions))
 	}
 	t.init = &rule{where: "init", at: f.site(p.key)}
 	f.try(func() { t.init.actions = f.readActionList(t, scope, s.get("init"), f.channels) })

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,6 +22,8 @@ var (
 	magicPattern = regexp.MustCompile(`^(self|message)\.([\pL_].*)$`)
 	namePattern  = regexp.MustCompile("^" + script.NamePattern + "$")
 	codePattern  = regexp.MustCompile(`[\s+*/%<>=(\[.]`)
+	// formulaPattern matches NAME + 1, and set() and its like.
+	formulaPattern = regexp.MustCompile(`^\(?(` + script.NamePattern + `) *[-+*/%]+ *\d|^(?:set|dict|list|tuple|range|float)\(.*\)$`)
 )
 
 // value compiles a value under variables, message or set, where text is itself
@@ -54,10 +57,18 @@ func (f *file) value(s *script.Scope, n *yaml.Node) script.Argument {
 		}
 		return computed(s.Attribute(at, magic[2]))
 	}
-	if n.Value == "NODE_ID" || n.Style == 0 && (n.Value == "N" && f.sized || f.isParameter(n.Value)) {
+	if n.Value == "NODE_ID" || n.Style == 0 && f.isConstant(n.Value) {
 		return computed(s.Name(at, n.Value))
 	}
+	if formula := formulaPattern.FindStringSubmatch(n.Value); n.Style == 0 && formula != nil && (formula[1] == "" || f.isConstant(formula[1])) {
+		f.failf(n, "nothing is computed here; assign this in Python under init or do, or if it is text, put it in quotes")
+	}
 	return script.Literal(at, f.scalar(n))
+}
+
+// isConstant reports whether a word without quotes stands for a value.
+func (f *file) isConstant(word string) bool {
+	return word == "NODE_ID" || word == "N" && f.sized || f.isParameter(word)
 }
 
 // scalar reads a value that stands for itself.
@@ -139,7 +150,7 @@ func plain(v script.Value) any {
 		for name, value := range v.All() {
 			record = append(record, model.Variable{Name: name, Value: plain(value)})
 		}
-		if v.Sender >= 0 && !hasField(record, script.SenderField) {
+		if v.Sender >= 0 && !slices.ContainsFunc(record, func(field model.Variable) bool { return field.Name == script.SenderField }) {
 			record = append(record, model.Variable{Name: script.SenderField, Value: int64(v.Sender)})
 		}
 		return record
@@ -158,15 +169,6 @@ func plain(v script.Value) any {
 		items = append(items, plain(item))
 	}
 	return items
-}
-
-func hasField(r model.Record, name string) bool {
-	for _, field := range r {
-		if field.Name == name {
-			return true
-		}
-	}
-	return false
 }
 
 // appendJSON writes a value of a message.
@@ -220,11 +222,13 @@ func fromJSON(v any, depth int) (result script.Value, err error) {
 		return starlark.String(v), nil
 	case json.Number:
 		if strings.ContainsAny(string(v), ".eE") {
-			x, err := v.Float64()
-			return starlark.Float(x), err
+			if x, err := v.Float64(); err == nil {
+				return starlark.Float(x), nil
+			}
+		} else if n, err := v.Int64(); err == nil {
+			return starlark.MakeInt64(n), nil
 		}
-		n, err := v.Int64()
-		return starlark.MakeInt64(n), err
+		return nil, fmt.Errorf("the number %.40s does not fit in 64 bits", v)
 	case []any:
 		items := make(starlark.Tuple, len(v))
 		for i := 0; i < len(v) && err == nil; i++ {

@@ -30,6 +30,8 @@ func (c *compiler) call(e *syntax.CallExpr) Expr {
 		return c.Actions[name](at, args, keywords)
 	case builtins[name] != nil:
 		return c.callBuiltin(at, name, e.Args)
+	case name == identical:
+		at.Failf("is works only with None, True and False; put brackets around it and its two sides")
 	case lackingFunctions[name] != "":
 		at.Failf("there is no %s(); %s", name, lackingFunctions[name])
 	}

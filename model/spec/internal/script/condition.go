@@ -63,6 +63,14 @@ func (c *compiler) chain(e syntax.Expr) Expr {
 	} else {
 		left = c.expr(last.X)
 	}
+	if same := c.identity(last); same != nil {
+		return func(f *Frame) Value {
+			if x := left(f); x != nil && (x == same) == (last.Op == syntax.EQL) {
+				return same
+			}
+			return nil
+		}
+	}
 	at, right := c.site(last.OpPos), c.expr(last.Y)
 	return func(f *Frame) Value {
 		if x := left(f); x != nil {
@@ -74,7 +82,19 @@ func (c *compiler) chain(e syntax.Expr) Expr {
 	}
 }
 
+// identity returns True or False if e is the rewritten form of x is, or is not, that value.
+func (c *compiler) identity(e *syntax.BinaryExpr) Value {
+	if call, ok := e.Y.(*syntax.CallExpr); ok && c.is(call.Fn, identical) {
+		return c.literal(call.Args[0])
+	}
+	return nil
+}
+
 func (c *compiler) comparison(e *syntax.BinaryExpr) Test {
+	if c.identity(e) != nil {
+		chain := c.chain(e)
+		return func(f *Frame) bool { return chain(f) != nil }
+	}
 	at, op, x, y := c.site(e.OpPos), e.Op, c.expr(e.X), c.expr(e.Y)
 	general := func(f *Frame) bool { return f.compare(at, op, x(f), y(f)) }
 	if op != syntax.EQL && op != syntax.NEQ {

@@ -99,13 +99,16 @@ func (f *Frame) invoke(at *Site, fn Value, args starlark.Tuple, keywords []starl
 
 func borrowed(name string) builtin {
 	fn := starlark.Universe[name]
-	iterates := slices.Contains([]string{"list", "tuple", "set", "sorted", "reversed", "enumerate"}, name)
+	iterates := slices.Contains([]string{"list", "tuple", "set", "sorted", "reversed", "enumerate", "zip"}, name)
 	return func(f *Frame, at *Site, args starlark.Tuple, keywords []starlark.Tuple) Value {
-		if iterates && len(args) > 0 {
-			if text, ok := args[0].(starlark.String); ok {
-				args[0] = f.Sequence(at, text)
+		for i := 0; i < len(args) && iterates; i++ {
+			if text, ok := args[i].(starlark.String); ok {
+				args[i] = f.Sequence(at, text)
 			}
-			f.fit(at, starlark.Len(args[0]))
+			f.fit(at, starlark.Len(args[i]))
+		}
+		if name == "enumerate" && len(keywords) == 1 && keywords[0][0] == starlark.String("start") {
+			args, keywords = append(args, keywords[0][1]), nil
 		}
 		return f.invoke(at, fn, args, keywords)
 	}
@@ -212,6 +215,16 @@ func (f *Frame) pythonMethod(at *Site, owner Value, name string, args starlark.T
 	case name == "count" && len(args) == 1 && (kind == "list" || kind == "tuple"):
 		others := slices.DeleteFunc(slices.Clone(contents(owner)), func(v Value) bool { return f.compare(at, syntax.EQL, v, args[0]) })
 		return starlark.MakeInt(starlark.Len(owner) - len(others))
+	case name == "keys" && len(args) == 0 && kind == "dict": // Python's compare and combine as sets
+		return f.invoke(at, starlark.Universe["set"], starlark.Tuple{owner}, keywords)
+	case name == "popitem" && len(args) == 0 && kind == "dict" && bool(owner.Truth()):
+		keys := f.Sequence(at, owner)
+		last := keys.Index(keys.Len() - 1)
+		return starlark.Tuple{last, f.callMethod(at, owner, "pop", starlark.Tuple{last}, keywords)}
+	case name == "symmetric_difference" && len(args) == 1 && kind == "set": // Starlark's counts a repeated item twice
+		return f.binary(at, syntax.CIRCUMFLEX, owner, builtins["set"](f, at, args, keywords))
+	case name == "get" && len(args) > 0 && kind == "dict":
+		f.refuseNodeAsKey(at, owner, args[0])
 	case name == "index" && kind == "tuple":
 		return f.callMethod(at, starlark.NewList(contents(owner)), name, args, keywords)
 	case name == "get" && kind == "message" && (len(args) == 1 || len(args) == 2):

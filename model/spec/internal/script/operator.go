@@ -1,6 +1,7 @@
 package script
 
 import (
+	"math"
 	"math/bits"
 	"strings"
 	"unicode/utf8"
@@ -63,6 +64,9 @@ func (f *Frame) binary(at *Site, op syntax.Token, x, y Value) Value {
 		case syntax.STAR:
 			return starlark.MakeInt64(a * b)
 		}
+	}
+	if areAlike[starlark.Bool](x, y) && (op == syntax.AMP || op == syntax.PIPE || op == syntax.CIRCUMFLEX) {
+		return f.binary(at, op, number(x), number(y)).Truth()
 	}
 	if _, formats := x.(starlark.String); formats && op == syntax.PERCENT {
 		f.inspectProduct(at, x, y)
@@ -132,6 +136,8 @@ func (f *Frame) ordered(at *Site, op syntax.Token, x, y Value, depth int) bool {
 			return f.ordered(at, op, xs.Index(n), ys.Index(n), depth)
 		}
 	}
+	f.refuseNodeAndNumber(at, x, y)
+	f.refuseNodeAndNumber(at, y, x)
 	// Comparing reads no more than either side holds.
 	if starlark.Len(x) < starlark.Len(y) {
 		f.inspect(at, x, 0)
@@ -141,6 +147,26 @@ func (f *Frame) ordered(at *Site, op syntax.Token, x, y Value, depth int) bool {
 	result, err := starlark.CompareDepth(op, number(x), number(y), MaxDepth+2)
 	f.check(at, err)
 	return result
+}
+
+// refuseNodeAndNumber catches a comparison that could never be true. An entry's
+// name is a number in a rule, but a node in a property.
+func (f *Frame) refuseNodeAndNumber(at *Site, x, y Value) {
+	if _, isInt := y.(starlark.Int); isInt {
+		if _, isNode := x.(Node); isNode {
+			f.Failf(at, "%s is a node here, and equals no number; write .number after it", x)
+		}
+	}
+}
+
+// refuseNodeAsKey does the same for a node that is sought in a dict or a set.
+func (f *Frame) refuseNodeAsKey(at *Site, container, key Value) {
+	if _, isNode := key.(Node); isNode {
+		keys := f.Sequence(at, container)
+		for i := range keys.Len() {
+			f.refuseNodeAndNumber(at, key, keys.Index(i))
+		}
+	}
 }
 
 func areAlike[T Value](x, y Value) bool {
@@ -173,6 +199,14 @@ func (f *Frame) contains(at *Site, container, item Value) bool {
 		return false
 	case starlark.String:
 		f.Spend(at, len(c))
+	case *starlark.Dict, *starlark.Set:
+		f.refuseNodeAsKey(at, c, item)
+	case starlark.Indexable: // a range, in which Starlark would find 1.5 and refuse to seek None
+		f.refuseNodeAndNumber(at, item, starlark.MakeInt(0))
+		item = number(item)
+		if x, ok := starlark.AsFloat(item); !ok || x != math.Trunc(x) {
+			return false
+		}
 	}
 	f.inspect(at, item, 0)
 	found, err := starlark.Binary(syntax.IN, item, container)
@@ -204,6 +238,7 @@ func (f *Frame) index(at *Site, container, key Value) Value {
 		f.inspect(at, key, 0)
 		v, found, err := c.Get(key)
 		if f.check(at, err); !found {
+			f.refuseNodeAsKey(at, c, key)
 			f.Failf(at, "the dict has no key %s; test with in, or write .get(key, default)", key)
 		}
 		return v

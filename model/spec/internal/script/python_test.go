@@ -20,7 +20,7 @@ func randomExpression(r *rand.Rand, depth int) string {
 		return pick("0", "1", "2", "3", "i", "-i", "True", "False")
 	}
 	form := pick("@ < @", "@ <= @ < @", "@ == @ != @", "@ > @ >= @ == @", "(not @)", "(not @ < @ < @)", "@ and @", "@ or @", "(@)",
-		"(@ if (@) else @)", "@ + @", "@ * @", "@ - @", "(@) // 2", "(@) % 3", "(@ is None)", "(@ is not None)", "(@ < @ in (1, 2))", "(@ not in [@, 2] != 1)", "len({int(@), 2})",
+		"(@ if (@) else @)", "@ + @", "@ * @", "@ - @", "(@) // 2", "(@) % 3", "(@ is None)", "(@ is True)", "(@ is not False)", "((@) & (@))", "(@ is not None)", "(@ < @ in (1, 2))", "(@ not in [@, 2] != 1)", "len({int(@), 2})",
 		"sum(@ for i in range(3))", "any(@ for i in (0, 2) if 0 < i < (@))", "all(@ for _, i in [(1, 2)])", "max(@, @)", "[@, @][-1]", "{0: @}[0]", "((1, @) < (1, @))", "(@ in [@])")
 	for strings.Contains(form, "@") {
 		form = strings.Replace(form, "@", randomExpression(r, r.IntN(depth)), 1)

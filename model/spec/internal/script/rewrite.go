@@ -8,11 +8,15 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"go.starlark.net/starlark"
 )
 
 const (
 	// chained stands for the middle of a < b < c, so that b is evaluated once.
 	chained = "__chained__"
+	// identical is called on the right side of is, since 0 == False but 0 is not False.
+	identical = "__identical__"
 	// escaped begins, in hexadecimal, a name that Starlark would not take for one.
 	escaped = "__escaped__"
 )
@@ -128,7 +132,7 @@ func (r *rewriter) text(i int) string {
 }
 
 func (r *rewriter) failf(i int, format string, args ...any) {
-	panic(r.source.Mistake(r.tokens[i].offset, fmt.Sprintf(format, args...)))
+	panic(r.source.Mistake(r.tokens[i].offset, fmt.Sprintf(format, args...)+r.source.Advice))
 }
 
 // read handles token i, and returns how many more it took.
@@ -144,7 +148,7 @@ func (r *rewriter) read(i int) int {
 		r.failf(i, "the character %U cannot stand in code; retype it, as a plain space, quote or operator", first)
 	case lacking[text] != "":
 		r.failf(i, "%s", lacking[text])
-	case text == chained || strings.HasPrefix(text, escaped):
+	case text == chained || text == identical || strings.HasPrefix(text, escaped):
 		r.failf(i, "the name %s is reserved", text)
 	case text == "**" && previous != "," && previous != "(" && previous != "{":
 		r.failf(i, "write pow(x, y) in place of x ** y")
@@ -209,8 +213,13 @@ func (r *rewriter) identity(i int) (taken int) {
 		r.tokens[i+1].replace("")
 		taken = 1
 	}
-	if !slices.Contains([]string{"None", "True", "False", "null", "true", "false"}, r.text(i+taken+1)) {
+	right := i + taken + 1
+	switch literals[r.text(right)] {
+	case nil:
 		r.failf(i, "write == or != here; is works only with None, True and False")
+	case starlark.True, starlark.False:
+		r.tokens[right].before += identical + "("
+		r.tokens[right].after += ")"
 	}
 	return taken
 }

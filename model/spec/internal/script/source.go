@@ -27,6 +27,8 @@ type Source struct {
 	Text string
 	// Mistake makes the error for a byte offset in Text.
 	Mistake func(offset int, message string) error
+	// Advice ends the message of any mistake of syntax.
+	Advice string
 
 	parsed  string // Text, rewritten
 	origins []int  // for each byte of parsed, its offset in Text
@@ -82,7 +84,7 @@ func (s *Source) check(err error) {
 	mistake := syntax.Error{Msg: err.Error()}
 	errors.As(err, &mistake)
 	text := strings.NewReplacer("primary expression", "a value", "got ", "found ", ", want ", ", expected ").Replace(mistake.Msg)
-	(&Site{s, mistake.Pos}).Failf("syntax error: %s", text)
+	(&Site{s, mistake.Pos}).Failf("syntax error: %s%s", text, s.Advice)
 }
 
 // Suggest returns the end of a message about an unknown name: the likeliest of

@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"sync"
+	"time"
 
 	"dq/model"
 )
@@ -73,10 +74,13 @@ type toyHost struct {
 
 var wavering int
 
-// interruptOnce is the user's Ctrl-C. A second would end the program with no summary.
+// interruptOnce is one request to stop, in two signals as timeout(1) sends it.
 var interruptOnce = sync.OnceFunc(func() {
 	self, _ := os.FindProcess(os.Getpid())
-	_ = self.Signal(os.Interrupt)
+	for range 2 {
+		_ = self.Signal(os.Interrupt)
+		time.Sleep(5 * time.Millisecond)
+	}
 })
 
 func (h *toyHost) Start(c *model.Ctx[string]) { c.Send(0, "next") }

@@ -15,6 +15,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"dq/model"
 )
@@ -128,7 +129,10 @@ func (c command) main(program, args []string, own []*model.Protocol) {
 	go func() {
 		<-signals
 		a.cancel(errInterrupted)
-		<-signals // the user will not wait for a summary
+		// timeout(1) signals the process and then its group, which is one request.
+		for first := time.Now(); time.Since(first) < 100*time.Millisecond; {
+			<-signals // a later one says that the user will not wait for a summary
+		}
 		a.files.discard()
 		os.Exit(int(exitStopped))
 	}()

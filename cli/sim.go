@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"dq/simulate"
@@ -50,7 +51,7 @@ type sim struct {
 	listed                 bool // a list or range was typed, even if it has one value
 	window                 *tickWindow
 
-	json, csv, kinds, merge                        bool
+	json, csv, merge                               bool
 	eventsPath, samplesPath, tracePath, reportPath string
 }
 
@@ -100,7 +101,6 @@ func (s *sim) declareFlags() {
 	f.group("Output")
 	f.jsonFlag(&s.json)
 	f.toggle(&s.csv, "--csv", "print CSV, one row a point")
-	f.toggle(&s.kinds, "--kinds", "also count the messages of each kind")
 	f.text(&s.reportPath, "--report FILE.html", "write a page of charts")
 	f.text(&s.samplesPath, "--samples FILE", "write every transmission as CSV")
 	f.text(&s.tracePath, "--trace FILE", "write a window of the run: .json, .svg or .mmd")
@@ -147,6 +147,15 @@ func (s *sim) checkFlags() error {
 		if given(clash[0]) && given(clash[1]) {
 			return fmt.Errorf("--%s and --%s cannot go together: %s", clash[0], clash[1], clash[2])
 		}
+	}
+	// Elsewhere the last value counts, which here would drop a part of a sweep in silence.
+	seen := map[string]string{}
+	for _, t := range s.flags.typed {
+		name := t.flag.Name
+		if earlier, ok := seen[name]; ok && slices.Contains([]string{"protocol", "gap", "hold", "latency", "loss"}, name) {
+			return fmt.Errorf("--%s is given twice; to run both, give it the one list %q", name, earlier+","+t.value)
+		}
+		seen[name] = t.value
 	}
 	if s.window != nil && s.tracePath == "" {
 		return errors.New("--window needs --trace FILE")

@@ -56,6 +56,9 @@ func (s *sim) readArguments(args []string) (*study, error) {
 			return nil, errors.New("the numbers of hosts and of ticks, N and T, are missing; --help has examples")
 		}
 		if st.hosts, err = parseInts("N, the number of hosts,", rest[0], minHosts, maxSimHosts); err != nil {
+			if len(rest) == 1 && !s.plan.Capacity {
+				err = fmt.Errorf("%w; give both N and T, as in 5 1e6", err)
+			}
 			return nil, err
 		}
 		s.listed, rest = s.listed || isList(rest[0]), rest[1:]
@@ -120,7 +123,7 @@ func (s *sim) addPoints(st *study) error {
 	}
 	s.config.Memory = memory.Budget(s.config.Memory)
 	s.config.RunOn = s.printsInteger(int(points))
-	s.config.Kinds = s.kinds || s.reportPath != "" || s.plan.Shards > 0
+	s.config.Kinds = s.json || s.csv || s.reportPath != "" || s.plan.Shards > 0
 	s.plan.MeanOnly = s.config.RunOn && s.reportPath == ""
 
 	configs := []simulate.Config{s.config}
@@ -128,6 +131,7 @@ func (s *sim) addPoints(st *study) error {
 	configs = vary(configs, s.holds, func(c *simulate.Config, hold int64) { c.Hold = hold })
 	configs = vary(configs, s.latencies, func(c *simulate.Config, latency int64) { c.Latency = latency })
 	configs = vary(configs, s.losses, func(c *simulate.Config, loss float64) { c.Loss = loss })
+	locks := false
 	for _, p := range st.protocols {
 		// Most mistakes show with the fewest hosts, and are so refused before any work.
 		fewest := slices.Min(st.hostsOf(p))
@@ -138,7 +142,7 @@ func (s *sim) addPoints(st *study) error {
 		if err := s.config.Check(smallest); err != nil {
 			return err
 		}
-		st.inputs = append(st.inputs, smallest.Origin)
+		st.inputs, locks = append(st.inputs, smallest.Origin), locks || smallest.Lock
 		for _, hosts := range st.hostsOf(p) {
 			build := func() (*model.Model, error) {
 				if hosts == fewest {
@@ -150,6 +154,11 @@ func (s *sim) addPoints(st *study) error {
 				s.plan.Points = append(s.plan.Points, sweep.Point{Build: build, Config: c, Size: int(hosts)})
 				st.byPoint = append(st.byPoint, p)
 			}
+		}
+	}
+	for _, name := range []string{"hold", "host", "warmup", "samples"} {
+		if !locks && s.flags.given(name) {
+			return fmt.Errorf("--%s is about transmissions, and %s has no critical section", name, st.protocols[0].Name)
 		}
 	}
 	return nil
@@ -167,7 +176,7 @@ func vary[T any](configs []simulate.Config, values []T, set func(*simulate.Confi
 
 // printsInteger reports whether the answer is the one integer.
 func (s *sim) printsInteger(points int) bool {
-	return s.isOneRun(points) && !s.listed && !s.json && !s.csv && !s.kinds && !s.flags.given("runs")
+	return s.isOneRun(points) && !s.listed && !s.json && !s.csv && !s.flags.given("runs")
 }
 
 func (s *sim) isOneRun(points int) bool {
@@ -188,7 +197,7 @@ func (s *sim) digest(st *study) string {
 }
 
 // simOutputFlags have no bearing on the results.
-var simOutputFlags = []string{"json", "csv", "kinds", "report", "samples", "trace", "window", "workers", "timeout", "memory", "shard"}
+var simOutputFlags = []string{"json", "csv", "report", "samples", "trace", "window", "workers", "timeout", "memory", "shard"}
 
 // repeatRun returns the command that plays one run of a point.
 func (s *sim) repeatRun(st *study, point int, setting sweep.Setting) string {

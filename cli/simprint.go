@@ -29,7 +29,7 @@ func (s *sim) printInteger(o *sweep.Outcome, r *sweep.Row) error {
 			who, commas(r.Ticks), commas(o.First.Transmit))
 	}
 	s.noteOverload([]*sweep.Row{r})
-	if r.Lock && !r.Scripted && r.Steady == nil && *r.Unserved > float64(r.Hosts+10) {
+	if r.Lock && !r.Scripted && r.Stopped == "" && r.Steady == nil && *r.Unserved > float64(r.Hosts+10) {
 		s.notef("%s events were left unserved, and the run is too short to tell whether that backlog would settle; raise T",
 			commas(int64(*r.Unserved)))
 	}
@@ -49,13 +49,6 @@ func (s *sim) printInteger(o *sweep.Outcome, r *sweep.Row) error {
 
 // printRows prints those of so many points that were run, and returns how the command ends.
 func (s *sim) printRows(rows []*sweep.Row, points int) error {
-	// A report or a share has the kinds in any case, which must not change what is printed.
-	if rows = slices.Clone(rows); !s.kinds {
-		for i, r := range rows {
-			rows[i] = new(*r)
-			rows[i].KindsPerEntry = nil
-		}
-	}
 	// The console keeps a failure to write.
 	switch {
 	case s.json:
@@ -80,7 +73,11 @@ func (s *sim) noteTrouble(rows []*sweep.Row, points int) (code error) {
 	label := simreport.Labeller(rows)
 	for _, r := range rows {
 		if r.Stopped != "" {
-			s.notef("%sstopped early: %s", prefix(label(r)), r.Stopped)
+			when := "early"
+			if r.StoppedAt != nil && r.Capacity == nil {
+				when = "at tick " + commas(*r.StoppedAt)
+			}
+			s.notef("%sstopped %s: %s", prefix(label(r)), when, r.Stopped)
 			code = exitStopped
 		}
 	}
@@ -89,13 +86,15 @@ func (s *sim) noteTrouble(rows []*sweep.Row, points int) (code error) {
 		code = exitStopped
 	}
 	for _, r := range rows {
-		for _, f := range r.Failures {
+		for i, f := range r.Failures {
 			when := "at tick " + commas(f.Tick)
 			if r.Runs > 1 {
 				when = fmt.Sprintf("in %s of %s runs, first in run %d %s", commas(f.Runs), commas(r.Runs), f.Replication, when)
 			}
 			s.notef("%s%s %s: %s", prefix(label(r)), simreport.FailureName(f.Property), when, f.Text)
-			s.notef("to repeat it: %s", f.Repeat)
+			if i+1 == len(r.Failures) || r.Failures[i+1].Repeat != f.Repeat {
+				s.notef("to repeat it: %s", f.Repeat)
+			}
 			code = exitViolated
 		}
 	}
@@ -133,10 +132,14 @@ func (s *sim) notePrecision(rows []*sweep.Row) {
 		case r.Capacity != nil && r.Capacity.Gap == nil:
 			s.notef("%sno rate was found steady in %s ticks; raise T", prefix(label(r)), commas(r.Ticks))
 		case !r.Imprecise() || r.Overloaded():
+		case r.Scripted && r.Lock && r.Steady == nil:
+			s.notef("%sthe events reach no steady state, so there is no interval for --precision", prefix(label(r)))
 		case r.Headline().High == nil:
 			s.notef("%sthe runs are too short for an interval, and so for --precision; raise T", prefix(label(r)))
-		default:
+		case r.Lock:
 			s.notef("%sthe interval is wider than --precision at the cap of %s runs; raise T", prefix(label(r)), commas(r.Runs))
+		default:
+			s.notef("%sthe interval is wider than --precision at the cap of %s runs; --runs can give more", prefix(label(r)), commas(r.Runs))
 		}
 	}
 }

@@ -73,6 +73,10 @@ func (s *sim) run(args []string) error {
 	} else if err != nil {
 		return err
 	}
+	if script := s.config.Script; script != nil && script.From(s.config.Ticks) > 0 {
+		s.notef("the first %s ticks leave out %s of the %s events in %q",
+			commas(s.config.Ticks), commas(script.From(s.config.Ticks)), commas(script.From(0)), s.eventsPath)
+	}
 	rows = slices.DeleteFunc(rows, func(r *sweep.Row) bool { return r == nil })
 	command := s.repeat(args, simOutputFlags)
 
@@ -160,10 +164,10 @@ func (s *sim) printShare(rows []*sweep.Row, share *sweep.Share) error {
 }
 
 func (s *sim) mergeShares(paths []string) error {
-	allowed := []string{"merge", "json", "csv", "kinds", "report"}
+	allowed := []string{"merge", "json", "csv", "report"}
 	for _, t := range s.flags.typed {
 		if !slices.Contains(allowed, t.flag.Name) {
-			return fmt.Errorf("--merge takes only --json, --csv, --kinds and --report, not --%s", t.flag.Name)
+			return fmt.Errorf("--merge takes only --json, --csv and --report, not --%s", t.flag.Name)
 		}
 	}
 	if len(paths) == 0 {

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"reflect"
 	"strings"
@@ -25,6 +26,19 @@ func defaultKind(m any) string {
 		}
 	}
 	return cmp.Or(v.Type().Name(), "message")
+}
+
+// kindMask is the bits of the field that gives an inline type its default kind, if that lies in the first word.
+func kindMask(t reflect.Type) uint64 {
+	var mask [8]byte
+	if t.Kind() == reflect.Struct {
+		if f, ok := t.FieldByNameFunc(isKindField); ok && len(f.Index) == 1 && f.Offset+f.Type.Size() <= 8 {
+			for i := range f.Type.Size() {
+				mask[f.Offset+i] = 0xff
+			}
+		}
+	}
+	return binary.NativeEndian.Uint64(mask[:])
 }
 
 // defaultKindOf is defaultKind, with no reflection for each message of the usual

@@ -49,6 +49,7 @@ type messageFormat struct {
 	typ    reflect.Type
 	codec  *codec.Codec
 	kindOf func(Message) string
+	kindAt uint64 // see Model.KindMask
 	value  func(Message) any
 	pack   func(any) Message
 }
@@ -66,6 +67,9 @@ func newMessageFormat[M any](kindOf func(M) string) (*messageFormat, error) {
 	f.noticeFrame()
 	if kindOf == nil {
 		kindOf = defaultKindOf[M]()
+		if f.inline {
+			f.kindAt = kindMask(t)
+		}
 	}
 	f.kindOf = func(m Message) string {
 		if unsafe.Sizeof(*new(M)) <= inlineBytes && f.inline {
@@ -162,6 +166,10 @@ func restore[M any](f *messageFormat, m Message) (value M) {
 
 // MessageKind names the kind of a message on the network.
 func (m *Model) MessageKind(msg Message) string { return m.wire.kindOf(msg) }
+
+// KindMask is the bits of a message's first word that decide its kind, or 0 if
+// no such bits are known. See [Message.Parts].
+func (m *Model) KindMask() uint64 { return m.wire.kindAt }
 
 // MessageValue returns a message on the network as the Go value that was sent.
 func (m *Model) MessageValue(msg Message) any { return m.wire.value(msg) }

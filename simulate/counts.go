@@ -18,27 +18,45 @@ type counts struct {
 		kind     string
 		messages *int64
 	}
+	// tagged finds a kind by the bits that decide it, if the model knows them.
+	tagged [64]struct {
+		tag      uint64
+		messages *int64
+	}
 	// A send to several hosts repeats its message.
 	last         model.Message
 	lastMessages *int64
 }
 
 func (e *engine) countKind(s *model.Send) {
+	receivers := int64(1)
+	if s.To == model.Everyone {
+		receivers = int64(len(e.hosts) - 1)
+	}
+	mask := e.model.KindMask()
+	lo, _, _ := s.Message.Parts()
+	t := &e.counts.tagged[spread(lo&mask)]
+	if mask == 0 || t.tag != lo&mask || t.messages == nil {
+		t.tag, t.messages = lo&mask, e.counterOf(s)
+	}
+	*t.messages += receivers
+}
+
+// spread hashes to one of 64 places.
+func spread(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> 58 }
+
+func (e *engine) counterOf(s *model.Send) *int64 {
 	c := &e.counts
 	if c.lastMessages == nil || s.Message != c.last {
 		kind := e.model.MessageKind(s.Message)
 		address := unsafe.StringData(kind)
-		r := &c.recent[uint64(uintptr(unsafe.Pointer(address)))*0x9e3779b97f4a7c15>>58]
+		r := &c.recent[spread(uint64(uintptr(unsafe.Pointer(address))))]
 		if unsafe.StringData(r.kind) != address || len(r.kind) != len(kind) || r.messages == nil {
 			r.kind, r.messages = kind, c.of(kind)
 		}
 		c.last, c.lastMessages = s.Message, r.messages
 	}
-	if s.To == model.Everyone {
-		*c.lastMessages += int64(len(e.hosts) - 1)
-	} else {
-		*c.lastMessages++
-	}
+	return c.lastMessages
 }
 
 func (c *counts) of(kind string) *int64 {

@@ -36,6 +36,15 @@ func (s *Script) sort() {
 	}
 }
 
+// From counts the events at or after a tick.
+func (s *Script) From(tick int64) (events int) {
+	for _, ticks := range s.ticks {
+		before, _ := slices.BinarySearch(ticks, tick)
+		events += len(ticks) - before
+	}
+	return events
+}
+
 func (s *Script) check(m *model.Model) error {
 	var hosts []int
 	for host := range s.ticks {

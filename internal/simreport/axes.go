@@ -71,6 +71,11 @@ func FailureName(property string) string {
 	return property + " failed"
 }
 
+// unsure reports whether a row's delay may be that of an overload that has not shown yet.
+func unsure(r *sweep.Row) bool {
+	return r.Lock && r.Steady == nil && !r.Scripted && len(r.Failures) == 0
+}
+
 // status says what a reader must know before trusting a row's figures. It is empty if nothing.
 func status(r *sweep.Row) string {
 	var marks []string
@@ -82,9 +87,14 @@ func status(r *sweep.Row) string {
 		marks = append(marks, mark)
 	}
 	switch {
+	case r.Stopped != "" && r.Capacity != nil:
+		marks = append(marks, "stopped")
 	case r.Stopped != "":
-		marks = append(marks, "stopped after "+words.Count(r.Runs, "run"))
-		if r.Overloaded() {
+		mark := "stopped after " + words.Count(r.Runs, "run")
+		if r.StoppedAt != nil {
+			mark = fmt.Sprintf("stopped at tick %d", *r.StoppedAt)
+		}
+		if marks = append(marks, mark); r.Overloaded() {
 			marks = append(marks, "overloaded")
 		}
 	case !r.Lock:
@@ -92,11 +102,11 @@ func status(r *sweep.Row) string {
 			marks = append(marks, fmt.Sprintf("not at rest in %d of %d runs", r.Restless, r.Runs))
 		}
 	case len(r.Failures) > 0:
-	case r.Steady == nil || r.Capacity != nil && r.Capacity.Gap == nil:
+	case unsure(r) || r.Capacity != nil && r.Capacity.Gap == nil:
 		marks = append(marks, "too short to tell")
 	case r.Overloaded():
 		marks = append(marks, "overloaded")
-	case r.Delay.High == nil:
+	case r.Steady != nil && r.Delay.High == nil && r.Capacity == nil:
 		marks = append(marks, "too few samples")
 	}
 	if r.Imprecise() && len(marks) == 0 {

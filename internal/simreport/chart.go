@@ -48,10 +48,11 @@ type Mark uint8
 const (
 	Overloaded Mark = iota + 1
 	Failed
+	Unsure
 )
 
 func (m Mark) glyph() draw.GlyphDrawer {
-	return map[Mark]draw.GlyphDrawer{Overloaded: draw.PyramidGlyph{}, Failed: cross{}}[m]
+	return map[Mark]draw.GlyphDrawer{Overloaded: draw.PyramidGlyph{}, Failed: cross{}, Unsure: draw.TriangleGlyph{}}[m]
 }
 
 // cross is bolder than the library's.
@@ -293,7 +294,7 @@ func (c *Chart) layOutLegend(label text.Style) (entries []legendEntry, lines int
 			marks[point.Mark] = true
 		}
 	}
-	for mark, name := range []string{Overloaded: "overloaded", Failed: "a property failed"} {
+	for mark, name := range []string{Overloaded: "overloaded", Failed: "a property failed", Unsure: "too short to tell"} {
 		if name != "" && marks[Mark(mark)] {
 			add(name, func(canvas draw.Canvas, at vg.Point) {
 				style := draw.GlyphStyle{Color: color.Gray{90}, Radius: 3.2, Shape: Mark(mark).glyph()}

@@ -109,6 +109,8 @@ func (l *layout) chart(f Figure) *Chart {
 				curve.Points = append(curve.Points, Point{X: p.X, Mark: Overloaded})
 			case r.Overloaded():
 				last = append(last, Point{X: p.X, Mark: Overloaded})
+			case unsure(r):
+				last = append(last, Point{X: p.X, Mark: Unsure})
 			}
 		}
 		curve.Points = append(curve.Points, last...)
@@ -147,7 +149,8 @@ func rowCurves(all, picked []*sweep.Row, points func(*sweep.Row) []Point) (curve
 }
 
 func (l *layout) distribution(rows []*sweep.Row, title, unit string) *Chart {
-	picked := l.pick(func(r *sweep.Row) bool { return r.Percentiles != nil && !r.Overloaded() })
+	// The long tail of a point that may be overloaded would squeeze the others against the axis.
+	picked := l.pick(func(r *sweep.Row) bool { return r.Percentiles != nil && !r.Overloaded() && !unsure(r) })
 	if len(picked) == 0 {
 		picked = l.pick(func(r *sweep.Row) bool { return r.Percentiles != nil })
 	}

@@ -38,7 +38,11 @@ type failure struct{ Text, Repeat string }
 
 // WriteHTML writes at least one row as a page that needs no other file. Command is the one that made them.
 func WriteHTML(w io.Writer, command string, rows []*sweep.Row) error {
-	l, label, lines := newLayout(rows), Labeller(rows), table(rows)
+	columns := tableColumns(rows)
+	if slices.ContainsFunc(rows, func(r *sweep.Row) bool { return len(r.KindsPerEntry) > 0 }) {
+		columns = slices.Insert(columns, len(columns)-1, column{"by kind", func(r *sweep.Row) string { return kinds(r, 2) }})
+	}
+	l, label, lines := newLayout(rows), Labeller(rows), table(columns, rows)
 	p := page{Title: title(rows), Command: command, Scope: scope(rows), Titles: lines[0]}
 	for _, c := range l.charts(rows) {
 		p.Charts = append(p.Charts, drawnChart{c.Title, template.HTML(c.SVG())}) // the SVG writer escapes text
@@ -51,10 +55,13 @@ func WriteHTML(w io.Writer, command string, rows []*sweep.Row) error {
 			line.Class = "failed"
 		case r.Overloaded():
 			line.Class = "overloaded"
-		case r.Lock && r.Steady == nil:
+		case unsure(r):
 			line.Class = "unsure"
 		}
 		counts[line.Class]++
+		if r.Stopped != "" {
+			counts["stopped"]++
+		}
 		p.Lines = append(p.Lines, line)
 		for _, f := range r.Failures {
 			text := fmt.Sprintf("%s at tick %d of run %d: %s.", FailureName(f.Property), f.Tick, f.Replication, f.Text)
@@ -64,6 +71,7 @@ func WriteHTML(w io.Writer, command string, rows []*sweep.Row) error {
 	for _, warning := range [][2]string{
 		{"failed", "A property failed at %s. The runs that failed have no figures."},
 		{"overloaded", "No steady state at %s: events come faster than they are served, so the delay grows with the length of the run."},
+		{"stopped", "The runs were stopped early at %s, and the figures there cover only what was done."},
 		{"unsure", "At %s the runs are too short to tell whether there is a steady state, so there is no interval."},
 	} {
 		if n := counts[warning[0]]; n > 0 {
@@ -99,6 +107,19 @@ func scope(rows []*sweep.Row) string {
 		unused := a.name == "gap" && (r.Capacity != nil || r.Scripted)
 		if !unused && !slices.ContainsFunc(varied, func(v axis) bool { return v.name == a.name }) {
 			parts = append(parts, a.name+"="+a.text(r))
+		}
+	}
+	for _, option := range []struct {
+		on   bool
+		text string
+	}{
+		{r.Jitter > 0, fmt.Sprintf("jitter=%d", r.Jitter)},
+		{r.Warmup > 0, fmt.Sprintf("warmup=%d", r.Warmup)},
+		{r.Unordered, "unordered"},
+		{r.Reliable, "retransmitting"},
+	} {
+		if option.on {
+			parts = append(parts, option.text)
 		}
 	}
 	parts = append(parts, r.Topology+" topology", r.Send+" sends", fmt.Sprintf("seed %d", r.Seed))

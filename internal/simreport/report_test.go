@@ -61,6 +61,15 @@ func TestOverloadedDelayIsMarkedAndNotPlotted(t *testing.T) {
 	}
 }
 
+func TestPointThatIsTooShortToTellIsMarked(t *testing.T) {
+	rows := sampleRows(t)[:2]
+	rows[1].Steady = nil
+	points := simreport.Against(rows, simreport.Delay).Curves[0].Points
+	if len(points) != 3 || points[2] != (simreport.Point{X: 6, Mark: simreport.Unsure}) {
+		t.Errorf("lamport's points are %+v", points)
+	}
+}
+
 func TestAnyValuesGiveWellFormedSVG(t *testing.T) {
 	for _, values := range [][]float64{{}, {0}, {7}, {7, 7}, {0, 1e12}, {1e-9, 1}, {1, 1e16}, {1e12, 1e12 + 1}} {
 		curve := simreport.Curve{Name: awkward}

@@ -71,7 +71,7 @@ func tableColumns(rows []*sweep.Row) []column {
 			column{"overloaded at", func(r *sweep.Row) string { return perThousandTicks(r.Capacity.OverloadRate) }},
 			column{"gap", func(r *sweep.Row) string { return whole(r.Capacity.OverloadGap) }},
 			column{"msgs/entry", func(r *sweep.Row) string { return fixed(r.MessagesPerEntry, 1) }})
-		return append(columns, column{"note", note})
+		return append(columns, column{"note", status})
 	}
 	summary := func(title string, of func(*sweep.Row) stats.Summary) []column {
 		return []column{
@@ -93,21 +93,14 @@ func tableColumns(rows []*sweep.Row) []column {
 		columns = append(append(columns, summary("rest", rest)...),
 			column{"msgs/run", func(r *sweep.Row) string { return fixed(messagesPerRun(r), 1) }})
 	}
-	return append(columns, column{"note", note})
+	return append(columns, column{"note", status})
 }
 
-// note is the status, and then the messages of each kind if they were counted.
-func note(r *sweep.Row) string {
-	if len(r.KindsPerEntry) == 0 {
-		return status(r)
-	}
-	return strings.TrimPrefix(status(r)+"; messages: "+kinds(r), "; ")
-}
-
-func kinds(r *sweep.Row) string {
+// kinds lists the messages an entry of each kind.
+func kinds(r *sweep.Row, decimals int) string {
 	var parts []string
 	for _, kind := range slices.Sorted(maps.Keys(r.KindsPerEntry)) {
-		parts = append(parts, fmt.Sprintf("%s %.2f", kind, r.KindsPerEntry[kind]))
+		parts = append(parts, kind+" "+fixed(new(r.KindsPerEntry[kind]), decimals))
 	}
 	return strings.Join(parts, ", ")
 }
@@ -138,8 +131,8 @@ func cells(columns []column, rows []*sweep.Row) [][]string {
 }
 
 // table is the cells for people, with a dash for an unknown figure.
-func table(rows []*sweep.Row) [][]string {
-	lines := cells(tableColumns(rows), rows)
+func table(columns []column, rows []*sweep.Row) [][]string {
+	lines := cells(columns, rows)
 	for _, line := range lines {
 		for i, cell := range line {
 			if line[i] = words.Printable(cell); cell == "" && i < len(line)-1 {
@@ -152,7 +145,7 @@ func table(rows []*sweep.Row) [][]string {
 
 // WriteTable writes at least one row as an aligned table.
 func WriteTable(w io.Writer, rows []*sweep.Row) error {
-	lines := table(rows)
+	lines := table(tableColumns(rows), rows)
 	last := len(lines[0]) - 1
 	if !slices.ContainsFunc(lines[1:], func(line []string) bool { return line[last] != "" }) {
 		lines[0][last] = ""
@@ -174,7 +167,7 @@ func WriteTable(w io.Writer, rows []*sweep.Row) error {
 	return out.Flush()
 }
 
-// WriteCSV writes at least one row, with every digit but for the kinds. The columns are always the same.
+// WriteCSV writes at least one row, with every digit. The columns are always the same.
 func WriteCSV(w io.Writer, rows []*sweep.Row) error {
 	columns := []column{{"protocol", func(r *sweep.Row) string { return inert(r.Protocol) }}, {"hosts", axes[0].text}}
 	for _, a := range axes[1:] {
@@ -205,7 +198,7 @@ func WriteCSV(w io.Writer, rows []*sweep.Row) error {
 	}
 	columns = append(columns,
 		column{"messages_per_entry", func(r *sweep.Row) string { return fixed(r.MessagesPerEntry, -1) }},
-		column{"messages_per_entry_by_kind", func(r *sweep.Row) string { return inert(kinds(r)) }},
+		column{"messages_per_entry_by_kind", func(r *sweep.Row) string { return inert(kinds(r, -1)) }},
 		column{"backlog", func(r *sweep.Row) string { return fixed(r.Backlog, -1) }},
 		column{"unserved", func(r *sweep.Row) string { return fixed(r.Unserved, -1) }},
 		column{"capacity_rate", func(r *sweep.Row) string { return fixed(capacity(r).Rate, -1) }},

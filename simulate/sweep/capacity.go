@@ -3,6 +3,8 @@ package sweep
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"dq/simulate"
 	"dq/simulate/stats"
@@ -19,6 +21,9 @@ type Capacity struct {
 	OverloadGap  *int64   `json:"overload_gap"`
 	OverloadRate *float64 `json:"overload_rate"`
 }
+
+// firstStep is the part of a gap by which a search first moves it. The steps then double.
+const firstStep = 32
 
 // A search tries one point at several gaps.
 type search struct {
@@ -45,17 +50,25 @@ func (s *search) trend(gap int64) stats.Trend {
 	return s.tried[gap].trend()
 }
 
-// edge bisects from a gap that has some trend toward one that has not, and returns
-// the last that has it, to within 0.2%.
-func (s *search) edge(trend stats.Trend, has, lacks int64) int64 {
-	for max(has-lacks, lacks-has) > max(1, has/500) {
-		if middle := (has + lacks) / 2; s.trend(middle) == trend {
-			has = middle
+// edge narrows a low and a high gap to within 0.5% of where a test begins to pass.
+// The trials already made narrow them first, and the edge is then likely to be near high.
+func (s *search) edge(low, high int64, passes func(gap int64) bool) (int64, int64) {
+	try := func(gap int64) {
+		if gap <= low || gap >= high {
+			return
+		} else if passes(gap) {
+			high = gap
 		} else {
-			lacks = middle
+			low = gap
 		}
 	}
-	return has
+	for _, gap := range slices.Backward(slices.Sorted(maps.Keys(s.tried))) {
+		try(gap)
+	}
+	for step := high/firstStep + 1; high-low > max(1, high/200); step *= 2 {
+		try(max((low+high)/2, high-step))
+	}
+	return low, high
 }
 
 // findCapacity returns the outcome at the shortest steady gap.
@@ -70,18 +83,23 @@ func (j *job) findCapacity(c simulate.Config) (*Outcome, error) {
 	for short > 1 && s.trend(short) != stats.Growing {
 		short /= 2
 	}
+	// What an overloaded run serves is close to the capacity.
 	long := short
-	for long < c.Ticks/2 && s.trend(long) != stats.Steady {
-		long *= 2
+	if o := s.tried[short]; o != nil && o.Entries > 0 {
+		ticksEach := float64(c.Ticks-c.Warmup) * float64(o.Runs) / float64(o.Entries)
+		long = max(short, int64(min(2*float64(j.model.Hosts)*ticksEach, float64(c.Ticks/2))))
+	}
+	for step := long/firstStep + 1; long < c.Ticks/2 && s.trend(long) != stats.Steady; step *= 2 {
+		long += step
 	}
 	rate := func(gap int64) *float64 { return new(2 * float64(j.model.Hosts) / float64(gap)) }
 	found, shown := new(Capacity), short
 	if s.trend(long) == stats.Steady {
-		long = s.edge(stats.Steady, long, max(short, long/2))
+		_, long = s.edge(short, long, func(gap int64) bool { return s.trend(gap) == stats.Steady })
 		found.Gap, found.Rate, shown = &long, rate(long), long
 	}
 	if s.trend(short) == stats.Growing {
-		gap := s.edge(stats.Growing, short, long)
+		gap, _ := s.edge(short, long, func(gap int64) bool { return s.trend(gap) != stats.Growing })
 		found.OverloadGap, found.OverloadRate = &gap, rate(gap)
 	}
 	if s.err != nil {

@@ -77,6 +77,8 @@ type Outcome struct {
 	Capacity  *Capacity        `json:"capacity"`
 	// Stopped is why not all of the runs were finished.
 	Stopped string `json:"stopped"`
+	// StoppedAt is the tick that was reached, if the only run was cut short.
+	StoppedAt *int64 `json:"stopped_at,omitempty"`
 
 	// These describe the last run, for a point that has only one.
 
@@ -145,7 +147,7 @@ func (j *job) measure(c simulate.Config) (*Outcome, error) {
 		o.Failures = append(o.Failures, Failure{Failure: f, Runs: 1, Replication: c.Replication})
 	}
 	if r.Stopped != nil && len(r.Failures) == 0 {
-		o.Stopped = r.Stopped.Error()
+		o.Stopped, o.StoppedAt = r.Stopped.Error(), new(r.Ticks)
 	}
 	for _, name := range r.Unreached {
 		o.Unreached[name] = 1
@@ -159,7 +161,7 @@ func (j *job) measure(c simulate.Config) (*Outcome, error) {
 		var rest stats.Series
 		rest.Add(r.Rest)
 		o.Rest, o.Integer = *rest.Tally(), r.Rest
-	default:
+	case r.Stopped == nil:
 		o.Restless = 1
 	}
 	return o, nil
@@ -229,7 +231,7 @@ func (o *Outcome) merge(other *Outcome) {
 		}
 		o.Failures[i].Runs = runs
 	}
-	o.Stopped = cmp.Or(o.Stopped, other.Stopped)
+	o.Stopped, o.StoppedAt = cmp.Or(o.Stopped, other.Stopped), cmp.Or(o.StoppedAt, other.StoppedAt)
 	o.Integer, o.First, o.Reached = other.Integer, other.First, other.Reached
 }
 

@@ -40,6 +40,8 @@ type Row struct {
 	Failures  []Failure        `json:"failures,omitempty"`
 	Unreached map[string]int64 `json:"unreached,omitempty"`
 	Stopped   string           `json:"stopped,omitempty"`
+	// StoppedAt is how many ticks the figures cover, if no run was finished.
+	StoppedAt *int64 `json:"stopped_at,omitempty"`
 
 	// BacklogOverTime is the mean backlog at evenly spaced ticks, the last of which is Ticks.
 	BacklogOverTime []float64 `json:"-"`
@@ -51,7 +53,8 @@ type Row struct {
 func (o *Outcome) Row() *Row {
 	r := &Row{
 		Setting: o.Setting, Runs: o.Runs, Entries: o.Entries, Messages: o.Messages, Sends: o.Sends, Lost: o.Lost,
-		Capacity: o.Capacity, Failures: o.Failures, Unreached: o.Unreached, Stopped: o.Stopped, Restless: o.Restless,
+		Capacity: o.Capacity, Failures: o.Failures, Unreached: o.Unreached, Restless: o.Restless,
+		Stopped: o.Stopped, StoppedAt: o.StoppedAt,
 	}
 	if !r.Lock {
 		// Runs that were cut off at T, or that failed, are not a fair sample of the others.
@@ -74,14 +77,13 @@ func (o *Outcome) Row() *Row {
 		return f / float64(o.Runs)
 	}
 	r.Unserved = new(perRun(&o.Unserved))
-	var total big.Int
-	for i := range o.Backlog {
-		r.BacklogOverTime = append(r.BacklogOverTime, perRun(&o.Backlog[i]))
-		total.Add(&total, &o.Backlog[i])
-	}
-	r.Backlog = new(perRun(&total) / float64(max(len(o.Backlog), 1)))
-	if o.Stopped != "" {
-		r.BacklogOverTime = nil // it may not reach Ticks
+	if o.StoppedAt == nil { // or else the backlog was read seldom, or never
+		var total big.Int
+		for i := range o.Backlog {
+			r.BacklogOverTime = append(r.BacklogOverTime, perRun(&o.Backlog[i]))
+			total.Add(&total, &o.Backlog[i])
+		}
+		r.Backlog = new(perRun(&total) / float64(max(len(o.Backlog), 1)))
 	}
 	if o.Entries > 0 {
 		r.MessagesPerEntry, r.KindsPerEntry = new(float64(o.Messages)/float64(o.Entries)), map[string]float64{}

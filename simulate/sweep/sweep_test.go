@@ -136,6 +136,17 @@ func TestCapacityOfAQueueIsOneOverItsService(t *testing.T) {
 	}
 }
 
+func TestCapacitySearchStartsFromWhatAnOverloadServes(t *testing.T) {
+	c := simulate.Defaults(20_000_000)
+	c.Hold = 19_998 // far from the first gap tried
+	var runs atomic.Int64
+	plan := sweep.Plan{Capacity: true, Points: []sweep.Point{point(solo, 1, c)}, Progress: func(p sweep.Progress) { runs.Store(p.Runs) }}
+	found := rowsOf(t, plan)[0].Capacity
+	if *found.Gap < 40_000 || *found.Gap > 48_000 || *found.OverloadGap > 40_000 || *found.OverloadGap < 36_000 || runs.Load() > 15 {
+		t.Errorf("%d runs found %s, and the gap should be about 40,000", runs.Load(), asJSON(t, found))
+	}
+}
+
 func TestBurstOfEventsIsNoSteadyState(t *testing.T) {
 	c := simulate.Defaults(10_000_000)
 	c.Script = simulate.NewScript(make([]simulate.Event, 500)...)

@@ -5,9 +5,7 @@ package codec
 
 import (
 	"encoding/binary"
-	"fmt"
 	"reflect"
-	"slices"
 	"sync"
 	"unsafe"
 )
@@ -18,6 +16,9 @@ type Codec struct {
 	decode func(*Decoder, unsafe.Pointer)
 	// numbers are all that there is to a type, if not nil. They need no call each.
 	numbers []number
+	// size and name are set only by For.
+	size uintptr
+	name string
 }
 
 var codecs sync.Map // reflect.Type to *Codec
@@ -31,6 +32,7 @@ func For(t reflect.Type) (*Codec, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.size, c.name = t.Size(), t.String()
 	codecs.Store(t, c)
 	return c, nil
 }
@@ -40,17 +42,18 @@ func Skipped(f reflect.StructField) bool { return f.Tag.Get("dq") == "-" || f.Na
 
 // An Encoder is the reusable working memory of Append.
 type Encoder struct {
-	out []byte
-	// The pointers and maps met so far: the first few in a list, and the rest in a set.
-	shared []unsafe.Pointer
-	more   map[unsafe.Pointer]bool
+	out     []byte
+	regions []region // that the value has reached so far
 }
 
 // Append appends the value at p to dst. It panics if the value cannot be captured.
 func (c *Codec) Append(e *Encoder, dst []byte, p unsafe.Pointer) []byte {
-	e.out, e.shared = dst, e.shared[:0]
-	e.more = nil
+	e.out, e.regions = dst, e.regions[:0]
 	c.encode(e, p)
+	if len(e.regions) > 0 {
+		e.claim(p, c.size, &c.name)
+		e.refuseOverlap()
+	}
 	dst, e.out = e.out, nil
 	return dst
 }
@@ -62,26 +65,10 @@ func (e *Encoder) text(s string) {
 	e.out = append(e.out, s...)
 }
 
-// claim refuses a second path to one object: a restored copy would hold two
-// objects there, and behave differently.
-func (e *Encoder) claim(p unsafe.Pointer, path string) {
-	if slices.Contains(e.shared, p) || e.more[p] {
-		panic(fmt.Errorf("%s points to something that the state already holds elsewhere; keep an index or a copy instead", path))
-	}
-	switch {
-	case len(e.shared) < 32:
-		e.shared = append(e.shared, p)
-	case e.more == nil:
-		e.more = map[unsafe.Pointer]bool{p: true}
-	default:
-		e.more[p] = true
-	}
-}
-
 // A Decoder is the reusable working memory of Load.
 type Decoder struct {
-	// EmptyNotNil restores empty slices as non-nil. The bytes do not tell the two
-	// apart, so running code both ways shows whether it does.
+	// EmptyNotNil restores empty slices as non-nil, and fills maps in reverse. The
+	// bytes tell neither apart, so running code both ways shows whether it does.
 	EmptyNotNil bool
 	in          string
 	// After Recycle, small slices of numbers are cut from block.

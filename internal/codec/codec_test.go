@@ -2,6 +2,7 @@ package codec_test
 
 import (
 	"fmt"
+	"io"
 	"maps"
 	"math/rand"
 	"reflect"
@@ -195,17 +196,60 @@ func TestWhatShowsOnlyInAValueIsRefusedByName(t *testing.T) {
 	}
 	wide.children[99] = wide.children[98]
 	for want, value := range map[string]*tree{
-		"already holds elsewhere": wide,
-		"tree.value: ":            {value: func() {}},
-		"tree.children[] points to something that the state already holds": cycle,
+		"shares memory":             wide,
+		"tree.value holds an error": {value: io.EOF},
+		"field sum is tagged": {value: struct {
+			sum int `dq:"-"`
+		}{}},
+		"tree.value: ":                {value: func() {}},
+		"tree.children shares memory": cycle,
 	} {
-		func() {
-			defer func() {
-				if r := recover(); !strings.Contains(fmt.Sprint(r), want) {
-					t.Errorf("the panic is %v, want %q", r, want)
-				}
-			}()
-			capture(t, value)
-		}()
+		wantRefusal(t, want, value)
+	}
+}
+
+func wantRefusal[T any](t *testing.T, want string, value *T) {
+	t.Helper()
+	defer func() {
+		if r := recover(); !strings.Contains(fmt.Sprint(r), want) {
+			t.Errorf("the panic is %v, want %q", r, want)
+		}
+	}()
+	capture(t, value)
+}
+
+func TestSharedMemoryIsRefusedByName(t *testing.T) {
+	type state struct {
+		a, b  []int
+		p     *int
+		fixed [2]int
+	}
+	four := make([]int, 4)
+	const both = "state.a shares memory with codec_test.state.b"
+	wantRefusal(t, both, &state{a: four, b: four})
+	wantRefusal(t, both, &state{a: four[:1], b: four[1:]}) // an append to a would overwrite b
+	wantRefusal(t, "state.a shares memory with codec_test.state.p", &state{a: four, p: &four[3]})
+	inner := new(state)
+	inner.p = &inner.fixed[1]
+	wantRefusal(t, "state shares memory with codec_test.state.p", inner)
+	endless := []any{nil}
+	endless[0] = endless
+	wantRefusal(t, "shares memory", &endless)
+
+	capture(t, &state{a: four[:2:2], b: four[2:3:3], p: &four[3]})
+	capture(t, &state{a: []int{}, b: []int{}})
+}
+
+func TestTheTwoWaysToRestoreRangeOverAMapDifferently(t *testing.T) {
+	bytes := capture(t, &map[int]bool{1: true, 2: true, 3: true})
+	order := func(emptyNotNil bool) []int {
+		var m map[int]bool
+		restore(t, bytes, &m, emptyNotNil)
+		return slices.Collect(maps.Keys(m))
+	}
+	for range 20 {
+		if first := order(false); slices.Equal(first, order(true)) {
+			t.Fatalf("both orders are %v", first)
+		}
 	}
 }

@@ -36,8 +36,11 @@ func (cs compiler) compile(t reflect.Type, path string) (*Codec, error) {
 	if c, ok := cs[t]; ok {
 		return c, nil
 	}
+	// Every recursive type has a name. Others are compiled for each field, so that errors name the right one.
 	c := new(Codec)
-	cs[t] = c
+	if t.Name() != "" {
+		cs[t] = c
+	}
 	var err error
 	*c, err = cs.build(t, path)
 	return c, err
@@ -148,7 +151,7 @@ func (cs compiler) containerCodec(t reflect.Type, path string) (Codec, error) {
 			decode: func(d *Decoder, p unsafe.Pointer) { each.decodeAll(d, p, n) },
 		}, nil
 	case reflect.Slice:
-		return sliceCodec(t, each), nil
+		return sliceCodec(t, each, path), nil
 	case reflect.Pointer:
 		return pointerCodec(t, elem, path), nil
 	}
@@ -210,7 +213,7 @@ type sliceHeader struct {
 	len, cap int
 }
 
-func sliceCodec(t reflect.Type, each elements) Codec {
+func sliceCodec(t reflect.Type, each elements, path string) Codec {
 	allocate := func(_ *Decoder, n int) unsafe.Pointer { return reflect.MakeSlice(t, n, n).UnsafePointer() }
 	if Flat(t.Elem()) {
 		allocate = func(d *Decoder, n int) unsafe.Pointer { return d.words((n*int(each.size) + 7) / 8) }
@@ -218,6 +221,7 @@ func sliceCodec(t reflect.Type, each elements) Codec {
 	return Codec{
 		encode: func(e *Encoder, p unsafe.Pointer) {
 			s := (*sliceHeader)(p)
+			e.claim(s.data, uintptr(s.cap)*each.size, &path) // append writes up to the capacity
 			e.uint(uint64(s.len))
 			each.encodeAll(e, s.data, s.len)
 		},
@@ -233,6 +237,7 @@ func sliceCodec(t reflect.Type, each elements) Codec {
 }
 
 func pointerCodec(t reflect.Type, elem *Codec, path string) Codec {
+	size := t.Elem().Size()
 	return Codec{
 		encode: func(e *Encoder, p unsafe.Pointer) {
 			target := *(*unsafe.Pointer)(p)
@@ -240,9 +245,7 @@ func pointerCodec(t reflect.Type, elem *Codec, path string) Codec {
 				e.uint(0)
 				return
 			}
-			if t.Elem().Size() > 0 {
-				e.claim(target, path)
-			}
+			e.claim(target, size, &path)
 			e.uint(1)
 			elem.encode(e, target)
 		},
@@ -261,6 +264,16 @@ func pointerCodec(t reflect.Type, elem *Codec, path string) Codec {
 // of the name would make the bytes depend on which thread came first.
 var dynamicTypes sync.Map
 
+// checkDynamic refuses a type whose copy in an interface would not stand for the original.
+func checkDynamic(t reflect.Type, path string) {
+	if name := skippedField(t); name != "" {
+		panic(fmt.Errorf("%s holds a %s, whose field %s is tagged `dq:\"-\"` and would be lost; move it to the host itself", path, t, name))
+	}
+	if t.Kind() == reflect.Pointer && t.Implements(reflect.TypeFor[error]()) {
+		panic(fmt.Errorf("%s holds an error (%s) that == and errors.Is would not know once copied; keep a code or its text instead", path, t))
+	}
+}
+
 func interfaceCodec(t reflect.Type, path string) Codec {
 	codecOf := func(dynamic reflect.Type) *Codec {
 		c, err := For(dynamic)
@@ -277,7 +290,12 @@ func interfaceCodec(t reflect.Type, path string) Codec {
 				return
 			}
 			name := v.Type().PkgPath() + " " + v.Type().String()
-			if known, _ := dynamicTypes.LoadOrStore(name, v.Type()); known != v.Type() {
+			known, ok := dynamicTypes.Load(name)
+			if !ok {
+				checkDynamic(v.Type(), path)
+				known, _ = dynamicTypes.LoadOrStore(name, v.Type())
+			}
+			if known != v.Type() {
 				panic(fmt.Errorf("%s holds two different types named %s; rename one", path, v.Type()))
 			}
 			e.text(name)

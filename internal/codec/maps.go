@@ -13,6 +13,7 @@ type cursor struct {
 	iter         reflect.MapIter
 	key, value   reflect.Value
 	keyAt, valAt unsafe.Pointer
+	keys, values reflect.Value // slices, for the entries being restored
 	spans        []span
 	unsorted     []byte
 }
@@ -25,7 +26,10 @@ type span struct{ from, to int }
 func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
 	cursors := &sync.Pool{New: func() any {
 		k, v := reflect.New(t.Key()), reflect.New(t.Elem())
-		return &cursor{key: k.Elem(), value: v.Elem(), keyAt: k.UnsafePointer(), valAt: v.UnsafePointer()}
+		return &cursor{
+			key: k.Elem(), value: v.Elem(), keyAt: k.UnsafePointer(), valAt: v.UnsafePointer(),
+			keys: reflect.New(reflect.SliceOf(t.Key())).Elem(), values: reflect.New(reflect.SliceOf(t.Elem())).Elem(),
+		}
 	}}
 	return Codec{
 		encode: func(e *Encoder, p unsafe.Pointer) {
@@ -34,7 +38,7 @@ func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
 				e.uint(0)
 				return
 			}
-			e.claim(m.UnsafePointer(), path)
+			e.claim(m.UnsafePointer(), 1, &path)
 			e.uint(uint64(m.Len()) + 1)
 			c, start := cursors.Get().(*cursor), len(e.out)
 			c.spans = c.spans[:0]
@@ -56,15 +60,31 @@ func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
 				return
 			}
 			m, c := reflect.MakeMapWithSize(t, n), cursors.Get().(*cursor)
-			for range n {
-				c.value.SetZero()
-				key.decode(d, c.keyAt)
-				elem.decode(d, c.valAt)
-				m.SetMapIndex(c.key, c.value)
+			c.reserve(n)
+			for i := range n {
+				key.decode(d, c.keys.Index(i).Addr().UnsafePointer())
+				elem.decode(d, c.values.Index(i).Addr().UnsafePointer())
+			}
+			for i := range n {
+				// Go ranges over a small map in the order of insertion, from a random place.
+				if d.EmptyNotNil {
+					i = n - 1 - i
+				}
+				m.SetMapIndex(c.keys.Index(i), c.values.Index(i))
 			}
 			cursors.Put(c)
 			*(*unsafe.Pointer)(p) = m.UnsafePointer()
 		},
+	}
+}
+
+// reserve makes room for n entries, all zero.
+func (c *cursor) reserve(n int) {
+	for _, s := range [...]reflect.Value{c.keys, c.values} {
+		s.SetLen(0)
+		s.Grow(n)
+		s.SetLen(n)
+		s.Clear()
 	}
 }
 

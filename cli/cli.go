@@ -17,6 +17,7 @@ import (
 	"syscall"
 	"time"
 
+	"dq/internal/watchdog"
 	"dq/model"
 )
 
@@ -153,7 +154,10 @@ func (a *app) execute(c command, args []string) int {
 		err = a.flags.lister(a.flags.set.Args())
 	default:
 		defer a.startTimeout()()
-		err = work(a.flags.set.Args())
+		err = watchdog.Run(a.ctx, a.flags.memory, func() error { return work(a.flags.set.Args()) })
+		if stuck, ok := errors.AsType[*watchdog.StuckError](err); ok {
+			err = withCode(exitStopped, stuck)
+		}
 	}
 	if outErr := a.flush(); outErr != nil {
 		err = fmt.Errorf("cannot write the output: %w", reason(outErr))

@@ -28,6 +28,7 @@ type flagSet struct {
 	help, list bool
 	lister     func(args []string) error // the work of --list
 	timeout    time.Duration
+	memory     int64
 }
 
 type flagGroup struct {
@@ -135,6 +136,7 @@ func (f *flagSet) workersFlag(p *int) {
 func (f *flagSet) memoryFlag(p *int64) {
 	f.add("--memory SIZE", "budget, such as 4GiB (default: 3/4 of what is free)", func(typed string) (err error) {
 		*p, err = parseSize("--memory", typed)
+		f.memory = *p
 		return err
 	})
 }

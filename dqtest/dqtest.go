@@ -23,6 +23,7 @@ import (
 
 	"dq/explore"
 	"dq/internal/verdict"
+	"dq/internal/watchdog"
 	"dq/model"
 	"dq/trace"
 )
@@ -54,12 +55,19 @@ func Violates(t testing.TB, property string, p *model.Protocol, hosts int, optio
 }
 
 // Replay takes the steps of a saved trace on the protocol as it is now, and fails
-// the test if they still lead to a violation or a fault. A step that no longer
-// fits, as is usual after a fix, is logged. The trace sets the hosts, the scope and
-// the parameters; of the options, only [Set] and [Reliable] apply.
+// the test if they still lead to a violation or a fault. The trace sets the hosts,
+// the scope and the parameters; of the options, only [Set] and [Reliable] apply.
+//
+// A step that no longer fits is usual after a fix, but also after a mere renaming.
+// So Replay then searches the runs as long as the saved one, and fails the test if
+// one violates the same property. Past about a million states it gives that up.
 func Replay(t testing.TB, p *model.Protocol, path string, options ...Option) {
 	t.Helper()
-	run, err := replay(p, path, options)
+	saved, m, err := load(p, path, options)
+	if err != nil {
+		t.Fatalf("cannot replay %s: %v", path, err)
+	}
+	run, err := saved.Replay(m)
 	_, misfit := errors.AsType[*trace.Misfit](err)
 	switch {
 	case err != nil && !misfit:
@@ -68,31 +76,56 @@ func Replay(t testing.TB, p *model.Protocol, path string, options ...Option) {
 		t.Fatalf("the run in %s still goes wrong:\n%s", path, run)
 	case misfit:
 		t.Logf("%s: %v", path, err)
+		searchNear(t, saved, m, path)
 	}
 }
 
-func replay(p *model.Protocol, path string, options []Option) (*trace.Trace, error) {
+// nearStates bounds the search that stands in for a run that no longer fits.
+const nearStates = 1 << 20
+
+func searchNear(t testing.TB, saved *trace.File, m *model.Model, path string) {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), timeLeft(t))
+	defer cancel()
+	o := explore.Defaults()
+	o.Scope, o.Properties, o.Depth = saved.Scope, saved.Properties, len(saved.Steps)
+	if saved.Violation != nil {
+		o.Properties = []string{saved.Violation.Property}
+	}
+	o.Progress = func(p explore.Progress) {
+		if p.States > nearStates {
+			cancel()
+		}
+	}
+	if m.Hosts > explore.MaxHosts || saved.LeadIn != nil {
+		t.Log("the saved run is too large for a search in its place")
+	} else if r := check(ctx, t, m, o); r.Trace != nil {
+		t.Fatalf("the run in %s no longer fits, but one like it goes wrong:\n%s%s", path, r, save(r.Trace))
+	} else {
+		t.Log(r)
+	}
+}
+
+// load reads a trace, and builds the model to replay it on.
+func load(p *model.Protocol, path string, options []Option) (*trace.File, *model.Model, error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer file.Close()
 	saved, err := trace.Read(file)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// No step of another protocol would fit, and the test would pass for nothing.
 	if saved.Origin.Protocol != p.Name {
-		return nil, fmt.Errorf("it is a run of %q, not of %q", saved.Origin.Protocol, p.Name)
+		return nil, nil, fmt.Errorf("it is a run of %q, not of %q", saved.Origin.Protocol, p.Name)
 	}
 	c := config{settings: model.Settings{}, reliable: saved.Origin.Layer != ""}
 	maps.Copy(c.settings, saved.Origin.Settings)
 	c.apply(options)
 	m, err := c.build(p, saved.Origin.Hosts)
-	if err != nil {
-		return nil, err
-	}
-	return saved.Replay(m)
+	return saved, m, err
 }
 
 // search returns only if it has a verdict.
@@ -106,13 +139,24 @@ func search(t testing.TB, p *model.Protocol, hosts int, options []Option) *verdi
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), c.timeout)
 	defer cancel()
-	r, err := verdict.Check(ctx, m, c.Options)
+	r := check(ctx, t, m, c.Options)
+	if r.Verdict == explore.Incomplete {
+		t.Fatal(r)
+	}
+	return r
+}
+
+// check fails the test on a fault in the model, or a step that never returns.
+func check(ctx context.Context, t testing.TB, m *model.Model, o explore.Options) (r *verdict.Report) {
+	t.Helper()
+	err := watchdog.Run(ctx, o.Memory, func() (err error) {
+		r, err = verdict.Check(ctx, m, o)
+		return err
+	})
 	if fault, ok := errors.AsType[*verdict.FaultError](err); ok {
 		t.Fatalf("%v\n%s", err, save(fault.Trace))
 	} else if err != nil {
 		t.Fatal(err)
-	} else if r.Verdict == explore.Incomplete {
-		t.Fatal(r)
 	}
 	return r
 }

@@ -101,3 +101,36 @@ func TestAFailureBecomesARegressionTest(t *testing.T) {
 	}
 	wantFailure(t, "cannot replay", func(t testing.TB) { dqtest.Replay(t, ricart.Protocol, path) })
 }
+
+// A counter counts by a named step, and must not pass 1.
+type counter struct {
+	step  string `dq:"-"`
+	most  int    `dq:"-"`
+	count int
+}
+
+func (*counter) Receive(*model.Ctx[int], int, int) {}
+
+func (h *counter) Steps(s *model.Steps[int]) {
+	if h.count < h.most {
+		s.Add(h.step, func(*model.Ctx[int]) { h.count++ })
+	}
+}
+
+func counting(step string, most int) *model.Protocol {
+	return &model.Protocol{Name: "counter", FixedHosts: true, Build: func(int, model.Settings) (*model.Model, error) {
+		return model.New(model.Def[int]{
+			Name: "counter", Hosts: 1, Host: func(int) model.Host[int] { return &counter{step: step, most: most} },
+			Properties: []model.Property{{Name: "small", Holds: func(n []*model.Node) bool { return n[0].Host().(*counter).count < 2 }}},
+		})
+	}}
+}
+
+func TestARegressionTestOutlivesARenaming(t *testing.T) {
+	t.Setenv("TMPDIR", t.TempDir())
+	path := wantFailure(t, `--replay (\S+)`, func(t testing.TB) { dqtest.Check(t, counting("add", 2), 0) })[1]
+	dqtest.Replay(t, counting("increment", 1), path)
+	wantFailure(t, "no longer fits, but one like it goes wrong.*2. host 0 +increment", func(t testing.TB) {
+		dqtest.Replay(t, counting("increment", 2), path)
+	})
+}

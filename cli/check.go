@@ -114,6 +114,9 @@ func (c *check) run(args []string) error {
 	if c.saved.replayPaths != nil {
 		return c.replay(args)
 	}
+	if len(args) > 0 && c.isTrace(args[0]) {
+		return fmt.Errorf("%q is a saved trace; to run it again, put --replay before it", args[0])
+	}
 	m, err := c.model(args)
 	if err != nil {
 		return err
@@ -138,21 +141,28 @@ func (c *check) model(args []string) (*model.Model, error) {
 	if err := c.checkRequests(m, o.Scope.Requests); err != nil {
 		return nil, err
 	}
-	if slices.Contains(o.Scope.Requests, model.Unlimited) && o.Depth == explore.NoDepthLimit {
+	if slices.Contains(o.Scope.Requests, model.Unlimited) && o.Depth == explore.NoDepthLimit && c.hunt.search == 0 {
 		return nil, errors.New("--requests unlimited needs --depth, or the search might never end")
 	}
+	o.Properties, err = spellProperties(m, o.Properties)
+	return m, err
+}
+
+// spellProperties returns the model's names for properties typed in any letter case, or with _ or a space for -.
+func spellProperties(m *model.Model, typed []string) ([]string, error) {
 	all, err := invariants.Select(m, nil)
 	if err != nil {
 		return nil, err
 	}
-	names := all.Names()
-	for i, typed := range o.Properties {
-		if known, err := parseChoice("", typed, names...); err == nil && !slices.Contains(names, typed) {
-			o.Properties[i] = names[known]
+	names, spelled, dashes := all.Names(), slices.Clone(typed), strings.NewReplacer("_", "-", " ", "-")
+	for i, word := range typed {
+		like := func(name string) bool { return strings.EqualFold(dashes.Replace(name), dashes.Replace(word)) }
+		if known := slices.IndexFunc(names, like); known >= 0 && !slices.Contains(names, word) {
+			spelled[i] = names[known]
 		}
 	}
-	_, err = invariants.Select(m, o.Properties)
-	return m, err
+	_, err = invariants.Select(m, spelled)
+	return spelled, err
 }
 
 // search checks the model exhaustively. A fault in the model is a *verdict.FaultError.

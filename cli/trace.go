@@ -2,7 +2,10 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"io"
+	"path/filepath"
+	"strings"
 
 	"dq/internal/checkreport"
 	"dq/internal/verdict"
@@ -35,6 +38,10 @@ func (t *traceFiles) declare(f *flagSet) {
 // createFiles begins the outputs, so that a bad path is refused before the work.
 func (c *check) createFiles() (err error) {
 	for _, path := range c.saved.tracePaths {
+		switch extension := strings.ToLower(filepath.Ext(path)); extension {
+		case ".html", ".htm", ".png", ".jpg", ".jpeg", ".pdf":
+			return fmt.Errorf("--trace cannot write %s; it draws a .svg, and --report writes a page", extension)
+		}
 		file, err := c.create(path)
 		if err != nil {
 			return err

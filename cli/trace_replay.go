@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"dq/internal/verdict"
 	"dq/invariants"
@@ -13,7 +16,7 @@ import (
 )
 
 // replayFlags are those that mean something beside --replay.
-var replayFlags = []string{"replay", "trace", "report", "json", "protocol", "set", "check", "workers", "memory"}
+var replayFlags = []string{"replay", "trace", "report", "json", "protocol", "set", "reliable", "check", "workers", "memory", "timeout"}
 
 // replay is dq-check --replay. Further arguments are further files of one run.
 func (c *check) replay(args []string) error {
@@ -32,7 +35,7 @@ func (c *check) replay(args []string) error {
 			paths = append(paths, arg)
 		}
 	}
-	t, err := c.loadRun(paths)
+	t, err := c.loadUntilStopped(paths)
 	misfit, _ := errors.AsType[*trace.Misfit](err)
 	if t == nil {
 		return err
@@ -49,6 +52,32 @@ func (c *check) replay(args []string) error {
 		_ = t.WriteSteps(c) // the app reports a failure to write
 	}
 	return err
+}
+
+// loadUntilStopped is loadRun, which takes no context, given up at Ctrl-C or --timeout.
+func (c *check) loadUntilStopped(paths []string) (*trace.Trace, error) {
+	var t *trace.Trace
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		t, err = c.loadRun(paths)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return t, err
+	case <-c.ctx.Done():
+		return nil, withCode(exitStopped, fmt.Errorf("the replay did not finish: %w", context.Cause(c.ctx)))
+	}
+}
+
+// isTrace reports whether an argument names a saved trace, which would else be read as YAML.
+func (c *check) isTrace(path string) bool {
+	if !strings.EqualFold(filepath.Ext(path), ".json") || !isFile(path) {
+		return false
+	}
+	_, err := c.readTrace(path)
+	return err == nil
 }
 
 // loadRun reads files and runs what they hold. A trace may come with an error, as from [trace.File.Replay].
@@ -90,13 +119,17 @@ func (c *check) readTrace(path string) (*trace.File, error) {
 	return file, nil
 }
 
-// replayModel builds the model that a file names, or the one that -p and --set make of it.
+// replayModel builds the model that a file names, or the one that -p, --set and --reliable make of it.
 func (c *check) replayModel(o model.Origin) (*model.Model, error) {
 	settings := model.Settings{}
 	maps.Copy(settings, o.Settings)
 	maps.Copy(settings, c.selection.settings)
 	if o.Settings = settings; c.selection.typed == "" {
-		return c.rebuild(o)
+		m, err := c.rebuild(o)
+		if err != nil || m.Layered() || !c.selection.reliable {
+			return m, err
+		}
+		return overReliable(m)
 	}
 	p, err := c.protocol(c.selection.typed)
 	if err != nil {
@@ -106,13 +139,13 @@ func (c *check) replayModel(o model.Origin) (*model.Model, error) {
 		_, typed := c.selection.settings[key]
 		return !typed && !slices.ContainsFunc(p.Params, func(param model.Param) bool { return param.Name == key })
 	})
-	return newModel(p, o.Hosts, settings, o.Layer != "")
+	return newModel(p, o.Hosts, settings, o.Layer != "" || c.selection.reliable)
 }
 
 // replayProperties are those of --check, or else the saved ones.
 func (c *check) replayProperties(m *model.Model, saved []string) ([]string, error) {
 	if c.options.Properties != nil {
-		saved = c.options.Properties
+		return spellProperties(m, c.options.Properties)
 	}
 	if _, err := invariants.Select(m, saved); err != nil {
 		return nil, fmt.Errorf("%w; --check picks the properties of a replay", err)

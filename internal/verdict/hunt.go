@@ -3,6 +3,8 @@ package verdict
 import (
 	"fmt"
 
+	"github.com/dustin/go-humanize"
+
 	"dq/explore"
 	"dq/internal/words"
 )
@@ -27,7 +29,7 @@ func (r *Report) walked() string {
 	case r.Verdict == explore.Violated:
 		return fmt.Sprintf("%s; walk %d failed after %s", text, h.Failed, words.Count(h.Found, "step"))
 	case r.DepthCut:
-		return fmt.Sprintf("%s; %s in all, and some walks were cut at %d", text, words.Count(r.Transitions, "step"), r.Depth)
+		return fmt.Sprintf("%s; %s in all, and some walks were cut at %s", text, words.Count(r.Transitions, "step"), humanize.Comma(int64(r.Depth)))
 	}
 	return fmt.Sprintf("%s; %s in all, and %d in the longest", text, words.Count(r.Transitions, "step"), r.Depth)
 }

@@ -55,7 +55,7 @@ func New(m *model.Model, options explore.Options, result *explore.Result) (*Repo
 	if result.Run != nil {
 		var err error
 		if r.Trace, err = trace.New(m, options.Scope, options.Properties, *result.Run); err != nil {
-			return nil, fmt.Errorf("the counterexample does not replay: %w", err)
+			return nil, fmt.Errorf("%s is violated, but the counterexample cannot be shown: %w", result.Violation.Property, err)
 		}
 	}
 	for _, drop := range result.Dropped {
@@ -142,10 +142,15 @@ func claim(property string) string {
 	return property
 }
 
-func (r *Report) violation() string {
-	name := cmp.Or(map[string]string{
+// offence names the violation of a property, after "Violated:".
+func offence(property string) string {
+	return cmp.Or(map[string]string{
 		model.MutualExclusion: "mutual exclusion", model.Deadlock: "a deadlock", model.Starvation: "a host starves",
-	}[r.Violation.Property], r.Violation.Property)
+	}[property], property)
+}
+
+func (r *Report) violation() string {
+	name := offence(r.Violation.Property)
 	if r.Run == nil {
 		return fmt.Sprintf("%s; %s.", name, r.Violation.Text)
 	}

@@ -36,7 +36,12 @@ func Run(ctx context.Context, budget int64, work func() error) error {
 	done := make(chan error, 1)
 	go func() {
 		err := errors.New("the model's code ended its goroutine, as t.Fatal does")
-		defer func() { done <- err }()
+		defer func() {
+			if r := recover(); r != nil {
+				panic(r) // so that the caller cannot exit before the stack is shown
+			}
+			done <- err
+		}()
 		err = work()
 	}()
 	ticker := time.NewTicker(interval)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/words"
 	"dq/model"
 )
 
@@ -133,8 +134,5 @@ func hostList(m *model.Model, hosts []int) string {
 	if len(hosts) > shown {
 		names = append(names, fmt.Sprintf("%d more", len(hosts)-shown))
 	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return words.And(names)
 }

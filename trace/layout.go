@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dq/internal/words"
 	"dq/model"
 )
 
@@ -192,16 +193,16 @@ func textWidth(text string) int {
 
 // clip makes a text printable, and at most so many characters long.
 func clip(text string, most int) string {
-	if runes := []rune(printable(text)); len(runes) > most {
+	if runes := []rune(words.Printable(text)); len(runes) > most {
 		return string(runes[:most-1]) + "…"
 	}
-	return printable(text)
+	return words.Printable(text)
 }
 
 // wrap breaks a text into lines of about so many pixels.
 func wrap(text string, pixels int) []string {
 	var lines []string
-	for word := range strings.FieldsSeq(printable(text)) {
+	for word := range strings.FieldsSeq(words.Printable(text)) {
 		if last := len(lines) - 1; last >= 0 && textWidth(lines[last]+" "+word) <= pixels {
 			lines[last] += " " + word
 		} else {

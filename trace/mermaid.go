@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"dq/internal/words"
 	"dq/model"
 )
 
@@ -84,7 +85,7 @@ func (t *Trace) mermaidStep(out io.Writer, lanes lanes, number int, f *Flight) {
 // mermaidText writes as an entity each character that could mean something to Mermaid or to HTML.
 func mermaidText(text string) string {
 	var out strings.Builder
-	for _, r := range printable(text) {
+	for _, r := range words.Printable(text) {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(" ()[],.=_-+/'", r) {
 			out.WriteRune(r)
 		} else {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/words"
 	"dq/invariants"
 	"dq/model"
 )
@@ -19,9 +20,9 @@ type Misfit struct {
 
 func (m *Misfit) Error() string {
 	if m.Step == 0 {
-		return "start-up no longer fits: " + printable(m.Reason)
+		return "start-up no longer fits: " + words.Printable(m.Reason)
 	}
-	return fmt.Sprintf("step %d no longer fits: %s", m.Step, printable(m.Reason))
+	return fmt.Sprintf("step %d no longer fits: %s", m.Step, words.Printable(m.Reason))
 }
 
 // Replay takes the saved steps on a model, and judges the run afresh. The trace

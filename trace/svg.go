@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/words"
 	"dq/model"
 )
 
@@ -108,7 +109,7 @@ func (t *Trace) title() string {
 
 func (d *drawing) begin(height int) {
 	d.printf(`<svg xmlns="http://www.w3.org/2000/svg" class="dq" role="img" aria-label="%s" width="%d" height="%d" viewBox="0 0 %[2]d %[3]d">`+"\n<style>%s",
-		html.EscapeString(printable(cmp.Or(d.t.Conclusion(), "a run of "+d.t.model.Name))), d.width, height, svgStyle)
+		html.EscapeString(words.Printable(cmp.Or(d.t.Conclusion(), "a run of "+d.t.model.Name))), d.width, height, svgStyle)
 	for i, ink := range inks {
 		d.printf(".dq .k%d{stroke:%s}", i, ink)
 	}
@@ -211,7 +212,7 @@ func (d *drawing) flights() {
 		}
 		d.printf(`<path class="flight %s" data-sent="%d" data-ended="%d" d="%s" marker-end="url(#dq-%s)"><title>%s</title></path>`+"\n",
 			class, f.Sent, f.Ended, d.route(d.origin(f), *end, short), marker,
-			html.EscapeString(printable(f.Message+": "+d.t.model.ChannelName(f.Channel))))
+			html.EscapeString(words.Printable(f.Message+": "+d.t.model.ChannelName(f.Channel))))
 	}
 }
 
@@ -232,7 +233,7 @@ func (d *drawing) route(from, to pill, short int) string {
 
 func (d *drawing) step(number int) {
 	s, y := &d.t.Steps[number-1], d.y(number)
-	tip := strings.TrimSpace(printable(d.t.Actor(s)+" "+s.Text) + "\n" + printable(s.Outcome()))
+	tip := strings.TrimSpace(words.Printable(d.t.Actor(s)+" "+s.Text) + "\n" + words.Printable(s.Outcome()))
 	d.printf(`<g data-step="%d"><title>%s</title><rect class="band" y="%d" width="%d" height="%d"/>`,
 		number, html.EscapeString(tip), y-rowHeight/2, d.width, rowHeight)
 	d.text(d.left-12, y, "row", rowName(number, s))

@@ -71,7 +71,7 @@ func (t *Trace) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	t.writeSteps(out)
 	if conclusion := t.Conclusion(); conclusion != "" {
-		fmt.Fprintln(out, printable(conclusion))
+		fmt.Fprintln(out, words.Printable(conclusion))
 	}
 	return out.Flush()
 }
@@ -100,8 +100,8 @@ func (t *Trace) writeSteps(out *bufio.Writer) {
 		for i := range steps {
 			s := &steps[i]
 			tickWidth = max(tickWidth, len(s.when()))
-			actorWidth = max(actorWidth, width(printable(t.Actor(s))))
-			if n := width(printable(s.Text)); n <= alignedText && s.Outcome() != "" {
+			actorWidth = max(actorWidth, width(words.Printable(t.Actor(s))))
+			if n := width(words.Printable(s.Text)); n <= alignedText && s.Outcome() != "" {
 				textWidth = max(textWidth, n)
 			}
 		}
@@ -112,11 +112,11 @@ func (t *Trace) writeSteps(out *bufio.Writer) {
 		if tickWidth > 0 {
 			fmt.Fprintf(out, "%-*s  ", tickWidth, s.when())
 		}
-		fmt.Fprintf(out, "%-*s  ", actorWidth, printable(t.Actor(s)))
+		fmt.Fprintf(out, "%-*s  ", actorWidth, words.Printable(t.Actor(s)))
 		if outcome := s.Outcome(); outcome != "" {
-			fmt.Fprintf(out, "%-*s  | %s\n", textWidth, printable(s.Text), printable(outcome))
+			fmt.Fprintf(out, "%-*s  | %s\n", textWidth, words.Printable(s.Text), words.Printable(outcome))
 		} else {
-			fmt.Fprintln(out, printable(s.Text))
+			fmt.Fprintln(out, words.Printable(s.Text))
 		}
 	}
 	if t.LeadIn != nil {
@@ -141,5 +141,3 @@ func (s *Step) when() string {
 }
 
 func width(text string) int { return utf8.RuneCountInString(text) }
-
-func printable(text string) string { return words.Printable(text) }

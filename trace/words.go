@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/words"
 	"dq/model"
 )
 
@@ -161,13 +162,10 @@ func receivers(m *model.Model, sender int, to []int) string {
 }
 
 // list joins words as a sentence would, and counts those beyond the first few.
-func list(words []string) string {
+func list(items []string) string {
 	const most = 6
-	if len(words) > most {
-		words = append(slices.Clone(words[:most-1]), fmt.Sprintf("%d more", len(words)-most+1))
+	if len(items) > most {
+		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))
 	}
-	if last := len(words) - 1; last > 0 {
-		return strings.Join(words[:last], ", ") + " and " + words[last]
-	}
-	return strings.Join(words, "")
+	return words.And(items)
 }

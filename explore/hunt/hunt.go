@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"dq/explore"
+	"dq/internal/memory"
+	"dq/internal/store"
 	"dq/invariants"
 	"dq/model"
 	"dq/trace"
@@ -53,6 +55,7 @@ type search struct {
 	model *model.Model
 	set   invariants.Set
 	memo  *memo
+	stop  context.CancelCauseFunc
 	// stopAt is the lowest walk known to fail. Higher ones are abandoned.
 	stopAt atomic.Int64
 }
@@ -72,6 +75,8 @@ func check(ctx context.Context, m *model.Model, o Options, use memoUse) (*explor
 		return nil, err
 	}
 	defer h.memo.close()
+	ctx, h.stop = context.WithCancelCause(ctx)
+	defer h.stop(nil)
 	walkers := make([]*walker, cmp.Or(o.Workers, runtime.GOMAXPROCS(0)))
 	for i := range walkers {
 		walkers[i] = newWalker(ctx, h)
@@ -129,7 +134,9 @@ type failure struct {
 func (h *search) walkAll(ctx context.Context, walkers []*walker, r *explore.Result) (*failure, error) {
 	endings := make([]ending, max(4096, 64*len(walkers)))
 	var done, steps atomic.Int64
-	progress := time.NewTicker(200 * time.Millisecond)
+	// A walk is as large as the model's state, which may grow with every step.
+	arena := store.NewArena(memory.Budget(h.Memory))
+	progress := time.NewTicker(50 * time.Millisecond)
 	defer progress.Stop()
 	for left := (h.Walks-1-int64(h.Shard))/int64(h.Shards) + 1; left > 0; left -= int64(len(endings)) {
 		endings = endings[:min(left, int64(len(endings)))]
@@ -155,6 +162,9 @@ func (h *search) walkAll(ctx context.Context, walkers []*walker, r *explore.Resu
 				waiting = false
 			case <-progress.C:
 				h.report(explore.Progress{Stage: "hunting", Walks: done.Load(), States: steps.Load()})
+				if err := arena.Check(); err != nil {
+					h.stop(err)
+				}
 			}
 		}
 		for i, e := range endings {

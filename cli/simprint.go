@@ -29,6 +29,9 @@ func (s *sim) printInteger(o *sweep.Outcome, r *sweep.Row) error {
 			who, commas(r.Ticks), commas(o.First.Transmit))
 	}
 	s.noteOverload([]*sweep.Row{r})
+	if o.Integer != simulate.None && o.First == nil {
+		s.noteFavour("", r, float64(o.Integer))
+	}
 	if r.Lock && !r.Scripted && r.Stopped == "" && r.Steady == nil && *r.Unserved > float64(r.Hosts+10) {
 		s.notef("%s events were left unserved, and the run is too short to tell whether that backlog would settle; raise T",
 			commas(int64(*r.Unserved)))
@@ -63,6 +66,12 @@ func (s *sim) printRows(rows []*sweep.Row, points int) error {
 		_ = simreport.WriteTable(s, rows)
 	}
 	s.noteOverload(rows)
+	label := simreport.Labeller(rows)
+	for _, r := range rows {
+		if r.Delay.Mean != nil {
+			s.noteFavour(label(r), r, *r.Delay.Mean)
+		}
+	}
 	s.noteUnreached(rows)
 	s.notePrecision(rows)
 	return s.noteTrouble(rows, points)
@@ -109,6 +118,18 @@ func (s *sim) noteOverload(rows []*sweep.Row) {
 			cause, commas(int64(*rows[0].Backlog)), commas(int64(*rows[0].Unserved)))
 	} else if len(overloaded) > 0 {
 		s.notef("no steady state at %d of the %d points: %s", len(overloaded), len(rows), cause)
+	}
+}
+
+// noteFavour warns of a host whose mean delay hides an overload, as the others bear it.
+func (s *sim) noteFavour(label string, r *sweep.Row, delay float64) {
+	if !r.Overloaded() || r.Scripted || r.Capacity != nil || r.Backlog == nil || r.Host == "all" {
+		return
+	}
+	// By Little's law, the backlog over the rate of events.
+	if wait := *r.Backlog * float64(r.Gap) / float64(2*r.Hosts); wait > 5*delay {
+		s.notef("%shost %s fares far better than the others: over all hosts, events have waited about %s ticks; see --host all",
+			prefix(label), r.Host, commas(int64(wait)))
 	}
 }
 

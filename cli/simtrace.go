@@ -48,7 +48,9 @@ func (s *sim) saveTrace(o *outputFile, r *sweep.Row) error {
 	} else if err != nil {
 		return o.failure(err)
 	}
-	if len(t.Steps) == 0 {
+	if len(t.Steps) == 0 && w.from >= r.Ticks {
+		s.notef("the ticks %d..%d lie beyond T, so the trace is empty", w.from, w.to)
+	} else if len(t.Steps) == 0 {
 		s.notef("no step begins in the ticks %d..%d; --window picks others", w.from, w.to)
 	}
 	return o.save(func(out io.Writer) error { return t.Write(out, trace.FormatOf(o.path)) })

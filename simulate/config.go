@@ -5,8 +5,6 @@ package simulate
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"dq/model"
 )
@@ -119,23 +117,5 @@ var (
 
 func (t Topology) String() string { return topologyNames[t] }
 
-// ParseTopology reads a topology's name, in any letter case.
-func ParseTopology(name string) (Topology, error) {
-	return parseName[Topology]("topology", name, topologyNames)
-}
-
-// ParseCard reads the name of a network card, in any letter case.
-func ParseCard(name string) (model.Card, error) {
-	return parseName[model.Card]("way to send", name, cardNames)
-}
-
-// CardName is the name that ParseCard reads.
+// CardName names a network card, as dq-sim --send does.
 func CardName(c model.Card) string { return cardNames[c] }
-
-func parseName[T ~uint8](what, name string, names []string) (T, error) {
-	i := slices.Index(names, strings.ToLower(name))
-	if i < 0 {
-		return 0, fmt.Errorf("unknown %s %q; the choices are %s", what, name, strings.Join(names, ", "))
-	}
-	return T(i), nil
-}

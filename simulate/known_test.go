@@ -197,20 +197,17 @@ func TestGapsIncludeBothEnds(t *testing.T) {
 
 // One request to the coordinator and its grant cross the distance twice.
 func TestLatencyIsPerHop(t *testing.T) {
-	delay := func(topology string, host int64) int64 {
+	delay := func(topology simulate.Topology, host int64) int64 {
 		c := scripted(1000, 0, host)
-		var err error
-		if c.Topology, err = simulate.ParseTopology(topology); err != nil {
-			t.Fatal(err)
-		}
+		c.Topology = topology
 		_, samples := run(t, build(t, central.Protocol, 9), c)
 		return samples[0].Delay()
 	}
 	for _, c := range []struct {
-		topology   string
+		topology   simulate.Topology
 		host, hops int64
-	}{{"line", 8, 8}, {"ring", 8, 1}, {"ring", 5, 4}, {"Grid", 8, 4}, {"grid", 3, 1}, {"grid", 5, 3}, {"star", 8, 1}} {
-		if got, want := delay(c.topology, c.host)-delay("full", c.host), 2*5*(c.hops-1); got != want {
+	}{{simulate.Line, 8, 8}, {simulate.Ring, 8, 1}, {simulate.Ring, 5, 4}, {simulate.Grid, 8, 4}, {simulate.Grid, 3, 1}, {simulate.Grid, 5, 3}, {simulate.Star, 8, 1}} {
+		if got, want := delay(c.topology, c.host)-delay(simulate.Full, c.host), 2*5*(c.hops-1); got != want {
 			t.Errorf("on a %s host %d waits %d ticks more, want %d", c.topology, c.host, got, want)
 		}
 	}

@@ -40,7 +40,7 @@ type failure struct{ Text, Repeat string }
 func WriteHTML(w io.Writer, command string, rows []*sweep.Row) error {
 	columns := tableColumns(rows)
 	if slices.ContainsFunc(rows, func(r *sweep.Row) bool { return len(r.KindsPerEntry) > 0 }) {
-		columns = slices.Insert(columns, len(columns)-1, column{"by kind", func(r *sweep.Row) string { return kinds(r, 2) }})
+		columns = append(columns, column{"messages by kind", func(r *sweep.Row) string { return kinds(r, 2) }})
 	}
 	l, label, lines := newLayout(rows), Labeller(rows), table(columns, rows)
 	p := page{Title: title(rows), Command: command, Scope: scope(rows), Titles: lines[0]}

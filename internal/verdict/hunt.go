@@ -31,5 +31,5 @@ func (r *Report) walked() string {
 	case r.DepthCut:
 		return fmt.Sprintf("%s; %s in all, and some walks were cut at %s", text, words.Count(r.Transitions, "step"), humanize.Comma(int64(r.Depth)))
 	}
-	return fmt.Sprintf("%s; %s in all, and %d in the longest", text, words.Count(r.Transitions, "step"), r.Depth)
+	return fmt.Sprintf("%s; %s in all, and %s in the longest", text, words.Count(r.Transitions, "step"), humanize.Comma(int64(r.Depth)))
 }

@@ -218,12 +218,26 @@ func (r *Report) findings() []Fact {
 	}
 	add("searched", r.searched())
 	add("reductions", words.And(r.Reductions))
+	add("loose ends", looseEnds(r.Model))
 	if r.Verdict == explore.Violated && r.Run != nil {
 		return facts // the search ended there, so what it had not seen means nothing
 	}
 	add("undecided", words.And(r.Undecided))
 	add("growing", strings.Join(r.Growing, "; "))
 	return append(facts, r.coverage()...)
+}
+
+// looseEnds names the queues that lack a reader or a writer, as one with a mistyped name does.
+func looseEnds(m *model.Model) string {
+	var ends []string
+	for _, q := range m.Queues {
+		if len(q.Readers) == 0 {
+			ends = append(ends, "no host reads the queue "+q.Name)
+		} else if len(q.Writers) == 0 {
+			ends = append(ends, "no host writes to the queue "+q.Name)
+		}
+	}
+	return strings.Join(ends, "; ")
 }
 
 func (r *Report) searched() string {

@@ -50,7 +50,7 @@ func (sp *space) growing() (names []string) {
 				return size(of(id)[i].Value)
 			})
 			if late > early && late >= suspectSize {
-				names = append(names, fmt.Sprintf("%s of %s has reached a size of %.0f", v.Name, sp.model.HostName(h.id), late))
+				names = append(names, fmt.Sprintf("%s of %s has reached %s", v.Name, sp.model.HostName(h.id), extent(v.Value, late)))
 			}
 		}
 		if len(names) >= maxGrowing {
@@ -96,4 +96,13 @@ func size(value any) float64 {
 		}
 	}
 	return largest
+}
+
+// extent words the size of a variable like value.
+func extent(value any, size float64) string {
+	switch value.(type) {
+	case int64, uint64, float64:
+		return fmt.Sprintf("%.0f", size)
+	}
+	return fmt.Sprintf("a length, or holds a number, of %.0f", size)
 }

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"errors"
 	"slices"
 
 	"dq/internal/store"
@@ -19,9 +20,9 @@ type judge struct {
 
 // An answerCache keeps one answer in each row: 0 or 1 plus the answer, then the views in full.
 type answerCache struct {
-	rows   []uint32
-	count  int // of rows; a power of two
-	misses int
+	rows         []uint32
+	count        int // of rows; a power of two
+	hits, misses int
 }
 
 // maxAnswerWords bounds a cache at 16 MiB.
@@ -42,10 +43,13 @@ func (j *judge) holds(p int, ids []uint32) (bool, error) {
 	c, width := &j.caches[p], 1+len(ids)
 	if c.misses >= c.count/2 && 4*len(c.rows) <= maxAnswerWords {
 		count := max(64, 4*c.count)
-		*c = answerCache{rows: make([]uint32, count*width), count: count}
+		*c = answerCache{rows: make([]uint32, count*width), count: count, hits: c.hits}
 	}
 	row := c.rows[int(hash>>32)&(c.count-1)*width:][:width]
 	if row[0] != 0 && slices.Equal(row[1:], j.views) {
+		if c.hits++; c.hits <= auditedHits || c.hits%auditedHits == 0 {
+			return j.audit(p, ids, row[0] == 2)
+		}
 		return row[0] == 2, nil
 	}
 	c.misses++
@@ -55,6 +59,21 @@ func (j *judge) holds(p int, ids []uint32) (bool, error) {
 			row[0] = 2
 		}
 		copy(row[1:], j.views)
+	}
+	return holds, err
+}
+
+// auditedHits is how many remembered answers are evaluated all the same, and then one in how many.
+const auditedHits = 4096
+
+// audit catches a Reads that leaves out something that the property depends on.
+func (j *judge) audit(p int, ids []uint32, remembered bool) (bool, error) {
+	if j.model.Hermetic {
+		return remembered, nil
+	}
+	holds, err := j.evaluate(p, ids)
+	if err == nil && holds != remembered {
+		err = &model.Fault{Where: "property " + j.watched[p].Name, Cause: errors.New("it gave two answers for the same values; its Reads must return all that Holds reads")}
 	}
 	return holds, err
 }

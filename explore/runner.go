@@ -13,8 +13,13 @@ import (
 	"dq/model"
 )
 
-// maxOutcomes bounds the outcomes of one step.
-const maxOutcomes = 1 << 16
+const (
+	// One step's outcomes are all found at once, with no look at the memory budget.
+	maxOutcomes     = 1 << 16
+	maxOutcomeBytes = 32 << 20
+	// Two runs over a small map often agree by chance, so a worker's first steps get more.
+	earlySteps, earlyRepeats = 256, 12
+)
 
 var errTwoAnswers = errors.New("it answered the same input in two ways; likely causes are ranging over a map, " +
 	"a clock or random numbers, a global or `dq:\"-\"` variable that changes, and telling a nil slice from an empty one")
@@ -23,6 +28,7 @@ var errTwoAnswers = errors.New("it answered the same input in two ways; likely c
 type runner struct {
 	*space
 	nodes         []*model.Node // by host, made on first use
+	steps         int           // run so far
 	first, second model.Effects
 	raw, again    []byte
 	reduced       []byte
@@ -121,8 +127,8 @@ func (r *runner) combine() outcome {
 func (r *runner) run(h *hostTable, id uint32, move model.Move, in uint32) {
 	msg := r.inputs.at(in).message
 	r.guard(h, func() string { return r.model.StepName(move, msg) }, func() error {
-		for count := 1; count <= maxOutcomes; count++ {
-			n, futile, err := r.runTwice(h, id, move, msg)
+		for count, size := 1, 0; count <= maxOutcomes && size <= maxOutcomeBytes; count, size = count+1, size+len(r.raw) {
+			n, futile, err := r.runStep(h, id, move, msg)
 			if err != nil {
 				return err
 			}
@@ -137,33 +143,41 @@ func (r *runner) run(h *hostTable, id uint32, move model.Move, in uint32) {
 				return nil
 			}
 		}
-		panic(fmt.Errorf("it has more than %d outcomes", maxOutcomes))
+		panic(fmt.Errorf("it has more than %d outcomes, or they hold more than %d MiB of state", maxOutcomes, maxOutcomeBytes>>20))
 	})
 }
 
-// runTwice leaves the step's effects in r.first and the host's next state in r.raw.
+// runStep leaves the step's effects in r.first and the host's next state in r.raw.
 // A remembered answer stands for every later visit, so it has to be the only one.
-func (r *runner) runTwice(h *hostTable, id uint32, move model.Move, msg model.Message) (n *model.Node, futile bool, err error) {
+func (r *runner) runStep(h *hostTable, id uint32, move model.Move, msg model.Message) (n *model.Node, futile bool, err error) {
 	n = r.load(r.nodes, h, id, false)
 	futile = move.Kind == model.PollMove && n.Spinning()
 	if err = n.Do(&r.first, move, msg, r.scope.Grain); err == nil {
-		if r.raw = n.AppendState(r.raw[:0]); r.model.Hermetic {
-			return n, futile, nil
+		r.raw = n.AppendState(r.raw[:0])
+	}
+	repeats := 1
+	if r.steps++; r.model.Hermetic {
+		repeats = 0
+	} else if r.steps <= earlySteps {
+		repeats = earlyRepeats
+	}
+	for i := 0; i < repeats && err == nil; i++ {
+		if err = r.load(r.nodes, h, id, i%2 == 0).Do(&r.second, move, msg, r.scope.Grain); err == nil && !r.agrees(n) {
+			panic(errTwoAnswers)
 		}
-		err = r.load(r.nodes, h, id, true).Do(&r.second, move, msg, r.scope.Grain)
 	}
 	if errors.Is(err, model.ErrNotEnabled) {
 		panic(errTwoAnswers)
-	} else if err != nil {
-		return nil, false, err
 	}
+	return n, futile, err
+}
+
+// agrees reports whether a repeat of a step did what its first run did.
+func (r *runner) agrees(n *model.Node) bool {
 	r.again = n.AppendState(r.again[:0])
 	sameSend := func(a, b model.Send) bool { return a.Message == b.Message && a.To == b.To && a.Port == b.Port }
-	if !bytes.Equal(r.raw, r.again) || !slices.EqualFunc(r.first.Sends, r.second.Sends, sameSend) ||
-		!slices.Equal(r.first.Choices, r.second.Choices) || r.first.Dropped != r.second.Dropped {
-		panic(errTwoAnswers)
-	}
-	return n, futile, nil
+	return bytes.Equal(r.raw, r.again) && slices.EqualFunc(r.first.Sends, r.second.Sends, sameSend) &&
+		slices.Equal(r.first.Choices, r.second.Choices) && r.first.Dropped == r.second.Dropped
 }
 
 func appendNumbers(dst []byte, numbers ...int) []byte {

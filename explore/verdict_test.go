@@ -206,6 +206,19 @@ func TestAFalsePromiseOfAnEntryPerSenderIsAFault(t *testing.T) {
 	}
 }
 
+func TestAPropertyThatReadsMoreThanItSaysIsAFault(t *testing.T) {
+	m := counters(func(*counter, *model.Ctx[signal]) {}, nil)
+	m.Properties = []model.Property{{
+		Name:  "small",
+		Holds: func(nodes []*model.Node) bool { return nodes[0].Host().(*counter).count < 3 },
+		Reads: func(n *model.Node) any { return len(n.Host().(*counter).list) },
+	}}
+	_, err := Check(context.Background(), m, options(func(o *Options) { o.Depth = 10 }))
+	if err == nil || !strings.Contains(err.Error(), "its Reads must return") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAWrongRankIsAFault(t *testing.T) {
 	rank := &model.Rank[signal]{Host: func(n *model.Node) int { return min(n.Host().(*counter).count, 3) }, Message: func(signal) int { return 0 }}
 	_, err := Check(context.Background(), counters(func(*counter, *model.Ctx[signal]) {}, rank), Defaults())

@@ -8,7 +8,7 @@ package model
 
 // A Host is a pointer to a struct that holds one host's state. The library
 // copies and compares every field, exported or not, as a value: nil and empty
-// slices are the same state, and two slices must not count on sharing memory.
+// slices are the same state, and two fields that share memory are refused.
 // Tag a field `dq:"-"` to leave it out if it never changes or only affects
 // timing. A type with AppendBinary and UnmarshalBinary methods captures itself.
 //

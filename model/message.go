@@ -179,5 +179,10 @@ func (m *Model) MessageText(msg Message) string {
 	if m.layer != nil {
 		return m.layer.text(msg)
 	}
-	return Format(Plain(m.wire.value(msg)))
+	value := m.wire.value(msg)
+	shown := Plain(value)
+	if _, isRecord := shown.(Record); isRecord && m.wire.typ.Kind() == reflect.Interface {
+		return reflect.Indirect(reflect.ValueOf(value)).Type().Name() + Format(shown)
+	}
+	return Format(shown)
 }

@@ -111,6 +111,8 @@ func newModel[M any](d Def[M]) (*Model, error) {
 		return nil, errors.New("a Def needs a Name and a Host function")
 	case d.Hosts < 1 || d.Hosts > MaxHosts:
 		return nil, fmt.Errorf("it has %d hosts, and may have 1 to %d", d.Hosts, MaxHosts)
+	case d.Rank != nil && (d.Rank.Host == nil || d.Rank.Message == nil):
+		return nil, errors.New("a Rank needs both a Host and a Message function")
 	case d.HostNames != nil && len(d.HostNames) != d.Hosts:
 		return nil, fmt.Errorf("it has %d hosts but %d host names", d.Hosts, len(d.HostNames))
 	}

@@ -126,7 +126,12 @@ func (m *Model) Label(move Move, msg Message, e *Effects) string {
 }
 
 // StepName names a move that takes msg, or no message, in an error.
-func (m *Model) StepName(move Move, msg Message) string {
+func (m *Model) StepName(move Move, msg Message) (name string) {
+	defer func() {
+		if recover() != nil { // the fault may lie in the very code that names messages
+			name = fmt.Sprintf("%s, step '%s'", m.HostName(move.Host), move.Kind)
+		}
+	}()
 	step := m.Label(move, msg, new(Effects))
 	if move.Kind.TakesMessage() {
 		step = fmt.Sprintf("%s %s from %s", move.Kind, m.MessageText(msg), m.HostName(move.From))

@@ -22,7 +22,6 @@ var Protocol = &model.Protocol{
 func define(name string, n int, host func(id int) model.Host[Msg]) model.Def[Msg] {
 	return model.Def[Msg]{
 		Name: name, Hosts: n, Host: host, EntryPerSender: true,
-		KindOf: func(m Msg) string { return m.Kind.String() },
 		Labels: []string{"receive request", "receive ack", "receive release"},
 	}
 }

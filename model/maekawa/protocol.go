@@ -47,8 +47,7 @@ func define(v variant, name, about string) *model.Protocol {
 			}
 			return model.New(model.Def[Msg]{
 				Name: name, Hosts: n, Labels: labels,
-				Host:   func(id int) model.Host[Msg] { return newHost(v, id, quorumOf(id, n)) },
-				KindOf: func(m Msg) string { return m.Kind.String() },
+				Host: func(id int) model.Host[Msg] { return newHost(v, id, quorumOf(id, n)) },
 			})
 		},
 	}

@@ -23,7 +23,6 @@ var Protocol = &model.Protocol{
 		return model.New(model.Def[Msg]{
 			Name: "ricart-agrawala", Hosts: n, Capacity: k,
 			Host:   func(id int) model.Host[Msg] { return &host{id: id, needed: n - k, answered: make([]int64, n)} },
-			KindOf: func(m Msg) string { return m.Kind.String() },
 			Labels: []string{"receive request", "receive reply"},
 			Rank:   rank(n),
 		})

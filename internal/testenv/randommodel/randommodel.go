@@ -178,6 +178,7 @@ func New(seed uint64) Case {
 		}
 	}
 	o := Case{Model: must(model.New(d)), Scope: model.DefaultScope(), Depth: -1}
+	o.Model.Hermetic = seed%8 != 0 // true of all, and saves running each step many times
 	if oneIn(2) {
 		o.Scope.Unordered, o.Scope.Early = oneIn(3), dice.IntN(2)
 		o.Scope.Lose, o.Scope.Duplicate, o.Scope.Crash = dice.IntN(4)/3, dice.IntN(4)/3, dice.IntN(4)/3

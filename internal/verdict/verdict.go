@@ -224,8 +224,6 @@ func (r *Report) findings() []Fact {
 	}
 	add("undecided", words.And(r.Undecided))
 	add("growing", strings.Join(r.Growing, "; "))
-	add("never read", queuesWithout(r.Model, func(q model.Queue) []int { return q.Readers }))
-	add("never written", queuesWithout(r.Model, func(q model.Queue) []int { return q.Writers }))
 	return append(facts, r.coverage()...)
 }
 
@@ -288,15 +286,4 @@ func hostList(m *model.Model, hosts []int) string {
 		hosts = hosts[n:]
 	}
 	return words.And(parts)
-}
-
-// queuesWithout names the queues with nobody at one end, which is how a mistyped name shows.
-func queuesWithout(m *model.Model, end func(model.Queue) []int) string {
-	var names []string
-	for _, q := range m.Queues {
-		if len(end(q)) == 0 {
-			names = append(names, "queue "+q.Name)
-		}
-	}
-	return words.And(names)
 }

@@ -85,6 +85,7 @@ type checker struct {
 	options       Options
 	tuning        tuning
 	arena         *store.Arena
+	team          *store.Team
 	workers       []*worker
 	batches       []*store.Batch // the workers'
 	links         *links
@@ -102,6 +103,8 @@ func checkReduced(ctx context.Context, m *model.Model, o Options, checks invaria
 		return nil, &FaultError{Cause: err}
 	}
 	c := &checker{space: sp, ctx: ctx, options: o, tuning: t, arena: store.NewArena(o.Memory), reported: time.Now()}
+	c.team = store.NewTeam(o.Workers)
+	defer c.team.Close()
 	for range o.Workers {
 		w := &worker{expander: newExpander(sp), batch: store.NewBatch(o.Workers), dropKinds: map[uint32]dropKind{}}
 		c.workers, c.batches = append(c.workers, w), append(c.batches, w.batch)

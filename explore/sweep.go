@@ -37,7 +37,7 @@ func (s *search) sweep(depth int, visit func(w *worker), commit func(next int) e
 	for next, end := s.layers[depth], s.layers[depth+1]; next < end; {
 		size, limit := max(1, chunkWords/s.layout.Words), s.interned.Load()+roundInterned
 		var claimed atomic.Int64
-		store.Parallel(len(s.workers), end-next > size && len(s.workers) > 1, func(i int) {
+		s.team.Do(end-next > size, func(i int) {
 			for w := s.workers[i]; w.weight < roundWords && s.interned.Load() < limit; {
 				chunk := int(claimed.Add(1)) - 1
 				if next+chunk*size >= end {

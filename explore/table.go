@@ -3,6 +3,8 @@ package explore
 import (
 	"math/bits"
 	"sync/atomic"
+
+	"dq/internal/store"
 )
 
 // A vector is a list that grows under its owner's lock and is read with none.
@@ -19,7 +21,7 @@ func (v *vector[T]) at(id uint32) *T { return &(*v.items.Load())[id] }
 // add returns a new item for the caller to fill in, before it lets go of the lock.
 func (v *vector[T]) add() (*T, uint32) {
 	if old := v.items.Load(); old == nil || int(v.count) == len(*old) {
-		grown := make([]T, v.count+max(v.count/2, min(2*v.count, 1<<14))+4)
+		grown := store.Large[T](int(v.count + max(v.count/2, min(2*v.count, 1<<14)) + 4))
 		if old != nil {
 			copy(grown, *old)
 		}
@@ -79,7 +81,7 @@ func (m *memo) put(key, value uint64) {
 		return
 	}
 	if table := m.entries.Load(); table == nil || 8*m.count >= 5*len(*table) {
-		grown := make([]memoEntry, max(4, 2<<bits.Len(uint(m.count))))
+		grown := store.Large[memoEntry](max(4, 2<<bits.Len(uint(m.count))))
 		m.each(func(key, value uint64) { *freeEntry(grown, key) = memoEntry{key, value} })
 		m.entries.Store(&grown)
 	}

@@ -39,7 +39,7 @@ func (s *Set) Add(batches []*Batch) (oldest int, err error) {
 	if err := s.reserve(batches); err != nil {
 		return 0, err
 	}
-	Parallel(len(s.shards), keys > parallelKeys, func(shard int) { s.sift(shard, order) })
+	s.team.Do(keys > parallelKeys, func(shard int) { s.sift(shard, order) })
 	numbers, oldest := make([]int, chunks+1), s.log.count
 	numbers[0] = s.log.count
 	for chunk := range chunks {
@@ -55,7 +55,7 @@ func (s *Set) Add(batches []*Batch) (oldest int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	Parallel(len(batches), keys > parallelKeys, func(worker int) {
+	s.team.Do(keys > parallelKeys, func(worker int) {
 		cursors := Apart[int](len(s.shards))
 		for i, chunk := range batches[worker].chunks {
 			s.file(batches[worker], i, numbers[chunk-first], cursors)
@@ -162,7 +162,7 @@ func (s *Set) reserve(batches []*Batch) error {
 func (s *Set) reindex(capacity int) error {
 	workers, total := len(s.shards), 0
 	errs := make([]error, workers)
-	Parallel(workers, capacity > 50*parallelKeys, func(i int) { errs[i] = s.shards[i].reset(s.arena, capacity/workers+1) })
+	s.team.Do(capacity > 50*parallelKeys, func(i int) { errs[i] = s.shards[i].reset(s.arena, capacity/workers+1) })
 	for i, x := range s.shards {
 		if total += x.capacity(); errs[i] != nil {
 			return errs[i]
@@ -179,8 +179,8 @@ func (s *Set) reindex(capacity int) error {
 	}
 	for from := s.base; from < s.log.count; from += workers * share {
 		large := s.log.count-from > share
-		Parallel(workers, large, func(i int) { s.hashKeys(batches[i], from+i*share, min(from+(i+1)*share, s.log.count)) })
-		Parallel(workers, large, func(shard int) {
+		s.team.Do(large, func(i int) { s.hashKeys(batches[i], from+i*share, min(from+(i+1)*share, s.log.count)) })
+		s.team.Do(large, func(shard int) {
 			for i, b := range batches {
 				s.shards[shard].addAll(b.byShard[shard], from+i*share-s.base, s.shift)
 			}

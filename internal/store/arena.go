@@ -92,3 +92,12 @@ func sizeOf[T any](n int) int {
 	}
 	return (size + hugePage - 1) / hugePage * hugePage
 }
+
+// Large is make for a table in the heap that is read at random, on huge pages if it fills some.
+func Large[T any](n int) []T {
+	table := make([]T, n)
+	if size := n * int(unsafe.Sizeof(table[0])); size >= hugePage {
+		preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), size))
+	}
+	return table
+}

@@ -1,10 +1,6 @@
 package store
 
-import (
-	"slices"
-	"sync"
-	"unsafe"
-)
+import "slices"
 
 // A Batch is what one worker offers to a Set in a round. It comes in numbered
 // chunks, and the set takes the chunks of all batches in the order of those numbers.
@@ -24,9 +20,6 @@ type candidate struct {
 	note uint8
 	slot uint8 // after sifting: 1 plus its slot in its bucket, or 0 if it is no new key
 }
-
-// MaxWorkers is the most workers that can fill a Set.
-const MaxWorkers = 256
 
 // NewBatch returns an empty batch, for a set with so many workers.
 func NewBatch(workers int) *Batch { return &Batch{byShard: Apart[[]candidate](workers)} }
@@ -83,28 +76,4 @@ func (b *Batch) Reset() {
 	for shard := range b.byShard {
 		b.byShard[shard] = b.byShard[shard][:0]
 	}
-}
-
-// Apart makes a slice that shares no cache line with any other. Small slices lie
-// side by side, and two workers that write to neighbours take turns at the line.
-func Apart[T any](n int) []T {
-	var item T
-	pad := 1 + 128/int(unsafe.Sizeof(item))
-	return make([]T, n+2*pad)[pad : pad+n : pad+n]
-}
-
-// Parallel calls work with each number below n: at once if that is worth it, or else in turn.
-func Parallel(n int, worthIt bool, work func(i int)) {
-	if !worthIt {
-		for i := range n {
-			work(i)
-		}
-		return
-	}
-	// The caller only waits: a goroutine that it left queued behind itself would start late.
-	var group sync.WaitGroup
-	for i := range n {
-		group.Go(func() { work(i) })
-	}
-	group.Wait()
 }

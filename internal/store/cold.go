@@ -37,11 +37,11 @@ type cold struct {
 }
 
 // take moves the first n segments out of a log.
-func (c *cold) take(l *log, n, workers int) error {
+func (c *cold) take(l *log, n int, team *Team) error {
 	widths := widthsIn(l, l.first, l.first+n*segmentKeys)
 	c.writers = append(c.writers, make([]bitWriter, max(0, n-len(c.writers)))...)
-	Parallel(workers, true, func(worker int) {
-		for i := worker; i < n; i += workers {
+	team.Do(true, func(worker int) {
+		for i := worker; i < n; i += team.size {
 			c.writers[i] = compress(c.writers[i].words, l, l.first+i*segmentKeys, widths)
 		}
 	})

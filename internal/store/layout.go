@@ -173,6 +173,19 @@ func (l *Layout) Nonzero(key []uint64) iter.Seq2[int, uint32] {
 	}
 }
 
+// convert writes a key as another layout has it, over zeros.
+func (l *Layout) convert(key []uint64, to *Layout, dst []uint64) {
+	if l.Words > DenseWords {
+		for field, value := range l.Nonzero(key) {
+			to.Fields[field].Change(dst, 0, value)
+		}
+		return
+	}
+	for i := range l.Fields {
+		to.Fields[i].Change(dst, 0, l.Fields[i].Get(key))
+	}
+}
+
 // AppendKey is append, without the call that costs more than a short key's copy.
 func AppendKey(dst, key []uint64) []uint64 {
 	if len(key) == 2 {

@@ -10,6 +10,7 @@ type log struct {
 	pages     [][]uint64 // nil once dropped; the first grows until it is full
 	first     int        // the keys before this one are dropped
 	count     int
+	spare     [][]uint64 // dropped pages, which cost less to fill again than new ones
 }
 
 func newLog(a *Arena, l *Layout) log {
@@ -28,6 +29,10 @@ func (l *log) reserve(n int) error {
 		}
 		if l.count+n <= room {
 			return nil
+		}
+		if n := len(l.spare) - 1; n >= 0 {
+			l.pages, l.spare = append(l.pages, l.spare[n]), l.spare[:n]
+			continue
 		}
 		keys := l.pageKeys()
 		if room < keys {
@@ -69,14 +74,19 @@ func equal(a, b []uint64) bool {
 func (l *log) dropBefore(i int) {
 	// The last page stays, since reserve measures the room by it.
 	for p := max(l.first>>l.pageShift-1, 0); p < min(i>>l.pageShift, len(l.pages)-1); p++ {
-		Free(l.arena, l.pages[p])
+		if l.pages[p] != nil && len(l.spare) < 2 {
+			l.spare = append(l.spare, l.pages[p])
+		} else {
+			Free(l.arena, l.pages[p])
+		}
 		l.pages[p] = nil
 	}
 	l.first = max(l.first, i)
 }
 
 // repack moves the keys into another layout. After an error the log is only good for free.
-func (l *log) repack(layout *Layout, workers int) error {
+func (l *log) repack(layout *Layout, team *Team) error {
+	workers := team.size
 	next := newLog(l.arena, layout)
 	next.first, next.count = l.first, l.first
 	if skipped := l.first >> next.pageShift; skipped > 0 {
@@ -92,12 +102,9 @@ func (l *log) repack(layout *Layout, workers int) error {
 			next.free()
 			return err
 		}
-		Parallel(workers, n*len(layout.Fields) > 10*parallelKeys, func(worker int) {
+		team.Do(n*len(layout.Fields) > 10*parallelKeys, func(worker int) {
 			for i := l.first + n*worker/workers; i < l.first+n*(worker+1)/workers; i++ {
-				key := next.at(i)
-				for field, value := range l.layout.Nonzero(l.at(i)) {
-					layout.Fields[field].Change(key, 0, value)
-				}
+				l.layout.convert(l.at(i), layout, next.at(i))
 			}
 		})
 		next.count += n
@@ -109,8 +116,8 @@ func (l *log) repack(layout *Layout, workers int) error {
 }
 
 func (l *log) free() {
-	for _, page := range l.pages {
+	for _, page := range append(l.pages, l.spare...) {
 		Free(l.arena, page)
 	}
-	l.pages = nil
+	l.pages, l.spare = nil, nil
 }

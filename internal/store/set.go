@@ -4,6 +4,7 @@ package store
 // does not depend on the number of workers, and keeps a state beside its siblings.
 // Any number of goroutines may read a set while none changes it.
 type Set struct {
+	team         *Team
 	arena        *Arena
 	layout       *Layout
 	cold         cold // the keys from first up to log.first
@@ -28,10 +29,10 @@ type Set struct {
 	KeepWarm int
 }
 
-// NewSet returns an empty set that so many workers fill.
-func NewSet(a *Arena, l *Layout, workers int) *Set {
-	s := &Set{arena: a, layout: l, log: newLog(a, l), cold: cold{arena: a}, CoolFrom: 1 << 25, KeepWarm: 32 << 20}
-	for range workers {
+// NewSet returns an empty set that a team fills.
+func NewSet(a *Arena, l *Layout, team *Team) *Set {
+	s := &Set{arena: a, team: team, layout: l, log: newLog(a, l), cold: cold{arena: a}, CoolFrom: 1 << 25, KeepWarm: 32 << 20}
+	for range team.size {
 		s.shards = append(s.shards, new(shard))
 	}
 	return s
@@ -107,7 +108,7 @@ func (s *Set) DropBefore(number int) {
 // and sums stay. After an error the set is only good for Free.
 func (s *Set) Repack(l *Layout) error {
 	s.layout = l
-	return s.log.repack(l, len(s.shards))
+	return s.log.repack(l, s.team)
 }
 
 // cool compresses the older keys, if the set is large.
@@ -122,7 +123,7 @@ func (s *Set) cool() error {
 		if n < len(s.shards) {
 			return nil
 		}
-		if err := s.cold.take(&s.log, n, len(s.shards)); err != nil {
+		if err := s.cold.take(&s.log, n, s.team); err != nil {
 			return err
 		}
 	}

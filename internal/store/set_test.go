@@ -92,7 +92,8 @@ func (m *mirror) checkReads() {
 
 func newMirror(t *testing.T, workers int, cool bool) *mirror {
 	m := &mirror{T: t, dice: rand.New(rand.NewPCG(uint64(workers), 1)), maxima: []uint32{3, 100, 9}, numbers: map[string]int{}}
-	m.set = NewSet(NewArena(1<<30), NewLayout(m.maxima), workers)
+	m.set = NewSet(NewArena(1<<30), NewLayout(m.maxima), NewTeam(workers))
+	t.Cleanup(m.set.team.Close)
 	if cool {
 		m.set.CoolFrom, m.set.KeepWarm = 0, 100
 	}

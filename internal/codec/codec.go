@@ -74,6 +74,10 @@ type Decoder struct {
 	// After Recycle, small slices of numbers are cut from block.
 	block []uint64
 	used  int
+	// maps are the small ones made since the first Recycle, of which so many are in use.
+	maps     []reflect.Value
+	mapsUsed int
+	recycles bool
 }
 
 // Recycle lets later loads reuse the memory of earlier ones, whose values must all be dead.
@@ -82,7 +86,7 @@ func (d *Decoder) Recycle() {
 	if want := min(d.used, most); want > len(d.block) {
 		d.block = make([]uint64, want)
 	}
-	d.used = 0
+	d.used, d.mapsUsed, d.recycles = 0, 0, true
 }
 
 // words returns memory for a slice with no pointers.

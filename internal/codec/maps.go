@@ -24,6 +24,7 @@ type span struct{ from, to int }
 // mapCodec orders entries by their bytes. It keeps nil apart from empty, since
 // only one of them can be written to.
 func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
+	keySize, elemSize := t.Key().Size(), t.Elem().Size()
 	cursors := &sync.Pool{New: func() any {
 		k, v := reflect.New(t.Key()), reflect.New(t.Elem())
 		return &cursor{
@@ -59,11 +60,11 @@ func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
 				*(*unsafe.Pointer)(p) = nil
 				return
 			}
-			m, c := reflect.MakeMapWithSize(t, n), cursors.Get().(*cursor)
+			m, c := d.emptyMap(t, n), cursors.Get().(*cursor)
 			c.reserve(n)
 			for i := range n {
-				key.decode(d, c.keys.Index(i).Addr().UnsafePointer())
-				elem.decode(d, c.values.Index(i).Addr().UnsafePointer())
+				key.decode(d, unsafe.Add(c.keys.UnsafePointer(), uintptr(i)*keySize))
+				elem.decode(d, unsafe.Add(c.values.UnsafePointer(), uintptr(i)*elemSize))
 			}
 			for i := range n {
 				// Go ranges over a small map in the order of insertion, from a random place.
@@ -76,6 +77,22 @@ func mapCodec(t reflect.Type, key, elem *Codec, path string) Codec {
 			*(*unsafe.Pointer)(p) = m.UnsafePointer()
 		},
 	}
+}
+
+// emptyMap returns a map for n entries.
+func (d *Decoder) emptyMap(t reflect.Type, n int) reflect.Value {
+	const smallMap, mostMaps = 8, 16
+	i := d.mapsUsed
+	if !d.recycles || n > smallMap || i == mostMaps {
+		return reflect.MakeMapWithSize(t, n)
+	}
+	if d.mapsUsed++; i == len(d.maps) {
+		d.maps = append(d.maps, reflect.MakeMap(t))
+	} else if d.maps[i].Type() != t || d.maps[i].Len() > smallMap {
+		d.maps[i] = reflect.MakeMap(t)
+	}
+	d.maps[i].Clear()
+	return d.maps[i]
 }
 
 // reserve makes room for n entries, all zero.

@@ -126,10 +126,10 @@ func (s *sim) saveFiles(files simFiles, rows []*sweep.Row, command string) error
 }
 
 // sampleWriter returns the observer for --samples. A failure to write stops the run.
-func (s *sim) sampleWriter(o *outputFile) func(simulate.Sample) {
+func (s *sim) sampleWriter(o *outputFile) func(*simulate.Sample) {
 	_, _ = o.WriteString("host,event,transmit\n") // the buffer keeps any error
 	var line []byte
-	return func(sample simulate.Sample) {
+	return func(sample *simulate.Sample) {
 		line = append(strconv.AppendInt(line[:0], int64(sample.Host), 10), ',')
 		line = append(strconv.AppendInt(line, sample.Event, 10), ',')
 		line = append(strconv.AppendInt(line, sample.Transmit, 10), '\n')

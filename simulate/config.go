@@ -54,7 +54,8 @@ type Config struct {
 	Probes int
 	// Observe, if set, gets every host's transmissions in the first T ticks,
 	// ordered by Transmit and then by Host.
-	Observe func(Sample)
+	// The sample is valid only during the call.
+	Observe func(*Sample)
 	// Progress, if set, is told the tick every few milliseconds, on the calling goroutine.
 	Progress func(tick int64)
 	// Memory is the budget of the whole process in bytes, or 0 for none.

@@ -38,6 +38,7 @@ type engine struct {
 	arrival int64      // theirs, one hop away
 	step    model.Move // of a timer or a Stepper
 
+	sample      Sample // of the latest transmission
 	entries     int64
 	lastRelease int64
 	releases    int   // in that tick
@@ -234,13 +235,14 @@ func (e *engine) transmit(h *host) {
 	if e.lastRelease == e.now {
 		transmitting += e.releases
 	}
-	s := Sample{Host: h.id, Event: h.event, Request: h.requested, Transmit: e.now, Release: None}
+	s := &e.sample
+	s.Host, s.Event, s.Request, s.Transmit, s.Release = h.id, h.event, h.requested, e.now, None
 	if h.requested < e.handOver && e.handOver < e.now {
 		s.Release = e.handOver
 	}
 	e.handOver = None
 	if e.runningOn {
-		e.transmitLate(s)
+		e.transmitLate(*s)
 	} else {
 		if e.Host == h.id || e.Host == AllHosts {
 			e.result.Delay.Add(s.Delay())

@@ -94,7 +94,7 @@ func eachRandomRun(t *testing.T, runs int, test func(t *testing.T, m *model.Mode
 // measured plays the first T ticks, and no overtime.
 func measured(t *testing.T, m *model.Model, c Config) (*Result, []Sample) {
 	var samples []Sample
-	c.Observe = func(s Sample) { samples = append(samples, s) }
+	c.Observe = func(s *Sample) { samples = append(samples, *s) }
 	e := newEngine(t.Context(), m, c)
 	if err := e.guard(e.measure); err != nil {
 		t.Error(err)

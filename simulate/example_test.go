@@ -19,7 +19,7 @@ func ExampleRun() {
 	if c.Script, err = simulate.ReadScript(strings.NewReader("tick,host\n10,0\n10,1\n12,0\n")); err != nil {
 		log.Fatal(err)
 	}
-	c.Observe = func(s simulate.Sample) { fmt.Println("host", s.Host, "waited", s.Delay()) }
+	c.Observe = func(s *simulate.Sample) { fmt.Println("host", s.Host, "waited", s.Delay()) }
 	r, err := simulate.Run(context.Background(), m, c)
 	if err != nil {
 		log.Fatal(err)

@@ -27,7 +27,7 @@ func build(t testing.TB, p *model.Protocol, hosts int) *model.Model {
 func run(t testing.TB, m *model.Model, c simulate.Config) (*simulate.Result, []simulate.Sample) {
 	t.Helper()
 	var samples []simulate.Sample
-	c.Observe = func(s simulate.Sample) { samples = append(samples, s) }
+	c.Observe = func(s *simulate.Sample) { samples = append(samples, *s) }
 	r, err := simulate.Run(t.Context(), m, c)
 	if err != nil {
 		t.Fatal(err)

@@ -109,7 +109,7 @@ type observer struct {
 	host           int
 	warmup, middle int64
 	late           int64 // transmissions of all hosts from the middle on
-	next           func(simulate.Sample)
+	next           func(*simulate.Sample)
 
 	delay, responsiveness, syncDelay stats.Series
 }
@@ -126,7 +126,7 @@ func (o *observer) observe(s *simulate.Sample) {
 		}
 	}
 	if o.next != nil {
-		o.next(*s)
+		o.next(s)
 	}
 }
 
@@ -136,7 +136,7 @@ func (j *job) measure(c simulate.Config) (*Outcome, error) {
 	var seen *observer
 	if j.model.Lock && (!j.MeanOnly || c.Warmup > 0) {
 		seen = &observer{host: c.Host, warmup: c.Warmup, middle: (c.Warmup + c.Ticks) / 2, next: c.Observe}
-		c.Observe = func(s simulate.Sample) { seen.observe(&s) }
+		c.Observe = seen.observe
 	}
 	r, err := simulate.Run(j.ctx, j.model, c)
 	if err != nil {

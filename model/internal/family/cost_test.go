@@ -38,7 +38,7 @@ func TestTicksFollowThePseudoCode(t *testing.T) {
 		cfg := simulate.Defaults(1000)
 		cfg.Script = simulate.NewScript(simulate.Event{Tick: 0, Host: 1}, simulate.Event{Tick: 200, Host: 0})
 		var got []int64
-		cfg.Observe = func(s simulate.Sample) { got = append(got, s.Delay()) }
+		cfg.Observe = func(s *simulate.Sample) { got = append(got, s.Delay()) }
 		if _, err := simulate.Run(t.Context(), tr.model(t), cfg); err != nil || !slices.Equal(got, c.delays) {
 			t.Errorf("%v: the delays are %v, want %v (error %v)", tr, got, c.delays, err)
 		}

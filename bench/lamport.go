@@ -43,6 +43,10 @@ func init() {
 		ours:    dq("dq-check 3 --requests 2 --depth 31 --memory 16GiB --json").printing(`"verdict":"bounded"`).counting("states"),
 		targets: []target{withinSeconds(600, 0), withinMiB(16<<10, 0), bytesEach("state", 12, 6)},
 	}, benchmark{
+		name: "check/whole-graph", runs: 1, long: true,
+		ours:    dq("dq-check 3 --requests 2 --memory 16GiB --json").printing(`"verdict":"holds"`).counting("states"),
+		targets: []target{withinMiB(16<<10, 0), bytesEach("state", 12, 6)},
+	}, benchmark{
 		// A crash voids the rank, so that every state stays in memory.
 		name: "check/every-state-kept", runs: 1, long: true,
 		ours:    dq("dq-check 3 --requests 2 --crash 1 --check mutual-exclusion --depth 24 --json").printing(`"states":\d{9}`).counting("states"),

@@ -96,7 +96,7 @@ type checker struct {
 }
 
 // checkReduced tries partial-order reduction where it is sound, and does without
-// it where it leaves a question open.
+// it where it leaves a question open. Most is plan.most, for a check with no reductions.
 func checkReduced(ctx context.Context, m *model.Model, o Options, checks invariants.Set, t tuning, most int64) (*Result, error) {
 	sp, err := newSpace(m, o.Scope, checks, o.Reduce)
 	if err != nil {
@@ -120,16 +120,16 @@ func checkReduced(ctx context.Context, m *model.Model, o Options, checks invaria
 	c.links = newLinks(m)
 	first, err := c.decide(plan{stage: "searching", ample: true})
 	if errors.Is(err, errCycle) {
-		return c.decide(plan{stage: "searching again, in every order, for loops", most: most})
+		return c.decide(plan{stage: "searching again, in every order, for loops"})
 	}
 	if err == nil && errors.Is(first.Stopped, ErrMemory) && slices.Contains(first.Reductions, partialOrder) {
 		// A part of a reduced graph vouches for no depth.
-		return c.decide(plan{stage: "searching again, in every order, as deep as memory allows", most: most})
+		return c.decide(plan{stage: "searching again, in every order, as deep as memory allows"})
 	}
 	if err != nil || first.Run == nil || first.Shortest {
 		return first, err
 	}
-	second, err := c.decide(plan{stage: "searching again, in every order, for the shortest counterexample", most: most})
+	second, err := c.decide(plan{stage: "searching again, in every order, for the shortest counterexample"})
 	if err == nil && second.Verdict != Violated {
 		return first, nil
 	}

@@ -173,11 +173,8 @@ func expectedLabels(m *model.Model) []string {
 // neverRan lists the expected kinds of step that were not seen.
 func (f *findings) neverRan(sp *space) []string {
 	var names []string
-	for kind, expected := range [...]bool{
-		model.RequestMove: sp.model.Lock, model.ReleaseMove: sp.model.Lock,
-		model.DuplicateMove: sp.scope.Duplicate != 0, model.LoseMove: sp.scope.Lose != 0, model.CrashMove: sp.scope.Crash != 0,
-	} {
-		if name := model.MoveKind(kind).String(); expected && !f.took[kind] && !slices.Contains(sp.labels, name) {
+	for _, kind := range sp.scope.ExpectedKinds(sp.model) {
+		if name := kind.String(); !f.took[kind] && !slices.Contains(sp.labels, name) {
 			names = append(names, name)
 		}
 	}

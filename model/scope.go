@@ -92,6 +92,18 @@ func (s Scope) RequestsOf(id int) int {
 // Faulty reports whether any loss, duplication or crash may happen.
 func (s Scope) Faulty() bool { return s.Lose != 0 || s.Duplicate != 0 || s.Crash != 0 }
 
+// ExpectedKinds lists the kinds of move that a thorough search of a model sees, besides its Labels.
+func (s Scope) ExpectedKinds(m *Model) (kinds []MoveKind) {
+	for kind, expected := range [...]bool{
+		RequestMove: m.Lock, ReleaseMove: m.Lock, DuplicateMove: s.Duplicate != 0, LoseMove: s.Lose != 0, CrashMove: s.Crash != 0,
+	} {
+		if expected {
+			kinds = append(kinds, MoveKind(kind))
+		}
+	}
+	return kinds
+}
+
 // Check reports whether the scope suits a model.
 func (s Scope) Check(m *Model) error {
 	if n := len(s.Requests); n > 1 && n != m.Hosts {

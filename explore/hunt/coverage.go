@@ -27,13 +27,8 @@ type coverage struct {
 
 func (h *search) labels() []string {
 	var kinds []string
-	for kind, expected := range [...]bool{
-		model.RequestMove: h.model.Lock, model.ReleaseMove: h.model.Lock,
-		model.DuplicateMove: h.Scope.Duplicate != 0, model.LoseMove: h.Scope.Lose != 0, model.CrashMove: h.Scope.Crash != 0,
-	} {
-		if expected {
-			kinds = append(kinds, model.MoveKind(kind).String())
-		}
+	for _, kind := range h.Scope.ExpectedKinds(h.model) {
+		kinds = append(kinds, kind.String())
 	}
 	return append(kinds, h.model.Labels...)
 }

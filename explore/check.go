@@ -122,7 +122,7 @@ func checkReduced(ctx context.Context, m *model.Model, o Options, checks invaria
 	if errors.Is(err, errCycle) {
 		return c.decide(plan{stage: "searching again, in every order, for loops"})
 	}
-	if err == nil && errors.Is(first.Stopped, ErrMemory) && slices.Contains(first.Reductions, partialOrder) {
+	if err == nil && first.Verdict == Incomplete && errors.Is(first.Stopped, ErrMemory) && slices.Contains(first.Reductions, partialOrder) {
 		// A part of a reduced graph vouches for no depth.
 		return c.decide(plan{stage: "searching again, in every order, as deep as memory allows"})
 	}

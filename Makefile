@@ -70,10 +70,10 @@ run:
 
 # A RabbitMQ on 127.0.0.1, until Ctrl-C.
 rabbit:
-	$(BUILD) -o build/rabbit ./internal/rabbit/serve
+	$(BUILD) -o build/rabbit ./live/rabbit/serve
 	@exec build/rabbit -port "$${PORT:-5672}"
 
 # Runs the experiments of docs/report.md again, and rewrites it and its figures.
 .PHONY: report
 report: go
-	$(GO) run ./internal/simreport/study ./dq-sim docs
+	$(GO) run ./report/simpage/study ./dq-sim docs

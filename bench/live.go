@@ -4,7 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
-	"dq/internal/rabbit"
+	"dq/live/rabbit"
 )
 
 // Real runs, with logging off.

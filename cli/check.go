@@ -9,10 +9,10 @@ import (
 
 	"dq/explore"
 	"dq/internal/memory"
-	"dq/internal/verdict"
 	"dq/internal/words"
 	"dq/invariants"
 	"dq/model"
+	"dq/report/verdict"
 )
 
 // The most that dq-check's flags take.

@@ -6,9 +6,9 @@ import (
 
 	"dq/explore"
 	"dq/explore/hunt"
-	"dq/internal/verdict"
 	"dq/internal/words"
 	"dq/model"
+	"dq/report/verdict"
 )
 
 // huntFlags are --search and the flags of a hunt.

@@ -4,15 +4,15 @@ import (
 	"io"
 
 	"dq/model"
-	"dq/model/central"
-	"dq/model/lamport"
-	"dq/model/maekawa"
-	"dq/model/raymond"
-	"dq/model/reliable"
-	"dq/model/ricart"
-	"dq/model/river"
-	"dq/model/spec"
-	"dq/model/suzuki"
+	"dq/protocols/central"
+	"dq/protocols/lamport"
+	"dq/protocols/maekawa"
+	"dq/protocols/raymond"
+	"dq/protocols/reliable"
+	"dq/protocols/ricart"
+	"dq/protocols/river"
+	"dq/protocols/suzuki"
+	"dq/spec"
 )
 
 // builtIn are the protocols that -p knows by name. The first is the default.

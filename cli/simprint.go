@@ -6,8 +6,8 @@ import (
 	"maps"
 	"slices"
 
-	"dq/internal/simreport"
 	"dq/internal/words"
+	"dq/report/simpage"
 	"dq/simulate"
 	"dq/simulate/sweep"
 )
@@ -61,12 +61,12 @@ func (s *sim) printRows(rows []*sweep.Row, points int) error {
 			}
 		}
 	case s.csv:
-		_ = simreport.WriteCSV(s, rows)
+		_ = simpage.WriteCSV(s, rows)
 	default:
-		_ = simreport.WriteTable(s, rows)
+		_ = simpage.WriteTable(s, rows)
 	}
 	s.noteOverload(rows)
-	label := simreport.Labeller(rows)
+	label := simpage.Labeller(rows)
 	for _, r := range rows {
 		if r.Delay.Mean != nil {
 			s.noteFavour(label(r), r, *r.Delay.Mean)
@@ -79,7 +79,7 @@ func (s *sim) printRows(rows []*sweep.Row, points int) error {
 
 // noteTrouble tells of failures and early stops, and returns the exit code that they call for.
 func (s *sim) noteTrouble(rows []*sweep.Row, points int) (code error) {
-	label := simreport.Labeller(rows)
+	label := simpage.Labeller(rows)
 	for _, r := range rows {
 		if r.Stopped != "" {
 			when := "early"
@@ -100,7 +100,7 @@ func (s *sim) noteTrouble(rows []*sweep.Row, points int) (code error) {
 			if r.Runs > 1 {
 				when = fmt.Sprintf("in %s of %s runs, first in run %d %s", commas(f.Runs), commas(r.Runs), f.Replication, when)
 			}
-			s.notef("%s%s %s: %s", prefix(label(r)), simreport.FailureName(f.Property), when, f.Text)
+			s.notef("%s%s %s: %s", prefix(label(r)), simpage.FailureName(f.Property), when, f.Text)
 			if i+1 == len(r.Failures) || r.Failures[i+1].Repeat != f.Repeat {
 				s.notef("to repeat it: %s", f.Repeat)
 			}
@@ -135,7 +135,7 @@ func (s *sim) noteFavour(label string, r *sweep.Row, delay float64) {
 
 // noteUnreached names the properties that held in no run. Chance cannot show that they never do.
 func (s *sim) noteUnreached(rows []*sweep.Row) {
-	label := simreport.Labeller(rows)
+	label := simpage.Labeller(rows)
 	for _, r := range rows {
 		for _, name := range slices.Sorted(maps.Keys(r.Unreached)) {
 			if r.Unreached[name] == int64(r.Runs) {
@@ -146,7 +146,7 @@ func (s *sim) noteUnreached(rows []*sweep.Row) {
 }
 
 func (s *sim) notePrecision(rows []*sweep.Row) {
-	label := simreport.Labeller(rows)
+	label := simpage.Labeller(rows)
 	for _, r := range rows {
 		switch {
 		case len(r.Failures) > 0 || r.Stopped != "":

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"sync"
 
-	"dq/internal/simreport"
+	"dq/report/simpage"
 	"dq/simulate"
 	"dq/simulate/sweep"
 )
@@ -117,7 +117,7 @@ func (s *sim) saveFiles(files simFiles, rows []*sweep.Row, command string) error
 		errs = append(errs, files.samples.commit())
 	}
 	if files.report != nil {
-		errs = append(errs, files.report.save(func(w io.Writer) error { return simreport.WriteHTML(w, command, rows) }))
+		errs = append(errs, files.report.save(func(w io.Writer) error { return simpage.WriteHTML(w, command, rows) }))
 	}
 	if files.trace != nil {
 		errs = append(errs, s.saveTrace(files.trace, rows[0]))

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"dq/internal/checkreport"
-	"dq/internal/verdict"
+	"dq/report/checkpage"
+	"dq/report/verdict"
 	"dq/trace"
 )
 
@@ -79,7 +79,7 @@ func (c *check) saveFiles(report *verdict.Report) error {
 		}
 	}
 	if file := c.saved.report; file != nil {
-		failures = append(failures, file.save(func(w io.Writer) error { return checkreport.Write(w, report) }))
+		failures = append(failures, file.save(func(w io.Writer) error { return checkpage.Write(w, report) }))
 	}
 	return errors.Join(failures...)
 }

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"dq/internal/verdict"
 	"dq/invariants"
 	"dq/model"
+	"dq/report/verdict"
 	"dq/trace"
 )
 

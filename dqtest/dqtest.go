@@ -22,9 +22,9 @@ import (
 	"al.essio.dev/pkg/shellescape"
 
 	"dq/explore"
-	"dq/internal/verdict"
 	"dq/internal/watchdog"
 	"dq/model"
+	"dq/report/verdict"
 	"dq/trace"
 )
 

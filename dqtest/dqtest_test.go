@@ -10,8 +10,8 @@ import (
 
 	"dq/dqtest"
 	"dq/model"
-	"dq/model/lamport"
-	"dq/model/ricart"
+	"dq/protocols/lamport"
+	"dq/protocols/ricart"
 )
 
 // A spy stands for a test that is expected to fail.

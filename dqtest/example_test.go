@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"dq/dqtest"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 // In a test, t is its *testing.T.

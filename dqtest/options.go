@@ -6,7 +6,7 @@ import (
 
 	"dq/explore"
 	"dq/model"
-	"dq/model/reliable"
+	"dq/protocols/reliable"
 )
 
 // An Option changes what is checked, as the flag of dq-check with its name does.

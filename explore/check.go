@@ -12,8 +12,8 @@ import (
 	"slices"
 	"time"
 
+	"dq/explore/internal/store"
 	"dq/internal/memory"
-	"dq/internal/store"
 	"dq/invariants"
 	"dq/model"
 )

@@ -3,7 +3,7 @@ package explore
 import (
 	"math"
 
-	"dq/internal/store"
+	"dq/explore/internal/store"
 )
 
 // nowhere is the target of an arc that leaves the graph.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"dq/explore"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 func ExampleCheck() {

@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"dq/internal/store"
+	"dq/explore/internal/store"
 	"dq/invariants"
 	"dq/model"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"dq/internal/store"
+	"dq/explore/internal/store"
 	"dq/model"
 )
 

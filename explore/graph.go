@@ -3,7 +3,7 @@ package explore
 import (
 	"sort"
 
-	"dq/internal/store"
+	"dq/explore/internal/store"
 )
 
 // A graph has the edges of a finished search, which only the search for loops needs.

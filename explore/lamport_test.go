@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"dq/model"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 func options(change func(o *Options)) Options {

@@ -5,7 +5,7 @@ package explore
 import (
 	"testing"
 
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 func TestLamportHasTheKnownCountAtDepth22(t *testing.T) {

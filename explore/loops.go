@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"dq/internal/store"
+	"dq/explore/internal/store"
 	"dq/model"
 )
 

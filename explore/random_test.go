@@ -5,12 +5,12 @@ import (
 	"reflect"
 	"testing"
 
-	"dq/internal/testenv/randommodel"
 	"dq/model"
+	"dq/protocols/random"
 )
 
 func randomCase(seed uint64) (*model.Model, Options) {
-	c := randommodel.New(seed)
+	c := random.New(seed)
 	return c.Model, Options{Scope: c.Scope, Properties: c.Properties, Depth: c.Depth, Reduce: true, Memory: 1 << 40}
 }
 

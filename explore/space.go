@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"dq/internal/store"
+	"dq/explore/internal/store"
 	"dq/invariants"
 	"dq/model"
 )

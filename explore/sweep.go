@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dq/internal/store"
+	"dq/explore/internal/store"
 )
 
 // A worker is one thread's part of a search.

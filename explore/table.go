@@ -4,7 +4,7 @@ import (
 	"math/bits"
 	"sync/atomic"
 
-	"dq/internal/store"
+	"dq/explore/internal/store"
 )
 
 // A vector is a list that grows under its owner's lock and is read with none.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"dq/model"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 type lamportCtx = model.Ctx[lamport.Msg]

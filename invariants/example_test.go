@@ -6,7 +6,7 @@ import (
 
 	"dq/invariants"
 	"dq/model"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 // A Set judges a run: here, one in which host 1's request is lost.

@@ -16,9 +16,9 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"dq/internal/rabbit"
 	"dq/internal/testenv"
 	"dq/live"
+	"dq/live/rabbit"
 	"dq/model"
 )
 

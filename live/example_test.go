@@ -6,7 +6,7 @@ import (
 	"log"
 
 	"dq/live"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 func ExampleRun() {

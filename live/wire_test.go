@@ -15,7 +15,7 @@ import (
 
 	"dq/live"
 	"dq/model"
-	"dq/model/maekawa"
+	"dq/protocols/maekawa"
 )
 
 func TestBuiltInRunsOnTheBroker(t *testing.T) {

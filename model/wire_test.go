@@ -9,14 +9,14 @@ import (
 	"time"
 
 	"dq/model"
-	"dq/model/central"
-	"dq/model/lamport"
-	"dq/model/maekawa"
-	"dq/model/raymond"
-	"dq/model/reliable"
-	"dq/model/ricart"
-	"dq/model/river"
-	"dq/model/suzuki"
+	"dq/protocols/central"
+	"dq/protocols/lamport"
+	"dq/protocols/maekawa"
+	"dq/protocols/raymond"
+	"dq/protocols/reliable"
+	"dq/protocols/ricart"
+	"dq/protocols/river"
+	"dq/protocols/suzuki"
 )
 
 // An announcer sends one message at start-up.

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"dq/model"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 // A scripted host runs a test's code at start-up, and keeps what it receives.

@@ -7,16 +7,16 @@ import (
 	"slices"
 	"testing"
 
-	"dq/internal/testenv/randommodel"
 	"dq/model"
-	"dq/model/central"
-	"dq/model/lamport"
-	"dq/model/maekawa"
-	"dq/model/raymond"
-	"dq/model/reliable"
-	"dq/model/ricart"
-	"dq/model/river"
-	"dq/model/suzuki"
+	"dq/protocols/central"
+	"dq/protocols/lamport"
+	"dq/protocols/maekawa"
+	"dq/protocols/random"
+	"dq/protocols/raymond"
+	"dq/protocols/reliable"
+	"dq/protocols/ricart"
+	"dq/protocols/river"
+	"dq/protocols/suzuki"
 )
 
 var repeat = flag.Int("scale", 1, "multiplies the number of random runs")
@@ -88,7 +88,7 @@ func eachRandomRun(t *testing.T, runs int, test func(t *testing.T, m *model.Mode
 			pick(r, "recheck", "service-order", "lookup-order"): "false",
 		}))
 	})
-	family("random", 10*runs, 300, func(_ *rand.Rand, seed uint64) *model.Model { return randommodel.New(seed).Model })
+	family("random", 10*runs, 300, func(_ *rand.Rand, seed uint64) *model.Model { return random.New(seed).Model })
 }
 
 // measured plays the first T ticks, and no overtime.

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 var sameEvents = map[string]string{

@@ -6,7 +6,7 @@ import (
 	"log"
 	"strings"
 
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 	"dq/simulate"
 )
 

@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"dq/model"
-	"dq/model/lamport"
-	"dq/model/maekawa"
-	"dq/model/reliable"
-	"dq/model/ricart"
+	"dq/protocols/lamport"
+	"dq/protocols/maekawa"
+	"dq/protocols/reliable"
+	"dq/protocols/ricart"
 	"dq/simulate"
 )
 

@@ -7,11 +7,11 @@ import (
 	"testing"
 
 	"dq/model"
-	"dq/model/central"
-	"dq/model/lamport"
-	"dq/model/maekawa"
-	"dq/model/ricart"
-	"dq/model/suzuki"
+	"dq/protocols/central"
+	"dq/protocols/lamport"
+	"dq/protocols/maekawa"
+	"dq/protocols/ricart"
+	"dq/protocols/suzuki"
 	"dq/simulate"
 )
 

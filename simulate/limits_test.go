@@ -9,8 +9,8 @@ import (
 	"testing"
 
 	"dq/model"
-	"dq/model/central"
-	"dq/model/lamport"
+	"dq/protocols/central"
+	"dq/protocols/lamport"
 	"dq/simulate"
 )
 

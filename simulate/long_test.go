@@ -14,8 +14,8 @@ import (
 
 	"dq/internal/testenv"
 	"dq/model"
-	"dq/model/lamport"
-	"dq/model/reliable"
+	"dq/protocols/lamport"
+	"dq/protocols/reliable"
 	"dq/simulate"
 )
 

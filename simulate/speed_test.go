@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 	"dq/simulate"
 )
 

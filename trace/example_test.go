@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"dq/model"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 	"dq/trace"
 )
 

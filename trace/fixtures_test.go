@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"dq/model"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 	"dq/trace"
 )
 

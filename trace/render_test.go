@@ -11,7 +11,7 @@ import (
 
 	"dq/explore"
 	"dq/model"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 	"dq/trace"
 )
 

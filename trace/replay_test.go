@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"dq/internal/testenv/randommodel"
 	"dq/model"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
+	"dq/protocols/random"
 	"dq/trace"
 )
 
@@ -38,7 +38,7 @@ func TestVersion1StillReplays(t *testing.T) {
 
 func TestRandomRunsSurviveSaving(t *testing.T) {
 	for seed := range uint64(300) {
-		c, dice := randommodel.New(seed), rand.New(rand.NewPCG(seed, 1))
+		c, dice := random.New(seed), rand.New(rand.NewPCG(seed, 1))
 		w, run := must(model.Initial(c.Model, c.Scope, nil)), model.Run{}
 		w.Effects.Choose = dice.IntN
 		for moves := must(w.Moves()); len(moves) > 0 && len(run.Moves) < 20; moves = must(w.Moves()) {

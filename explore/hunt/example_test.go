@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"dq/explore/hunt"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 )
 
 func ExampleCheck() {

@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"dq/explore"
+	"dq/explore/internal/store"
 	"dq/internal/memory"
-	"dq/internal/store"
 	"dq/invariants"
 	"dq/model"
 	"dq/trace"

@@ -12,10 +12,10 @@ import (
 
 	"dq/explore"
 	"dq/model"
-	"dq/model/lamport"
-	"dq/model/maekawa"
-	"dq/model/river"
-	"dq/model/spec"
+	"dq/protocols/lamport"
+	"dq/protocols/maekawa"
+	"dq/protocols/river"
+	"dq/spec"
 )
 
 func must[T any](value T, err error) T {

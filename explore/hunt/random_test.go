@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"dq/explore"
-	"dq/internal/testenv/randommodel"
 	"dq/invariants"
 	"dq/model"
+	"dq/protocols/random"
 )
 
 func randomCase(seed uint64) (*model.Model, Options) {
-	c, o := randommodel.New(seed), Defaults()
+	c, o := random.New(seed), Defaults()
 	o.Scope, o.Properties, o.Depth, o.Walks, o.Workers, o.Seed = c.Scope, c.Properties, c.Depth, 60, 1, seed
 	if o.Depth == explore.NoDepthLimit {
 		o.Depth = 30

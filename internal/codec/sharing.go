@@ -29,6 +29,7 @@ func (e *Encoder) claim(p unsafe.Pointer, size uintptr, path *string) {
 // through one would not show through the other, so it would behave differently.
 func (e *Encoder) refuseOverlap() {
 	slices.SortFunc(e.regions, func(a, b region) int { return cmp.Compare(a.from, b.from) })
+	var complaints []string
 	for i, next := range e.regions[1:] {
 		if e.regions[i].to > next.from {
 			a, b := *e.regions[i].path, *next.path
@@ -36,7 +37,11 @@ func (e *Encoder) refuseOverlap() {
 			if a == b {
 				other = "another such value"
 			}
-			panic(fmt.Errorf("%s shares memory with %s, which a copy of the state would not; keep an index or a clone instead", min(a, b), other))
+			complaints = append(complaints, min(a, b)+" shares memory with "+other)
 		}
+	}
+	if complaints != nil {
+		// The least, since the order of addresses changes from run to run.
+		panic(fmt.Errorf("%s, which a copy of the state would not; keep an index or a clone instead", slices.Min(complaints)))
 	}
 }

@@ -1,4 +1,4 @@
-; Why model/lamport keeps mutual exclusion, at either grain.
+; Why protocols/lamport keeps mutual exclusion, at either grain.
 
 ; The request of an active host.
 (define-fun own ((i Host)) Msg (msgq i i))

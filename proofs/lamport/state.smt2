@@ -1,4 +1,4 @@
-; The state of model/lamport. Tickets have no bound.
+; The state of protocols/lamport. Tickets have no bound.
 
 (declare-datatype Kind ((Ack) (Request) (Release)))
 (declare-datatype Msg ((Nothing) (Message (kind Kind) (sender Host) (stamp Int))))

@@ -1,4 +1,4 @@
-; The steps of model/lamport, all but the wait loop, which is enter.smt2 at step
+; The steps of protocols/lamport, all but the wait loop, which is enter.smt2 at step
 ; grain and loop.smt2 at statement grain.
 
 ; The wait loop's test.

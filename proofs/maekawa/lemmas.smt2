@@ -1,4 +1,4 @@
-; Why model/maekawa keeps mutual exclusion. Throughout, i is a requester and a an arbiter.
+; Why protocols/maekawa keeps mutual exclusion. Throughout, i is a requester and a an arbiter.
 
 ; Position k of the channel from i to a, or from a to i, holds such a message.
 (define-fun request-at ((i Host) (a Host) (k Position)) Bool

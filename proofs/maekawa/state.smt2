@@ -1,4 +1,4 @@
-; The state of model/maekawa's deadlock-free form. Sequence numbers have no bound.
+; The state of protocols/maekawa's deadlock-free form. Sequence numbers have no bound.
 
 (declare-datatype Msg
   ((Nothing) (Request (number Int)) (Grant) (Release) (Failed) (Inquire) (Relinquish)))

@@ -1,4 +1,4 @@
-; The steps of model/maekawa, on FIFO channels.
+; The steps of protocols/maekawa, on FIFO channels.
 ;
 ; The code handles a host's message to itself at once, and gives votes back in a loop
 ; within a handler. Here the message goes through the host's own channel and each turn

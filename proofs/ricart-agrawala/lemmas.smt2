@@ -1,4 +1,4 @@
-; Why model/ricart keeps mutual exclusion.
+; Why protocols/ricart keeps mutual exclusion.
 
 ; Host i lacks j's reply.
 (define-fun lacks ((i Host) (j Host)) Bool (distinct (answered i j) (asked i)))

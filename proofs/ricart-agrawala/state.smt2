@@ -1,4 +1,4 @@
-; The state of model/ricart, with k = 1. Sequence numbers have no bound.
+; The state of protocols/ricart, with k = 1. Sequence numbers have no bound.
 
 (declare-datatype Msg ((Nothing) (Request (number Int)) (Reply)))
 (define-fun is-request ((m Msg)) Bool ((_ is Request) m))

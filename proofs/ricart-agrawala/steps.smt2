@@ -1,4 +1,4 @@
-; The steps of model/ricart. Any message in a channel may be received next, so the
+; The steps of protocols/ricart. Any message in a channel may be received next, so the
 ; proof covers an unordered network, and FIFO channels with it.
 
 ;; request: an idle host may ask at any time, and any number of times.

@@ -5,7 +5,7 @@ package sweep_test
 import (
 	"testing"
 
-	"dq/model/lamport"
+	"dq/protocols/lamport"
 	"dq/simulate"
 )
 

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	"dq/internal/simreport"
-	"dq/model/lamport"
+	"dq/protocols/lamport"
+	"dq/report/simpage"
 	"dq/simulate"
 	"dq/simulate/sweep"
 )
@@ -94,7 +94,7 @@ func FuzzMerge(f *testing.F) {
 		}
 		if rows, command, err := merger.Rows(); err == nil {
 			asJSON(t, rows)
-			if err := simreport.WriteHTML(io.Discard, command, rows); err != nil {
+			if err := simpage.WriteHTML(io.Discard, command, rows); err != nil {
 				t.Fatal(err)
 			}
 		}

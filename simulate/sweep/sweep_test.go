@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"dq/model"
-	"dq/model/lamport"
-	"dq/model/maekawa"
+	"dq/protocols/lamport"
+	"dq/protocols/maekawa"
 	"dq/simulate"
 	"dq/simulate/sweep"
 )

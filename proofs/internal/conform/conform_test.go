@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"dq/model"
-	"dq/model/lamport"
-	"dq/model/maekawa"
-	"dq/model/ricart"
 	"dq/proofs/internal/proof"
+	"dq/protocols/lamport"
+	"dq/protocols/maekawa"
+	"dq/protocols/ricart"
 )
 
 var files = os.DirFS("../..")

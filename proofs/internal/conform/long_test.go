@@ -164,6 +164,6 @@ func TestMutatedWaitLoopIsCaught(t *testing.T) {
 	for _, m := range loopMutations {
 		o := newOverlay(t)
 		o.mutate(m, "model", "model")
-		o.expectCaught([]mutation{m}, []string{"model/lamport"})
+		o.expectCaught([]mutation{m}, []string{"protocols/lamport"})
 	}
 }

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"dq/model"
-	"dq/model/stamp"
 	"dq/proofs/internal/proof"
 	"dq/proofs/internal/smt"
+	"dq/protocols/stamp"
 )
 
 // Mirrors has a mirror for each proof, by its name.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"dq/explore"
+	"dq/internal/engine"
 	"dq/internal/memory"
 	"dq/internal/words"
 	"dq/invariants"
@@ -91,7 +92,7 @@ func parseRequests(typed string) ([]int, error) {
 	for item := range strings.SplitSeq(typed, ",") {
 		n, err := parseInt("", item, 0, maxRequests)
 		if strings.EqualFold(strings.TrimSpace(item), "unlimited") {
-			n = model.Unlimited
+			n = engine.Unlimited
 		} else if err != nil {
 			return nil, fmt.Errorf("--requests must be a whole number from 0 to %s, unlimited, or a list with one for each host, not %q", commas(maxRequests), typed)
 		}
@@ -141,7 +142,7 @@ func (c *check) model(args []string) (*model.Model, error) {
 	if err := c.checkRequests(m, o.Scope.Requests); err != nil {
 		return nil, err
 	}
-	if slices.Contains(o.Scope.Requests, model.Unlimited) && o.Depth == explore.NoDepthLimit && c.hunt.search == 0 {
+	if slices.Contains(o.Scope.Requests, engine.Unlimited) && o.Depth == explore.NoDepthLimit && c.hunt.search == 0 {
 		return nil, errors.New("--requests unlimited needs --depth, or the search might never end")
 	}
 	o.Properties, err = spellProperties(m, o.Properties)
@@ -165,7 +166,7 @@ func spellProperties(m *model.Model, typed []string) ([]string, error) {
 	return spelled, err
 }
 
-// search checks the model exhaustively. A fault in the model is a *verdict.FaultError.
+// search checks the model exhaustively. A fault in the model is a *verdict.BugError.
 func (c *check) search(m *model.Model) (*verdict.Report, error) {
 	if budget := memory.Budget(c.options.Memory); budget < c.options.Memory {
 		c.notef("there is less memory than --memory asks for; the budget is %s", size(budget))

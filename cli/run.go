@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/live"
 	"dq/model"
@@ -116,7 +117,7 @@ func (r *realRun) model(args []string) (*model.Model, error) {
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "://") }) {
 		return nil, errors.New("an argument is a URL; give the broker's with --amqp URL")
 	}
-	m, err := r.selection.model(args, model.MaxHosts)
+	m, err := r.selection.model(args, engine.MaxHosts)
 	if err != nil {
 		return nil, err
 	}
@@ -194,7 +195,7 @@ func (r *realRun) record(m *model.Model, log *runLog) (*live.Result, error) {
 	}
 	result, err := live.Run(r.ctx, m, o)
 	log.flush()
-	if _, isFault := errors.AsType[*model.Fault](err); file != nil && (err == nil || isFault) {
+	if _, isFault := errors.AsType[*engine.Bug](err); file != nil && (err == nil || isFault) {
 		err = errors.Join(err, file.commit())
 	}
 	return result, err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 
+	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/invariants"
 	"dq/live"
@@ -13,14 +14,14 @@ import (
 
 // A runSummary is dq-run's JSON.
 type runSummary struct {
-	Protocol      string       `json:"protocol"`
-	Ended         string       `json:"ended"`
-	Deliveries    int64        `json:"deliveries"`
-	Dropped       int64        `json:"dropped"`
-	SetAside      int64        `json:"set_aside"`
-	Transmissions *int64       `json:"transmissions,omitempty"`
-	Seconds       float64      `json:"seconds"`
-	Nodes         model.Record `json:"nodes"`
+	Protocol      string        `json:"protocol"`
+	Ended         string        `json:"ended"`
+	Deliveries    int64         `json:"deliveries"`
+	Dropped       int64         `json:"dropped"`
+	SetAside      int64         `json:"set_aside"`
+	Transmissions *int64        `json:"transmissions,omitempty"`
+	Seconds       float64       `json:"seconds"`
+	Nodes         engine.Record `json:"nodes"`
 	*invariants.Violation
 }
 
@@ -58,7 +59,7 @@ func finite(value any) any {
 		for i := range v {
 			v[i] = finite(v[i])
 		}
-	case model.Record:
+	case engine.Record:
 		for i := range v {
 			v[i].Value = finite(v[i].Value)
 		}
@@ -69,7 +70,7 @@ func finite(value any) any {
 func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = model.NewFault("the showing of the final variables", cause)
+			err = engine.NewBug("the showing of the final variables", cause)
 		}
 	}()
 	word, headline, outcome := ending(result)
@@ -78,13 +79,13 @@ func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 		Seconds: result.Elapsed.Seconds(), Violation: result.Violation,
 	}
 	for _, n := range result.Nodes {
-		s.Nodes = append(s.Nodes, model.Variable{Name: m.HostName(n.ID), Value: model.Record(n.Variables())})
+		s.Nodes = append(s.Nodes, engine.Variable{Name: m.HostName(n.ID), Value: engine.Record(n.Variables())})
 	}
 	if m.Lock {
 		s.Transmissions = &result.Transmissions
 	}
 	if r.json {
-		s.Nodes = finite(s.Nodes).(model.Record)
+		s.Nodes = finite(s.Nodes).(engine.Record)
 		if err := r.printJSON(s); err != nil {
 			return err
 		}
@@ -107,8 +108,8 @@ func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 	}
 	var rows []string
 	for i, n := range result.Nodes {
-		text := model.Format(s.Nodes[i].Value)
-		if n.Phase != model.Idle {
+		text := engine.Format(s.Nodes[i].Value)
+		if n.Phase != engine.Idle {
 			text += ", " + n.Phase.String()
 		}
 		rows = append(rows, "  "+words.Printable(s.Nodes[i].Name)+"\t"+words.Printable(text))

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/model"
 )
@@ -124,7 +125,7 @@ func (s *selection) build(p *model.Protocol, hosts int) (*model.Model, error) {
 }
 
 // rebuild makes the model that a trace was made from.
-func (a *app) rebuild(o model.Origin) (m *model.Model, err error) {
+func (a *app) rebuild(o engine.Origin) (m *model.Model, err error) {
 	p := a.protocolNamed(o.Protocol)
 	if o.Spec != "" {
 		if p, err = loadSpec(o.Protocol, strings.NewReader(o.Spec)); err != nil {
@@ -133,7 +134,7 @@ func (a *app) rebuild(o model.Origin) (m *model.Model, err error) {
 	} else if p == nil {
 		return nil, fmt.Errorf("this program has no protocol %q; use the program or test that made the file", o.Protocol)
 	}
-	if !p.FixedHosts && (o.Hosts < 1 || o.Hosts > model.MaxHosts) {
+	if !p.FixedHosts && (o.Hosts < 1 || o.Hosts > engine.MaxHosts) {
 		return nil, fmt.Errorf("a model cannot have %d hosts", o.Hosts)
 	}
 	if m, err = newModel(p, o.Hosts, o.Settings, o.Layer != ""); err == nil && m.Origin.Layer != o.Layer {

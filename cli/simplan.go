@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/memory"
 	"dq/model"
 	"dq/simulate"
@@ -18,7 +19,7 @@ import (
 )
 
 const (
-	maxSimHosts = model.MaxHosts
+	maxSimHosts = engine.MaxHosts
 	// capacityTicks is T if a search for the capacity leaves it out.
 	capacityTicks = 10_000_000
 )

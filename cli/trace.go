@@ -57,7 +57,7 @@ func (c *check) createFiles() (err error) {
 // finish prints what a search or a replay gave, and saves it. A fault in the model
 // is saved with the run that leads to it.
 func (c *check) finish(report *verdict.Report, err error) error {
-	if fault, ok := errors.AsType[*verdict.FaultError](err); ok {
+	if fault, ok := errors.AsType[*verdict.BugError](err); ok {
 		return errors.Join(err, c.saveFiles(fault.Report()))
 	} else if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 	"dq/report/verdict"
@@ -45,7 +46,7 @@ func (c *check) replay(args []string) error {
 	}
 	switch {
 	case t.Fault != "":
-		return c.finish(nil, &verdict.FaultError{Cause: errors.Join(errors.New(t.Fault), err), Trace: t})
+		return c.finish(nil, &verdict.BugError{Cause: errors.Join(errors.New(t.Fault), err), Trace: t})
 	case err == nil || misfit != nil && t.Violation != nil:
 		return c.finish(verdict.Replayed(t, misfit), nil)
 	case !c.json:
@@ -120,7 +121,7 @@ func (c *check) readTrace(path string) (*trace.File, error) {
 }
 
 // replayModel builds the model that a file names, or the one that -p, --set and --reliable make of it.
-func (c *check) replayModel(o model.Origin) (*model.Model, error) {
+func (c *check) replayModel(o engine.Origin) (*model.Model, error) {
 	settings := model.Settings{}
 	maps.Copy(settings, o.Settings)
 	maps.Copy(settings, c.selection.settings)

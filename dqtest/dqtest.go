@@ -153,7 +153,7 @@ func check(ctx context.Context, t testing.TB, m *model.Model, o explore.Options)
 		r, err = verdict.Check(ctx, m, o)
 		return err
 	})
-	if fault, ok := errors.AsType[*verdict.FaultError](err); ok {
+	if fault, ok := errors.AsType[*verdict.BugError](err); ok {
 		t.Fatalf("%v\n%s", err, save(fault.Trace))
 	} else if err != nil {
 		t.Fatal(err)

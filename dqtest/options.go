@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"dq/explore"
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/reliable"
 )
@@ -66,7 +67,7 @@ func Crash(k int) Option { return func(c *config) { c.Scope.Crash = k } }
 func Early(k int) Option { return func(c *config) { c.Scope.Early = k } }
 
 // StatementGrain makes each statement of a wait loop a step.
-func StatementGrain() Option { return func(c *config) { c.Scope.Grain = model.StatementGrain } }
+func StatementGrain() Option { return func(c *config) { c.Scope.Grain = engine.StatementGrain } }
 
 // Memory is the search's budget in bytes. The default follows the machine or container.
 func Memory(bytes int64) Option { return func(c *config) { c.Memory = bytes } }

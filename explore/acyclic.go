@@ -3,7 +3,7 @@ package explore
 import (
 	"slices"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A localStep is a remembered step of one host. Its states are numbered across all hosts.
@@ -20,7 +20,7 @@ func (s *search) recurrent() ([]bool, error) {
 	if s.ranked || !s.revisits.Load() {
 		return nil, nil
 	}
-	if s.scope.Duplicate == model.Unlimited || s.scope.Lose == model.Unlimited {
+	if s.scope.Duplicate == engine.Unlimited || s.scope.Lose == engine.Unlimited {
 		return slices.Repeat([]bool{true}, int(s.inputs.count)), nil
 	}
 	steps, nodes := s.localSteps()
@@ -56,7 +56,7 @@ func (sp *space) localSteps() (steps []localStep, nodes uint32) {
 		add := func(from, input uint32, o outcome) {
 			sp.eachOutcome(o, func(o outcome) {
 				// Limited requests never come back, and most protocols do nothing without them.
-				if o.effect() != faultEffect && (sp.effects.at(o.effect()).kind != model.RequestMove || sp.scope.RequestsOf(h.id) == model.Unlimited) {
+				if o.effect() != faultEffect && (sp.effects.at(o.effect()).kind != engine.RequestMove || sp.scope.RequestsOf(h.id) == engine.Unlimited) {
 					steps = append(steps, localStep{nodes + from, nodes + o.next(), input, o.effect()})
 				}
 			})

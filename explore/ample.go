@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
@@ -47,7 +48,7 @@ func newLinks(m *model.Model) *links {
 	l := &links{make([]hostSet, m.Hosts), make([]uint16, m.Hosts*m.Hosts)}
 	for port := range 1 + len(m.Queues) {
 		for pair := range l.ports {
-			if to, from := pair/m.Hosts, pair%m.Hosts; to != from && m.Linked(model.Channel{From: from, To: to, Port: port}) {
+			if to, from := pair/m.Hosts, pair%m.Hosts; to != from && m.Linked(engine.Channel{From: from, To: to, Port: port}) {
 				l.senders[to] |= 1 << from
 				l.ports[pair]++
 			}
@@ -127,11 +128,11 @@ func (x *expander) weigh(h *hostTable, visible, busy *hostSet) (steps uint16) {
 // visible reports whether a host's step to next could hide a violation by coming first.
 // Entering cannot: it only adds a transmitter.
 func (x *expander) visible(h *hostTable, next uint32) bool {
-	if x.checks.MutualExclusion && x.phases[h.id] == model.Transmitting && h.states.at(next).phase != model.Transmitting {
+	if x.checks.MutualExclusion && x.phases[h.id] == engine.Transmitting && h.states.at(next).phase != engine.Transmitting {
 		return true
 	}
 	for p, property := range x.checks.Own {
-		if property.Kind != model.Finally && x.view(h, p, next) != x.view(h, p, x.ids[h.id]) {
+		if property.Kind != engine.Finally && x.view(h, p, next) != x.view(h, p, x.ids[h.id]) {
 			return true
 		}
 	}

@@ -5,13 +5,13 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A channelTable numbers the contents of one channel. 0 is empty.
 type channelTable struct {
 	slot
-	model.Channel
+	engine.Channel
 	contents vector[contents]
 	pushes   memo // contents and input to contents
 
@@ -35,7 +35,7 @@ type take struct {
 	receivable  bool // or else it can only be lost
 }
 
-func (sp *space) channel(c model.Channel) *channelTable {
+func (sp *space) channel(c engine.Channel) *channelTable {
 	t := sp.channels[c]
 	if t == nil {
 		t = &channelTable{Channel: c}
@@ -47,7 +47,7 @@ func (sp *space) channel(c model.Channel) *channelTable {
 }
 
 // input needs sp.mu.
-func (sp *space) input(c *channelTable, m model.Message) uint32 {
+func (sp *space) input(c *channelTable, m engine.Message) uint32 {
 	id, ok := sp.inputIDs[input{c, m}]
 	if !ok {
 		id = sp.inputs.append(input{c, m})
@@ -93,7 +93,7 @@ func (sp *space) cons(c *channelTable, id, in uint32) uint32 {
 }
 
 // build needs c.mu.
-func (sp *space) build(c *channelTable, messages []model.Message) (id uint32) {
+func (sp *space) build(c *channelTable, messages []engine.Message) (id uint32) {
 	sp.mu.Lock()
 	defer sp.mu.Unlock()
 	for _, m := range messages {
@@ -111,8 +111,8 @@ func (c *channelTable) inputs(id uint32) []uint32 {
 	return inputs
 }
 
-func (sp *space) messages(c *channelTable, id uint32) []model.Message {
-	var messages []model.Message
+func (sp *space) messages(c *channelTable, id uint32) []engine.Message {
+	var messages []engine.Message
 	for _, in := range c.inputs(id) {
 		messages = append(messages, sp.inputs.at(in).message)
 	}
@@ -154,9 +154,9 @@ func (sp *space) takesOf(c *channelTable, id uint32) []take {
 	var takes []take
 	messages := sp.messages(c, id)
 	for i, in := range c.inputs(id) {
-		if sp.scope.Takes(model.LoseMove, messages, i) {
+		if sp.scope.Takes(engine.LoseMove, messages, i) {
 			rest := sp.build(c, slices.Concat(messages[:i], messages[i+1:]))
-			takes = append(takes, take{in, rest, sp.scope.Takes(model.ReceiveMove, messages, i)})
+			takes = append(takes, take{in, rest, sp.scope.Takes(engine.ReceiveMove, messages, i)})
 		}
 	}
 	c.takes.put(key, uint64(c.lists.append(takes)))

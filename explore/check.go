@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"dq/explore/internal/store"
+	"dq/internal/engine"
 	"dq/internal/memory"
 	"dq/invariants"
 	"dq/model"
@@ -36,7 +37,7 @@ type tuning struct {
 var defaultTuning = tuning{ampleLayer: 2000, keep: 16 << 20, keepOnRedo: func(budget int64) int64 { return budget / 3 }}
 
 // Check searches a model's states. Cancel the context to get what is known so far.
-// An error is a bad option, or a *FaultError.
+// An error is a bad option, or a *BugError.
 func Check(ctx context.Context, m *model.Model, o Options) (*Result, error) {
 	return check(ctx, m, o, defaultTuning)
 }
@@ -100,7 +101,7 @@ type checker struct {
 func checkReduced(ctx context.Context, m *model.Model, o Options, checks invariants.Set, t tuning, most int64) (*Result, error) {
 	sp, err := newSpace(m, o.Scope, checks, o.Reduce)
 	if err != nil {
-		return nil, &FaultError{Cause: err}
+		return nil, &BugError{Cause: err}
 	}
 	c := &checker{space: sp, ctx: ctx, options: o, tuning: t, arena: store.NewArena(o.Memory), reported: time.Now()}
 	c.team = store.NewTeam(o.Workers)
@@ -110,7 +111,7 @@ func checkReduced(ctx context.Context, m *model.Model, o Options, checks invaria
 		c.workers, c.batches = append(c.workers, w), append(c.batches, w.batch)
 	}
 	if stopped, err := c.start(); err != nil {
-		return nil, &FaultError{Cause: err}
+		return nil, &BugError{Cause: err}
 	} else if stopped != nil {
 		return &Result{Verdict: Incomplete, Stopped: stopped, Covered: -1, Undecided: checks.Names()}, nil
 	}
@@ -140,13 +141,13 @@ func checkReduced(ctx context.Context, m *model.Model, o Options, checks invaria
 func (c *checker) start() (stopped, err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = model.NewFault("the initial state", r)
+			err = engine.NewBug("the initial state", r)
 		}
 	}()
 	c.startFindings = c.newFindings()
 	w, clock := c.workers[0], search{checker: c, layers: []int{0}}
-	err = model.EachInitial(c.model, c.scope, func(world *model.World, start [][]int) bool {
-		twin, err := model.Initial(c.model, c.scope, start)
+	err = engine.EachInitial(c.model, c.scope, func(world *engine.World, start [][]int) bool {
+		twin, err := engine.Initial(c.model, c.scope, start)
 		if err != nil {
 			panic(err)
 		}

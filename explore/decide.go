@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
+	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/invariants"
-	"dq/model"
 )
 
 // A counterexample is a run that violates a property.
 type counterexample struct {
-	run       *model.Run
+	run       *engine.Run
 	violation *invariants.Violation
 	depth     int // of its end, or of its loop's entry
 	order     int // of the property among those chosen
@@ -50,7 +50,7 @@ func (c *checker) decide(p plan) (*Result, error) {
 	p.limit, p.until, p.keep = c.options.Depth, -1, c.tuning.keep
 	err := d.searchWhole(p)
 	for i, property := range c.checks.Own {
-		if err != nil || property.Kind != model.Eventually {
+		if err != nil || property.Kind != engine.Eventually {
 			continue
 		}
 		p.stage, p.until = "checking "+property.Name, i
@@ -100,7 +100,7 @@ func (d *decision) searchWhole(p plan) error {
 		return err
 	}
 	if !d.DepthCut && d.CutBy == nil {
-		d.decided = append(d.decided, model.Starvation)
+		d.decided = append(d.decided, engine.Starvation)
 	}
 	for _, kind := range s.found.firstDrops() {
 		if err := d.noteDrop(s, kind); err != nil {
@@ -130,7 +130,7 @@ func (d *decision) settle(s *search, stopped error) error {
 	switch {
 	case f != nil && (v == nil || f.inState):
 		run, _, _ := s.runTo(f.state, s.depth, nil) // the fault is worth more than its run
-		return &FaultError{f.err, run}
+		return &BugError{f.err, run}
 	case v != nil:
 		return d.offer(s, v.state, s.depth, nil, v.order)
 	case stopped != nil:
@@ -146,7 +146,7 @@ func (d *decision) settle(s *search, stopped error) error {
 		d.Endless, _, err = s.runTo(loop[len(loop)-1].state, depth, loop)
 		return err
 	}
-	names, name := d.checks.Names(), model.Starvation
+	names, name := d.checks.Names(), engine.Starvation
 	if s.until >= 0 {
 		name = d.watched[s.until].Name
 	}
@@ -154,7 +154,7 @@ func (d *decision) settle(s *search, stopped error) error {
 }
 
 // runTo returns a run of the plain model to a state, and on round a loop.
-func (s *search) runTo(target state, depth int, loop []waypoint) (*model.Run, *model.World, error) {
+func (s *search) runTo(target state, depth int, loop []waypoint) (*engine.Run, *engine.World, error) {
 	path, err := s.pathTo(target, depth)
 	if err != nil {
 		return nil, nil, err
@@ -182,8 +182,8 @@ func (d *decision) offer(s *search, target state, depth int, loop []waypoint, or
 		return err
 	}
 	v, steps, err := only.Run(d.model, d.scope, *run)
-	if fault := new(model.Fault); errors.As(err, &fault) {
-		return &FaultError{fault, run}
+	if fault := new(engine.Bug); errors.As(err, &fault) {
+		return &BugError{fault, run}
 	} else if err != nil || v == nil || steps != len(run.Moves) {
 		return errNoReplay
 	}
@@ -204,7 +204,7 @@ func (d *decision) noteCoverage(s *search) {
 		if s.found.cut[p] {
 			d.CutBy = append(d.CutBy, property.Name)
 		}
-		if property.Kind == model.Sometimes && s.found.reached[p] {
+		if property.Kind == engine.Sometimes && s.found.reached[p] {
 			d.decided = append(d.decided, property.Name)
 		}
 	}
@@ -217,8 +217,8 @@ func (d *decision) noteDrop(s *search, kind dropKind) error {
 		return err
 	}
 	in := d.inputs.at(drop.input)
-	w, err = extend(run, w, func(m model.Move, next *model.World) bool {
-		return m.Kind == model.ReceiveMove && m.Channel() == in.channel.Channel && next.Taken == in.message && next.Effects.Dropped
+	w, err = extend(run, w, func(m engine.Move, next *engine.World) bool {
+		return m.Kind == engine.ReceiveMove && m.Channel() == in.channel.Channel && next.Taken == in.message && next.Effects.Dropped
 	})
 	if err != nil || w == nil {
 		return errNoReplay
@@ -254,7 +254,7 @@ func (d *decision) conclude() {
 	}
 	for _, p := range d.checks.Own {
 		switch {
-		case p.Kind == model.Always || p.Kind == model.Finally || slices.Contains(d.decided, p.Name):
+		case p.Kind == engine.Always || p.Kind == engine.Finally || slices.Contains(d.decided, p.Name):
 		case d.Verdict == Holds:
 			d.Verdict, d.Violation = Violated, invariants.Failed(p)
 			return
@@ -262,9 +262,9 @@ func (d *decision) conclude() {
 			d.Undecided = append(d.Undecided, p.Name)
 		}
 	}
-	if d.checks.Starvation && !slices.Contains(d.decided, model.Starvation) {
-		d.Undecided = append(d.Undecided, model.Starvation)
+	if d.checks.Starvation && !slices.Contains(d.decided, engine.Starvation) {
+		d.Undecided = append(d.Undecided, engine.Starvation)
 	}
 }
 
-func isEventually(p *model.Property) bool { return p.Kind == model.Eventually }
+func isEventually(p *engine.Property) bool { return p.Kind == engine.Eventually }

@@ -1,6 +1,6 @@
 package explore
 
-import "dq/model"
+import "dq/internal/engine"
 
 // Most transitions close a diamond. Say a state s was first reached from p by step
 // a, and that step m of another host comes before a among p's steps. Then p·m was
@@ -22,7 +22,7 @@ const (
 // arrivalBy needs at most 64 hosts.
 func arrivalBy(e *edge, effect *effect) arrival {
 	how := byOwnStep
-	if e.kind == model.ReceiveMove {
+	if e.kind == engine.ReceiveMove {
 		how = bySilentReceipt + arrival(min(len(effect.sends), 1))
 	}
 	return arrival(e.host)<<2 | how

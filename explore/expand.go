@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"dq/explore/internal/store"
+	"dq/internal/engine"
 	"dq/invariants"
-	"dq/model"
 )
 
 // An edge is one step out of the state that an expander has opened.
@@ -16,7 +16,7 @@ type edge struct {
 	outcome outcome // with faultEffect, it leads nowhere
 	input   uint32
 	host    uint16
-	kind    model.MoveKind
+	kind    engine.MoveKind
 }
 
 // An occupied channel holds at least one message.
@@ -26,7 +26,7 @@ type occupied struct {
 }
 
 // An expander finds the successors of one state after another, for one worker.
-// It follows model.World, on ids in place of values.
+// It follows engine.World, on ids in place of values.
 type expander struct {
 	runner
 	judge  judge
@@ -37,7 +37,7 @@ type expander struct {
 	key                   []uint64
 	sum                   uint64
 	ids                   []uint32 // of the hosts
-	phases                []model.Phase
+	phases                []engine.Phase
 	channels              []occupied
 	waiting, transmitting int
 
@@ -49,7 +49,7 @@ type expander struct {
 func newExpander(sp *space) expander {
 	n := len(sp.hosts)
 	return expander{
-		runner: newRunner(sp), judge: newJudge(sp), ids: store.Apart[uint32](n), phases: store.Apart[model.Phase](n),
+		runner: newRunner(sp), judge: newJudge(sp), ids: store.Apart[uint32](n), phases: store.Apart[engine.Phase](n),
 		needs: store.Apart[hostSet](n), channels: store.Apart[occupied](64), edges: store.Apart[edge](64), keys: store.Apart[uint64](256),
 	}
 }
@@ -57,7 +57,7 @@ func newExpander(sp *space) expander {
 // open unpacks a state.
 func (x *expander) open(key []uint64) {
 	sum := uint64(x.budgets.Get(key)) * x.budgets.Weight
-	var inPhase [model.Crashed + 1]int
+	var inPhase [engine.Crashed + 1]int
 	for i, h := range x.hosts {
 		id := h.Get(key)
 		phase := h.states.at(id).phase
@@ -71,7 +71,7 @@ func (x *expander) open(key []uint64) {
 	} else {
 		x.sum = sum + x.openDense()
 	}
-	x.waiting, x.transmitting = inPhase[model.Waiting], inPhase[model.Transmitting]
+	x.waiting, x.transmitting = inPhase[engine.Waiting], inPhase[engine.Transmitting]
 }
 
 // openDense lists the occupied channels, and returns their part of the sum. Whether
@@ -150,8 +150,8 @@ func (x *expander) receive(c occupied) {
 
 func (x *expander) expandFaulty() {
 	budgets := x.budgets.Get(x.key)
-	_, mayLose := x.spend(budgets, model.LoseMove)
-	_, mayDuplicate := x.spend(budgets, model.DuplicateMove)
+	_, mayLose := x.spend(budgets, engine.LoseMove)
+	_, mayDuplicate := x.spend(budgets, engine.DuplicateMove)
 	for _, c := range x.channels {
 		h := x.hosts[c.To]
 		takes := []take{{receivable: true}}
@@ -162,23 +162,23 @@ func (x *expander) expandFaulty() {
 		}
 		for _, t := range takes {
 			if mayLose {
-				x.add(h, newOutcome(x.ids[c.To], noEffect), model.LoseMove, c, t)
+				x.add(h, newOutcome(x.ids[c.To], noEffect), engine.LoseMove, c, t)
 			}
 			if !t.receivable {
 				continue
 			}
 			x.eachOutcome(x.receipt(h, x.ids[c.To], t.input), func(o outcome) {
-				x.add(h, o, model.ReceiveMove, c, t)
+				x.add(h, o, engine.ReceiveMove, c, t)
 				if mayDuplicate {
-					x.add(h, o, model.DuplicateMove, c, take{input: t.input, rest: c.id})
+					x.add(h, o, engine.DuplicateMove, c, take{input: t.input, rest: c.id})
 				}
 			})
 		}
 	}
-	if _, mayCrash := x.spend(budgets, model.CrashMove); mayCrash {
+	if _, mayCrash := x.spend(budgets, engine.CrashMove); mayCrash {
 		for i, h := range x.hosts {
-			if x.phases[i] != model.Crashed {
-				x.add(h, x.receipt(h, x.ids[i], crashInput), model.CrashMove, occupied{}, take{})
+			if x.phases[i] != engine.Crashed {
+				x.add(h, x.receipt(h, x.ids[i], crashInput), engine.CrashMove, occupied{}, take{})
 			}
 		}
 	}
@@ -196,12 +196,12 @@ func (x *expander) follow(h *hostTable, o outcome, from occupied, t take) {
 }
 
 // add adds the edge of one outcome, if the budgets allow it.
-func (x *expander) add(h *hostTable, o outcome, kind model.MoveKind, from occupied, t take) {
+func (x *expander) add(h *hostTable, o outcome, kind engine.MoveKind, from occupied, t take) {
 	start := len(x.keys)
 	x.keys = store.AppendKey(x.keys, x.key)
 	key, sum := x.keys[start:], x.sum
 	if o.effect() != faultEffect {
-		if kind >= model.TimerMove && kind != model.ReceiveMove {
+		if kind >= engine.TimerMove && kind != engine.ReceiveMove {
 			change, allowed := x.charge(key, h, kind)
 			if !allowed {
 				x.keys = x.keys[:start]
@@ -214,7 +214,7 @@ func (x *expander) add(h *hostTable, o outcome, kind model.MoveKind, from occupi
 			sum += from.Change(key, from.id, t.rest)
 		}
 		for _, s := range x.effects.at(o.effect()).sends {
-			if c := s.channel; x.phases[c.To] != model.Crashed {
+			if c := s.channel; x.phases[c.To] != engine.Crashed {
 				old := c.Get(key)
 				sum += c.Change(key, old, x.push(c, old, s.input))
 			}
@@ -227,8 +227,8 @@ func (x *expander) add(h *hostTable, o outcome, kind model.MoveKind, from occupi
 }
 
 // charge spends the budget of a fault or a timer, and empties a crashed host's channels.
-func (x *expander) charge(key []uint64, h *hostTable, kind model.MoveKind) (change uint64, allowed bool) {
-	if kind == model.TimerMove && !x.inFlight() {
+func (x *expander) charge(key []uint64, h *hostTable, kind engine.MoveKind) (change uint64, allowed bool) {
+	if kind == engine.TimerMove && !x.inFlight() {
 		return 0, true
 	}
 	old := x.budgets.Get(key)
@@ -238,7 +238,7 @@ func (x *expander) charge(key []uint64, h *hostTable, kind model.MoveKind) (chan
 	}
 	change = x.budgets.Change(key, old, next)
 	for _, c := range x.channels {
-		if kind == model.CrashMove && c.To == h.id {
+		if kind == engine.CrashMove && c.To == h.id {
 			change += c.Change(key, c.id, 0)
 		}
 	}

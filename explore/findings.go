@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"dq/explore/internal/store"
+	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -16,7 +17,7 @@ type findings struct {
 	fault       *fault
 	drops       map[dropKind]*drop
 	ran         []bool // by label
-	took        [model.CrashMove + 1]bool
+	took        [engine.CrashMove + 1]bool
 	transmitted []bool // by host
 	reached     []bool // by watched property: it held somewhere
 	cut         []bool // by watched property: this constraint cut something off

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 const (
@@ -21,7 +21,7 @@ const (
 // growing names the variables and channels whose greatest size came late in the
 // search. No worker may be running.
 func (sp *space) growing() (names []string) {
-	if sp.model.Rank != nil && !slices.Contains(sp.scope.Requests, model.Unlimited) {
+	if sp.model.Rank != nil && !slices.Contains(sp.scope.Requests, engine.Unlimited) {
 		return nil // its runs all end
 	}
 	// It only adds to a report, which a model that cannot show its variables should not spoil.
@@ -32,10 +32,10 @@ func (sp *space) growing() (names []string) {
 			names = append(names, fmt.Sprintf("the channel %s has reached %.0f messages", sp.model.ChannelName(c.Channel), late))
 		}
 	}
-	nodes := make([]*model.Node, len(sp.hosts))
+	nodes := make([]*engine.Node, len(sp.hosts))
 	for _, h := range sp.hosts {
-		variables := map[uint32][]model.Variable{}
-		of := func(id uint32) []model.Variable {
+		variables := map[uint32][]engine.Variable{}
+		of := func(id uint32) []engine.Variable {
 			if variables[id] == nil {
 				variables[id] = sp.load(nodes, h, id, false).Variables()
 			}
@@ -43,7 +43,7 @@ func (sp *space) growing() (names []string) {
 		}
 		for _, v := range of(h.states.count - 1) {
 			early, late := peaks(h.states.count, func(id uint32) float64 {
-				i := slices.IndexFunc(of(id), func(other model.Variable) bool { return other.Name == v.Name })
+				i := slices.IndexFunc(of(id), func(other engine.Variable) bool { return other.Name == v.Name })
 				if i < 0 {
 					return 0
 				}
@@ -89,7 +89,7 @@ func size(value any) float64 {
 		for _, item := range v {
 			largest = max(largest, size(item))
 		}
-	case model.Record:
+	case engine.Record:
 		largest = float64(len(v))
 		for _, field := range v {
 			largest = max(largest, size(field.Value))

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A hostTable numbers the states of one host, and remembers its steps.
@@ -28,7 +28,7 @@ type hostTable struct {
 type hostState struct {
 	// own, once known, is the outcome of all its moves with no message. Use atomic loads.
 	own   uint64
-	phase model.Phase
+	phase engine.Phase
 }
 
 type hostDetails struct {
@@ -46,7 +46,7 @@ func (h *hostTable) bytes(id uint32) string { return h.details.at(id).bytes }
 
 // view returns the id of what watched property p reads of a state.
 func (sp *space) view(h *hostTable, p int, id uint32) uint32 {
-	if sp.watched[p].Reads == nil {
+	if !sp.watched[p].Condition.HasViews() {
 		return id
 	}
 	return *h.views[p].ofState.at(id)
@@ -72,7 +72,7 @@ const (
 // An effect is all that a step does outside its host's state.
 type effect struct {
 	sends   []send
-	kind    model.MoveKind // a duplication has the effect of a receipt
+	kind    engine.MoveKind // a duplication has the effect of a receipt
 	action  uint32
 	label   uint32
 	rank    int  // what the messages sent and received add to the rank
@@ -127,7 +127,7 @@ func (r *runner) receipt(h *hostTable, id, in uint32) outcome {
 
 // intern returns the id of a node's state, which it first puts in canonical form.
 // The model's panics pass through.
-func (r *runner) intern(n *model.Node, raw []byte) uint32 {
+func (r *runner) intern(n *engine.Node, raw []byte) uint32 {
 	h := r.hosts[n.ID]
 	if r.canonical && n.Canonical() {
 		r.reduced = n.AppendState(r.reduced[:0])
@@ -139,7 +139,7 @@ func (r *runner) intern(n *model.Node, raw []byte) uint32 {
 	}
 	details, views := hostDetails{bytes: string(raw)}, r.viewsOf(n)
 	if r.ranked {
-		details.rank = r.model.Rank.Host(n)
+		details.rank = r.model.Rank.Host(n.ReadOnly())
 	}
 	r.interned.Add(int64(len(raw)))
 	h.mu.Lock()
@@ -150,7 +150,7 @@ func (r *runner) intern(n *model.Node, raw []byte) uint32 {
 	id = h.states.append(hostState{phase: n.Phase})
 	h.details.append(details)
 	for p, view := range views {
-		if r.watched[p].Reads != nil {
+		if r.watched[p].Condition.HasViews() {
 			h.views[p].add(view)
 		}
 	}

@@ -1,11 +1,10 @@
 package explore
 
 import (
-	"errors"
 	"slices"
 
 	"dq/explore/internal/store"
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A judge evaluates the watched properties for one worker. It remembers each
@@ -14,15 +13,15 @@ type judge struct {
 	*space
 	caches []answerCache
 	views  []uint32
-	nodes  []*model.Node
+	nodes  []*engine.Node
 	loaded []uint32 // the state in each of nodes
 }
 
 // An answerCache keeps one answer in each row: 0 or 1 plus the answer, then the views in full.
 type answerCache struct {
-	rows         []uint32
-	count        int // of rows; a power of two
-	hits, misses int
+	rows   []uint32
+	count  int // of rows; a power of two
+	misses int
 }
 
 // maxAnswerWords bounds a cache at 16 MiB.
@@ -30,7 +29,7 @@ const maxAnswerWords = 4 << 20
 
 func newJudge(sp *space) judge {
 	n := len(sp.hosts)
-	return judge{sp, store.Apart[answerCache](len(sp.watched)), store.Apart[uint32](n), make([]*model.Node, n), make([]uint32, n)}
+	return judge{sp, store.Apart[answerCache](len(sp.watched)), store.Apart[uint32](n), make([]*engine.Node, n), make([]uint32, n)}
 }
 
 // holds evaluates watched property p on some host states.
@@ -43,13 +42,10 @@ func (j *judge) holds(p int, ids []uint32) (bool, error) {
 	c, width := &j.caches[p], 1+len(ids)
 	if c.misses >= c.count/2 && 4*len(c.rows) <= maxAnswerWords {
 		count := max(64, 4*c.count)
-		*c = answerCache{rows: make([]uint32, count*width), count: count, hits: c.hits}
+		*c = answerCache{rows: make([]uint32, count*width), count: count}
 	}
 	row := c.rows[int(hash>>32)&(c.count-1)*width:][:width]
 	if row[0] != 0 && slices.Equal(row[1:], j.views) {
-		if c.hits++; c.hits <= auditedHits || c.hits%auditedHits == 0 {
-			return j.audit(p, ids, row[0] == 2)
-		}
 		return row[0] == 2, nil
 	}
 	c.misses++
@@ -63,25 +59,10 @@ func (j *judge) holds(p int, ids []uint32) (bool, error) {
 	return holds, err
 }
 
-// auditedHits is how many remembered answers are evaluated all the same, and then one in how many.
-const auditedHits = 4096
-
-// audit catches a Reads that leaves out something that the property depends on.
-func (j *judge) audit(p int, ids []uint32, remembered bool) (bool, error) {
-	if j.model.Hermetic {
-		return remembered, nil
-	}
-	holds, err := j.evaluate(p, ids)
-	if err == nil && holds != remembered {
-		err = &model.Fault{Where: "property " + j.watched[p].Name, Cause: errors.New("it gave two answers for the same values; its Reads must return all that Holds reads")}
-	}
-	return holds, err
-}
-
 func (j *judge) evaluate(p int, ids []uint32) (holds bool, err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = model.NewFault("property "+j.watched[p].Name, r)
+			err = engine.NewBug("property "+j.watched[p].Name, r)
 		}
 	}()
 	for i, h := range j.hosts {
@@ -90,7 +71,7 @@ func (j *judge) evaluate(p int, ids []uint32) (holds bool, err error) {
 			j.loaded[i] = ids[i]
 		}
 	}
-	return j.watched[p].Holds(j.nodes), nil
+	return j.watched[p].Condition.Holds(j.nodes), nil
 }
 
 // broken returns the first watched constraint that some host states break, or -1.

@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/lamport"
 )
@@ -52,7 +53,7 @@ func TestLamportsCanonicalFormChangesNoVerdict(t *testing.T) {
 			}
 			bit := func(i int) int { return variant >> i & 1 }
 			o := options(func(o *Options) {
-				o.Scope.Unordered, o.Scope.Grain = bit(0) == 1, model.Grain(bit(1))
+				o.Scope.Unordered, o.Scope.Grain = bit(0) == 1, engine.Grain(bit(1))
 				o.Scope.Budgets = model.Budgets{Lose: bit(2), Duplicate: bit(3), Crash: bit(4)}
 				o.Scope.Requests = []int{2 - bit(1)*bit(3), 1}
 				if bit(5) == 1 {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"dq/explore/internal/store"
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // errCycle means that a graph made with partial-order reduction has a cycle, and so proves nothing.
@@ -94,7 +94,7 @@ func (f *loopFinder) examine(component []uint32) error {
 	}
 	for _, h := range f.hosts {
 		waits := slices.DeleteFunc(slices.Clone(component), func(node uint32) bool {
-			return h.states.at(h.Get(f.keyOf(node))).phase != model.Waiting
+			return h.states.at(h.Get(f.keyOf(node))).phase != engine.Waiting
 		})
 		err := f.induced(waits).eachCycle(f.arena, f.pause, func(places []uint32) error {
 			members := make([]uint32, len(places))

@@ -5,23 +5,24 @@ import (
 	"slices"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
 
 // The naive checker is the definition of each verdict, with nothing done for speed.
-// It shares no code with the search: only the plain model.World.
+// It shares no code with the search: only the plain engine.World.
 
 type naiveState struct {
-	world *model.World
+	world *engine.World
 	depth int
 	arcs  []naiveArc
 }
 
 type naiveArc struct {
 	to     int // -1 if it is cut off
-	move   model.Move
-	action model.Action
+	move   engine.Move
+	action engine.Action
 	forced bool
 	same   bool // it changes nothing
 }
@@ -50,9 +51,9 @@ func must[T any](value T, err error) T {
 }
 
 // build returns the states within limit steps, going no further from those where stop holds.
-func (n naive) build(limit, most int, stop *model.Property) (states []*naiveState, depthCut, constrained bool) {
+func (n naive) build(limit, most int, stop *engine.Property) (states []*naiveState, depthCut, constrained bool) {
 	numbers := map[string]int{}
-	reach := func(w *model.World, depth int) int {
+	reach := func(w *engine.World, depth int) int {
 		key := must(w.Key())
 		if number, ok := numbers[key]; ok {
 			return number
@@ -69,7 +70,7 @@ func (n naive) build(limit, most int, stop *model.Property) (states []*naiveStat
 		states = append(states, &naiveState{world: w, depth: depth})
 		return len(states) - 1
 	}
-	must(0, model.EachInitial(n.model, n.options.Scope, func(w *model.World, _ [][]int) bool {
+	must(0, engine.EachInitial(n.model, n.options.Scope, func(w *engine.World, _ [][]int) bool {
 		reach(w, 0)
 		return true
 	}))
@@ -78,11 +79,11 @@ func (n naive) build(limit, most int, stop *model.Property) (states []*naiveStat
 			return nil, true, true
 		}
 		s := states[i]
-		if stop != nil && stop.Holds(s.world.Nodes) {
+		if stop != nil && stop.Condition.Holds(s.world.Nodes) {
 			continue
 		}
 		for _, move := range must(s.world.Moves()) {
-			must(0, s.world.EachOutcome(move, func(m model.Move, next *model.World) bool {
+			must(0, s.world.EachOutcome(move, func(m engine.Move, next *engine.World) bool {
 				to := reach(next, s.depth+1)
 				s.arcs = append(s.arcs, naiveArc{to, m, n.options.Scope.Action(m, next.Taken), m.Kind.Forced(s.world.InFlight()), to == i})
 				return true
@@ -97,8 +98,8 @@ func (n naive) build(limit, most int, stop *model.Property) (states []*naiveStat
 func (s *naiveState) stuck(excuseEnvironment bool) bool {
 	return !slices.ContainsFunc(s.arcs, func(a naiveArc) bool {
 		class := a.move.Kind.Class()
-		excused := a.same || class == model.FaultClass || excuseEnvironment && class == model.EnvironmentClass
-		return !excused && (a.move.Kind != model.PollMove || !s.world.Nodes[a.move.Host].Spinning())
+		excused := a.same || class == engine.FaultClass || excuseEnvironment && class == engine.EnvironmentClass
+		return !excused && (a.move.Kind != engine.PollMove || !s.world.Nodes[a.move.Host].Spinning())
 	})
 }
 
@@ -111,10 +112,10 @@ func (n naive) violates(s *naiveState, name string) bool {
 		return count(model.Waiting) > 0 && s.stuck(true)
 	}
 	p := n.own(name)
-	return p != nil && (p.Kind == model.Always || p.Kind == model.Finally && s.stuck(false)) && !p.Holds(s.world.Nodes)
+	return p != nil && (p.Kind == model.Always || p.Kind == model.Finally && s.stuck(false)) && !p.Condition.Holds(s.world.Nodes)
 }
 
-func (n naive) own(name string) *model.Property {
+func (n naive) own(name string) *engine.Property {
 	for _, p := range n.checks.Own {
 		if p.Name == name {
 			return p
@@ -197,7 +198,7 @@ func naiveCheck(t testing.TB, m *model.Model, o Options, most int) (naiveResult,
 				reach = limit
 			}
 			avoiding, cut, _ := n.build(reach, most, p)
-			avoids := func(s *naiveState) bool { return !p.Holds(s.world.Nodes) }
+			avoids := func(s *naiveState) bool { return !p.Condition.Holds(s.world.Nodes) }
 			report(name, first(avoiding, func(s *naiveState) bool { return avoids(s) && s.stuck(false) }), false)
 			report(name, fairEntry(avoiding, func(s *naiveState) bool { return avoids(s) && (!cut || s.depth < limit) }), true)
 		}
@@ -224,7 +225,7 @@ func naiveCheck(t testing.TB, m *model.Model, o Options, most int) (naiveResult,
 		r.verdict = Bounded
 	}
 	for _, p := range n.checks.Own {
-		if r.verdict == Holds && p.Kind == model.Sometimes && first(states, func(s *naiveState) bool { return p.Holds(s.world.Nodes) }) < 0 {
+		if r.verdict == Holds && p.Kind == model.Sometimes && first(states, func(s *naiveState) bool { return p.Condition.Holds(s.world.Nodes) }) < 0 {
 			r.verdict, r.property = Violated, p.Name
 		}
 	}

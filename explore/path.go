@@ -6,11 +6,11 @@ import (
 	"slices"
 	"sync"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // errNoReplay means that a path of the search is not one of the plain model.
-var errNoReplay = errors.New("a path that the search found does not replay: the model's Canonical or a property's Reads " +
+var errNoReplay = errors.New("a path that the search found does not replay: the model's Canonical " +
 	"forgets something that matters, or the model answers the same input in two ways")
 
 // A waypoint is a state on a path. Action, unless it is 0, is the fair action that must lead to it.
@@ -110,14 +110,14 @@ func (s *search) goesOn(w *worker) bool {
 }
 
 // replay finds the moves that take the plain model along a path, and the world at its end.
-func (sp *space) replay(path []waypoint) (run *model.Run, w *model.World, err error) {
+func (sp *space) replay(path []waypoint) (run *engine.Run, w *engine.World, err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = model.NewFault("the replay of a run", r)
+			err = engine.NewBug("the replay of a run", r)
 		}
 	}()
-	run = new(model.Run)
-	err = model.EachInitial(sp.model, sp.scope, func(initial *model.World, start [][]int) bool {
+	run = new(engine.Run)
+	err = engine.EachInitial(sp.model, sp.scope, func(initial *engine.World, start [][]int) bool {
 		if sp.matches(initial, path[0].state) {
 			w, run.Start = initial, start
 		}
@@ -128,7 +128,7 @@ func (sp *space) replay(path []waypoint) (run *model.Run, w *model.World, err er
 			break
 		}
 		from := w
-		w, err = extend(run, from, func(m model.Move, next *model.World) bool {
+		w, err = extend(run, from, func(m engine.Move, next *engine.World) bool {
 			return (point.action == 0 || *sp.actions.values.at(point.action) == sp.scope.Action(m, next.Taken)) && sp.matches(next, point.state)
 		})
 	}
@@ -139,11 +139,11 @@ func (sp *space) replay(path []waypoint) (run *model.Run, w *model.World, err er
 }
 
 // extend adds to a run the first move from w that fits, and returns the world after it, or nil.
-func extend(run *model.Run, w *model.World, fits func(model.Move, *model.World) bool) (after *model.World, err error) {
+func extend(run *engine.Run, w *engine.World, fits func(engine.Move, *engine.World) bool) (after *engine.World, err error) {
 	moves, err := w.Moves()
 	for _, move := range moves {
 		// A fault in another step is not this path's concern.
-		_ = w.EachOutcome(move, func(m model.Move, next *model.World) bool {
+		_ = w.EachOutcome(move, func(m engine.Move, next *engine.World) bool {
 			if fits(m, next) {
 				after, run.Moves = next, append(run.Moves, m)
 			}
@@ -157,7 +157,7 @@ func extend(run *model.Run, w *model.World, fits func(model.Move, *model.World) 
 }
 
 // matches reports whether a world is a state, up to the canonical form.
-func (sp *space) matches(w *model.World, s state) bool {
+func (sp *space) matches(w *engine.World, s state) bool {
 	if w.Left != *sp.budgets.values.values.at(s[sp.budgets.index]) {
 		return false
 	}
@@ -193,7 +193,7 @@ func (sp *space) matches(w *model.World, s state) bool {
 }
 
 // stateOf numbers the parts of an initial world, whose hosts it may change.
-func (r *runner) stateOf(w *model.World) state {
+func (r *runner) stateOf(w *engine.World) state {
 	s := make(state, len(r.hosts)+1)
 	for i, n := range w.Nodes {
 		s[i] = r.intern(n, n.AppendState(nil))

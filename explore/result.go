@@ -3,6 +3,7 @@ package explore
 import (
 	"time"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
@@ -80,7 +81,7 @@ type Result struct {
 
 	// Violation and Run are the counterexample. An unreached sometimes has no Run.
 	Violation *invariants.Violation
-	Run       *model.Run
+	Run       *engine.Run
 	// Shortest is false if a shorter counterexample may exist.
 	Shortest bool
 
@@ -90,7 +91,7 @@ type Result struct {
 	// Dropped lists the messages that a host can drop, each with a run that ends by dropping it.
 	Dropped []Drop
 	// Endless is a fair run that never comes to rest. It is sought only in a small model with no property.
-	Endless *model.Run
+	Endless *engine.Run
 
 	// Hunt is set if the search was by random walks.
 	Hunt *Hunt
@@ -114,15 +115,15 @@ type Hunt struct {
 type Drop struct {
 	Host    int
 	Message string // the one that Run drops, as text
-	Run     model.Run
+	Run     engine.Run
 }
 
-// A FaultError is a fault in the model, with a run that reaches the state before it.
-type FaultError struct {
+// A BugError is a fault in the model, with a run that reaches the state before it.
+type BugError struct {
 	Cause error
-	Run   *model.Run // nil if it is in start-up, or no run could be rebuilt
+	Run   *engine.Run // nil if it is in start-up, or no run could be rebuilt
 }
 
-func (e *FaultError) Error() string { return e.Cause.Error() }
+func (e *BugError) Error() string { return e.Cause.Error() }
 
-func (e *FaultError) Unwrap() error { return e.Cause }
+func (e *BugError) Unwrap() error { return e.Cause }

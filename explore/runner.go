@@ -5,12 +5,9 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"reflect"
 	"slices"
-	"unsafe"
 
-	"dq/internal/codec"
-	"dq/model"
+	"dq/internal/engine"
 )
 
 const (
@@ -27,25 +24,24 @@ var errTwoAnswers = errors.New("it answered the same input in two ways; likely c
 // A runner runs the model's code for one worker, where the space has no answer yet.
 type runner struct {
 	*space
-	nodes         []*model.Node // by host, made on first use
-	steps         int           // run so far
-	first, second model.Effects
+	nodes         []*engine.Node // by host, made on first use
+	steps         int            // run so far
+	first, second engine.Effects
 	raw, again    []byte
 	reduced       []byte
-	moves, repeat []model.Move
+	moves, repeat []engine.Move
 	outcomes      []outcome
 	effectKey     []byte
 	knownEffects  map[string]uint32
 	views         [][]byte
-	encoder       codec.Encoder
 }
 
 func newRunner(sp *space) runner {
-	return runner{space: sp, nodes: make([]*model.Node, len(sp.hosts)), knownEffects: map[string]uint32{}, views: make([][]byte, len(sp.watched))}
+	return runner{space: sp, nodes: make([]*engine.Node, len(sp.hosts)), knownEffects: map[string]uint32{}, views: make([][]byte, len(sp.watched))}
 }
 
 // load restores a host state into one of nodes. The model's panics pass through.
-func (sp *space) load(nodes []*model.Node, h *hostTable, id uint32, emptyNotNil bool) *model.Node {
+func (sp *space) load(nodes []*engine.Node, h *hostTable, id uint32, emptyNotNil bool) *engine.Node {
 	if nodes[h.id] == nil {
 		n, err := sp.model.NewNode(h.id, 0)
 		if err != nil {
@@ -63,7 +59,7 @@ func (r *runner) guard(h *hostTable, where func() string, run func() error) {
 	var err error
 	defer func() {
 		if p := recover(); p != nil {
-			err = model.NewFault(where(), p)
+			err = engine.NewBug(where(), p)
 		}
 		if err != nil {
 			r.nodes[h.id] = nil
@@ -81,13 +77,13 @@ func (r *runner) runOwn(h *hostTable, id uint32) outcome {
 		if r.moves, err = r.load(r.nodes, h, id, false).Moves(r.moves, r.scope.Grain); err != nil {
 			return err
 		}
-		if n := r.nodes[h.id]; r.model.Hermetic || !n.Can(model.TakesSteps) {
+		if n := r.nodes[h.id]; r.model.Hermetic || !n.Can(engine.TakesSteps) {
 			return nil
 		}
 		if r.repeat, err = r.load(r.nodes, h, id, true).Moves(r.repeat[:0], r.scope.Grain); err != nil {
 			return err
 		}
-		if !slices.EqualFunc(r.moves, r.repeat, func(a, b model.Move) bool { return a.Kind == b.Kind && a.Name == b.Name }) {
+		if !slices.EqualFunc(r.moves, r.repeat, func(a, b engine.Move) bool { return a.Kind == b.Kind && a.Name == b.Name }) {
 			panic(errTwoAnswers)
 		}
 		return nil
@@ -103,10 +99,10 @@ func (r *runner) runOwn(h *hostTable, id uint32) outcome {
 func (r *runner) runInput(h *hostTable, id, in uint32) outcome {
 	r.outcomes = r.outcomes[:0]
 	if in == crashInput {
-		r.run(h, id, model.Move{Kind: model.CrashMove, Host: h.id}, noInput)
+		r.run(h, id, engine.Move{Kind: engine.CrashMove, Host: h.id}, noInput)
 	} else {
 		c := r.inputs.at(in).channel
-		r.run(h, id, model.Move{Kind: model.ReceiveMove, Host: h.id, From: c.From, Port: c.Port}, in)
+		r.run(h, id, engine.Move{Kind: engine.ReceiveMove, Host: h.id, From: c.From, Port: c.Port}, in)
 	}
 	return r.combine()
 }
@@ -124,7 +120,7 @@ func (r *runner) combine() outcome {
 }
 
 // run appends every outcome of a move.
-func (r *runner) run(h *hostTable, id uint32, move model.Move, in uint32) {
+func (r *runner) run(h *hostTable, id uint32, move engine.Move, in uint32) {
 	msg := r.inputs.at(in).message
 	r.guard(h, func() string { return r.model.StepName(move, msg) }, func() error {
 		for count, size := 1, 0; count <= maxOutcomes && size <= maxOutcomeBytes; count, size = count+1, size+len(r.raw) {
@@ -149,9 +145,9 @@ func (r *runner) run(h *hostTable, id uint32, move model.Move, in uint32) {
 
 // runStep leaves the step's effects in r.first and the host's next state in r.raw.
 // A remembered answer stands for every later visit, so it has to be the only one.
-func (r *runner) runStep(h *hostTable, id uint32, move model.Move, msg model.Message) (n *model.Node, futile bool, err error) {
+func (r *runner) runStep(h *hostTable, id uint32, move engine.Move, msg engine.Message) (n *engine.Node, futile bool, err error) {
 	n = r.load(r.nodes, h, id, false)
-	futile = move.Kind == model.PollMove && n.Spinning()
+	futile = move.Kind == engine.PollMove && n.Spinning()
 	if err = n.Do(&r.first, move, msg, r.scope.Grain); err == nil {
 		r.raw = n.AppendState(r.raw[:0])
 	}
@@ -166,16 +162,16 @@ func (r *runner) runStep(h *hostTable, id uint32, move model.Move, msg model.Mes
 			panic(errTwoAnswers)
 		}
 	}
-	if errors.Is(err, model.ErrNotEnabled) {
+	if errors.Is(err, engine.ErrNotEnabled) {
 		panic(errTwoAnswers)
 	}
 	return n, futile, err
 }
 
 // agrees reports whether a repeat of a step did what its first run did.
-func (r *runner) agrees(n *model.Node) bool {
+func (r *runner) agrees(n *engine.Node) bool {
 	r.again = n.AppendState(r.again[:0])
-	sameSend := func(a, b model.Send) bool { return a.Message == b.Message && a.To == b.To && a.Port == b.Port }
+	sameSend := func(a, b engine.Send) bool { return a.Message == b.Message && a.To == b.To && a.Port == b.Port }
 	return bytes.Equal(r.raw, r.again) && slices.EqualFunc(r.first.Sends, r.second.Sends, sameSend) &&
 		slices.Equal(r.first.Choices, r.second.Choices) && r.first.Dropped == r.second.Dropped
 }
@@ -188,7 +184,7 @@ func appendNumbers(dst []byte, numbers ...int) []byte {
 }
 
 // internEffect returns the id of the effect in r.first.
-func (r *runner) internEffect(move model.Move, in uint32, futile bool) uint32 {
+func (r *runner) internEffect(move engine.Move, in uint32, futile bool) uint32 {
 	e := &r.first
 	flags := 0
 	for i, flag := range [...]bool{futile, e.Dropped} {
@@ -211,7 +207,7 @@ func (r *runner) internEffect(move model.Move, in uint32, futile bool) uint32 {
 	return id
 }
 
-func (r *runner) newEffect(move model.Move, in uint32, futile bool, flags int) uint32 {
+func (r *runner) newEffect(move engine.Move, in uint32, futile bool, flags int) uint32 {
 	e, msg := &r.first, r.inputs.at(in).message
 	made := effect{kind: move.Kind, futile: futile, dropped: e.Dropped}
 	made.label = uint32(max(0, slices.Index(r.labels, r.model.Label(move, msg, e))))
@@ -241,17 +237,11 @@ func (r *runner) newEffect(move model.Move, in uint32, futile bool, flags int) u
 }
 
 // viewsOf captures what each watched property reads of a node.
-func (r *runner) viewsOf(n *model.Node) [][]byte {
+func (r *runner) viewsOf(n *engine.Node) [][]byte {
 	for p, property := range r.watched {
-		if property.Reads == nil {
-			continue
+		if property.Condition.HasViews() {
+			r.views[p] = property.Condition.AppendView(r.views[p][:0], n)
 		}
-		c, err := codec.For(reflect.TypeFor[any]())
-		if err != nil {
-			panic(err)
-		}
-		view := property.Reads(n)
-		r.views[p] = c.Append(&r.encoder, r.views[p][:0], unsafe.Pointer(&view))
 	}
 	return r.views
 }

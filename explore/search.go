@@ -6,8 +6,8 @@ import (
 	"sync/atomic"
 
 	"dq/explore/internal/store"
+	"dq/internal/engine"
 	"dq/invariants"
-	"dq/model"
 )
 
 // A plan is what one search is for.
@@ -168,7 +168,7 @@ func (s *search) successors(w *worker, depth int) {
 func (s *search) inspect(w *worker) bool {
 	if w.transmitting > 0 {
 		for i, phase := range w.phases {
-			if phase == model.Transmitting {
+			if phase == engine.Transmitting {
 				w.found.transmitted[i] = true
 			}
 		}
@@ -201,7 +201,7 @@ func (s *search) violated(w *worker) (order int, goesOn bool, err error) {
 		return 0, false, nil
 	}
 	for p, property := range checks.Own {
-		if property.Kind == model.Eventually || property.Kind == model.Finally && w.activity() != invariants.AtRest {
+		if property.Kind == engine.Eventually || property.Kind == engine.Finally && w.activity() != invariants.AtRest {
 			continue
 		}
 		holds, err := w.judge.holds(p, w.ids)
@@ -210,7 +210,7 @@ func (s *search) violated(w *worker) (order int, goesOn bool, err error) {
 			return -1, false, err
 		case holds:
 			w.found.reached[p] = true
-		case property.Kind != model.Sometimes:
+		case property.Kind != engine.Sometimes:
 			return first + p, false, nil
 		}
 	}
@@ -237,7 +237,7 @@ func (s *search) visit(w *worker) {
 			continue
 		}
 		effect := w.effects.at(e.outcome.effect())
-		if w.found.ran[effect.label], w.found.took[e.kind] = true, true; effect.dropped && e.kind == model.ReceiveMove {
+		if w.found.ran[effect.label], w.found.took[e.kind] = true, true; effect.dropped && e.kind == engine.ReceiveMove {
 			w.found.noteDrop(w, e)
 		}
 		if !constrained || w.found.admit(w, e) {

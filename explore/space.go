@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"dq/explore/internal/store"
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
@@ -37,7 +38,7 @@ type space struct {
 	model     *model.Model
 	scope     model.Scope
 	checks    invariants.Set
-	watched   []*model.Property // the chosen properties, then the constraints
+	watched   []*engine.Property // the chosen properties, then the constraints
 	canonical bool
 	ranked    bool
 	faulty    bool // a step may do more to a channel than take its oldest message
@@ -63,12 +64,12 @@ type space struct {
 
 	mu        sync.Mutex // guards the rest, and is taken after any table's lock
 	slots     []*slot
-	channels  map[model.Channel]*channelTable
+	channels  map[engine.Channel]*channelTable
 	inputs    vector[input]
 	inputIDs  map[input]uint32
 	effects   vector[effect]
 	effectIDs map[string]uint32
-	actions   interner[model.Action]
+	actions   interner[engine.Action]
 	branches  vector[[]outcome]
 	faults    vector[error]
 }
@@ -76,7 +77,7 @@ type space struct {
 // An input is a message in a certain channel.
 type input struct {
 	channel *channelTable
-	message model.Message
+	message engine.Message
 }
 
 // The inputs that are no message.
@@ -88,20 +89,19 @@ const (
 func newSpace(m *model.Model, scope model.Scope, checks invariants.Set, reduce bool) (*space, error) {
 	sp := &space{
 		model: m, scope: scope, checks: checks, watched: slices.Concat(checks.Own, checks.Constraints),
-		channels: map[model.Channel]*channelTable{}, inputIDs: map[input]uint32{}, effectIDs: map[string]uint32{},
+		channels: map[engine.Channel]*channelTable{}, inputIDs: map[input]uint32{}, effectIDs: map[string]uint32{},
 		faulty: scope.Faulty() || scope.Unordered,
-		ranked: m.Rank != nil && !scope.Faulty() && !slices.Contains(scope.Requests, model.Unlimited),
+		ranked: m.Rank != nil && !scope.Faulty() && !slices.Contains(scope.Requests, engine.Unlimited),
 	}
 	for id := range m.Hosts {
 		n, err := m.NewNode(id, 0)
 		if err != nil {
 			return nil, err
 		}
-		_, canonical := n.Host().(model.Canonicalizer)
-		sp.canonical = sp.canonical || canonical && reduce
+		sp.canonical = sp.canonical || n.HasCanonicalForm() && reduce
 		h := &hostTable{id: id, views: make([]viewTable, len(sp.watched))}
-		h.polls = n.Can(model.Polls) && scope.Grain == model.StatementGrain
-		h.locks, h.timed = n.Can(model.Locks), n.Can(model.SetsTimers)
+		h.polls = n.Can(engine.Polls) && scope.Grain == engine.StatementGrain
+		h.locks, h.timed = n.Can(engine.Locks), n.Can(engine.SetsTimers)
 		sp.ranked = sp.ranked && !h.polls
 		sp.hosts = append(sp.hosts, h)
 		sp.addSlot(&h.slot)
@@ -111,7 +111,7 @@ func newSpace(m *model.Model, scope model.Scope, checks invariants.Set, reduce b
 	sp.labels = expectedLabels(m)
 	sp.inputs.append(input{})
 	sp.inputs.append(input{})
-	sp.actions.intern(model.Action{})
+	sp.actions.intern(engine.Action{})
 	for range firstEffect {
 		sp.effects.append(effect{})
 	}
@@ -161,12 +161,12 @@ func (sp *space) fit(roomy bool) {
 type budgetTable struct {
 	slot
 	mu     sync.Mutex
-	values interner[model.Budgets]
+	values interner[engine.Budgets]
 	spends memo // to the next id plus 1, or 0 if the move is not allowed
 }
 
 // spend returns the budgets after a fault or an early timer, and whether they allow it.
-func (sp *space) spend(id uint32, kind model.MoveKind) (uint32, bool) {
+func (sp *space) spend(id uint32, kind engine.MoveKind) (uint32, bool) {
 	b, key := &sp.budgets, memoKey(id, uint32(kind))
 	next, ok := b.spends.get(key)
 	if !ok {

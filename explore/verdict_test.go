@@ -181,7 +181,7 @@ func TestAFaultyModelGetsNoVerdict(t *testing.T) {
 				act(h, c)
 			}
 		}, nil), Defaults())
-		var fault *FaultError
+		var fault *BugError
 		if !errors.As(err, &fault) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "host 1, step 'receive") {
 			t.Errorf("got %v, want a fault of host 1 with %q", err, want)
 		} else if fault.Run == nil || len(fault.Run.Moves) != 2 {
@@ -202,19 +202,6 @@ func TestAFalsePromiseOfAnEntryPerSenderIsAFault(t *testing.T) {
 	m := must(model.New(model.Def[signal]{Name: "hasty", Hosts: 3, EntryPerSender: true, Host: func(int) model.Host[signal] { return new(hastyPoller) }}))
 	_, err := Check(context.Background(), m, options(func(o *Options) { o.Properties = []string{model.MutualExclusion} }))
 	if err == nil || !strings.Contains(err.Error(), "promises EntryPerSender") {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestAPropertyThatReadsMoreThanItSaysIsAFault(t *testing.T) {
-	m := counters(func(*counter, *model.Ctx[signal]) {}, nil)
-	m.Properties = []model.Property{{
-		Name:  "small",
-		Holds: func(nodes []*model.Node) bool { return nodes[0].Host().(*counter).count < 3 },
-		Reads: func(n *model.Node) any { return len(n.Host().(*counter).list) },
-	}}
-	_, err := Check(context.Background(), m, options(func(o *Options) { o.Depth = 10 }))
-	if err == nil || !strings.Contains(err.Error(), "its Reads must return") {
 		t.Errorf("got %v", err)
 	}
 }

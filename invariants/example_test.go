@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 	"dq/protocols/lamport"
@@ -16,9 +17,9 @@ func ExampleSet_Run() {
 		log.Fatal(err)
 	}
 	all, _ := invariants.Select(m, nil)
-	violation, steps, err := all.Run(m, model.Scope{Budgets: model.Budgets{Lose: 1}}, model.Run{Moves: []model.Move{
-		{Kind: model.RequestMove, Host: 1},
-		{Kind: model.LoseMove, From: 1, Host: 0},
+	violation, steps, err := all.Run(m, model.Scope{Budgets: model.Budgets{Lose: 1}}, engine.Run{Moves: []engine.Move{
+		{Kind: engine.RequestMove, Host: 1},
+		{Kind: engine.LoseMove, From: 1, Host: 0},
 	}})
 	fmt.Println(violation.Property, steps, err)
 	fmt.Println(violation.Text)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/model"
 )
@@ -15,7 +16,7 @@ import (
 type Set struct {
 	MutualExclusion, Deadlock, Starvation bool
 	// Own are the model's chosen properties, in its order. Constraints always apply.
-	Own, Constraints []*model.Property
+	Own, Constraints []*engine.Property
 }
 
 // Select returns the named properties of a model, or all of them if names is empty.
@@ -27,10 +28,10 @@ func Select(m *model.Model, names []string) (Set, error) {
 	}
 	var s Set
 	if m.Lock {
-		s = Set{MutualExclusion: chosen(model.MutualExclusion), Deadlock: chosen(model.Deadlock), Starvation: chosen(model.Starvation)}
+		s = Set{MutualExclusion: chosen(engine.MutualExclusion), Deadlock: chosen(engine.Deadlock), Starvation: chosen(engine.Starvation)}
 	}
 	for i := range m.Properties {
-		if p := &m.Properties[i]; p.Kind == model.Constraint {
+		if p := &m.Properties[i]; p.Kind == engine.Constraint {
 			s.Constraints = append(s.Constraints, p)
 		} else if chosen(p.Name) {
 			s.Own = append(s.Own, p)
@@ -50,16 +51,16 @@ func Select(m *model.Model, names []string) (Set, error) {
 func (s Set) Names() []string {
 	names := []string{}
 	if s.MutualExclusion {
-		names = append(names, model.MutualExclusion)
+		names = append(names, engine.MutualExclusion)
 	}
 	for _, p := range s.Own {
 		names = append(names, p.Name)
 	}
 	if s.Deadlock {
-		names = append(names, model.Deadlock)
+		names = append(names, engine.Deadlock)
 	}
 	if s.Starvation {
-		names = append(names, model.Starvation)
+		names = append(names, engine.Starvation)
 	}
 	return names
 }
@@ -76,39 +77,39 @@ type Violation struct {
 
 // Collision is the violation of mutual exclusion by some transmitting hosts.
 func Collision(m *model.Model, hosts []int) *Violation {
-	return &Violation{model.MutualExclusion, hosts, hostList(m, hosts) + " transmit at once"}
+	return &Violation{engine.MutualExclusion, hosts, hostList(m, hosts) + " transmit at once"}
 }
 
 // Deadlocked is the deadlock of some waiting hosts.
 func Deadlocked(m *model.Model, hosts []int) *Violation {
-	return &Violation{model.Deadlock, hosts, waitText(m, hosts) + ", and the protocol has no step left to take"}
+	return &Violation{engine.Deadlock, hosts, waitText(m, hosts) + ", and the protocol has no step left to take"}
 }
 
 // Starved is the starvation of some waiting hosts.
 func Starved(m *model.Model, hosts []int) *Violation {
-	return &Violation{model.Starvation, hosts, waitText(m, hosts) + " for ever, though the run is fair"}
+	return &Violation{engine.Starvation, hosts, waitText(m, hosts) + " for ever, though the run is fair"}
 }
 
 // Failed is the violation of one of a model's own properties.
-func Failed(p *model.Property) *Violation {
-	return &Violation{Property: p.Name, Text: map[model.PropertyKind]string{
-		model.Always:     "it must always hold, and is false here",
-		model.Finally:    "nothing more can happen, and it is false",
-		model.Eventually: "it never holds in this run",
-		model.Sometimes:  "no run reaches a state where it holds",
+func Failed(p *engine.Property) *Violation {
+	return &Violation{Property: p.Name, Text: map[engine.PropertyKind]string{
+		engine.Always:     "it must always hold, and is false here",
+		engine.Finally:    "nothing more can happen, and it is false",
+		engine.Eventually: "it never holds in this run",
+		engine.Sometimes:  "no run reaches a state where it holds",
 	}[p.Kind]}
 }
 
 // FailedIn is Failed, in the property's own words if it has any for this state.
-func FailedIn(p *model.Property, nodes []*model.Node) (v *Violation, err error) {
-	if v = Failed(p); p.Explain != nil && (p.Kind == model.Always || p.Kind == model.Finally) {
+func FailedIn(p *engine.Property, nodes []*engine.Node) (v *Violation, err error) {
+	if v = Failed(p); p.Explain != nil && (p.Kind == engine.Always || p.Kind == engine.Finally) {
 		v.Text, err = p.Explanation(nodes)
 	}
 	return v, err
 }
 
 // InPhase lists the hosts that are in a phase.
-func InPhase(nodes []*model.Node, phase model.Phase) []int {
+func InPhase(nodes []*engine.Node, phase engine.Phase) []int {
 	var hosts []int
 	for _, n := range nodes {
 		if n.Phase == phase {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
@@ -59,16 +60,18 @@ func puppets(t *testing.T, steps string, capacity int, properties []model.Proper
 }
 
 func TestRunsAreJudged(t *testing.T) {
-	request := func(host int) model.Move { return model.Move{Kind: model.RequestMove, Host: host} }
-	own := func(host int, name string) model.Move { return model.Move{Kind: model.OwnMove, Host: host, Name: name} }
-	run := func(loop int, moves ...model.Move) model.Run { return model.Run{Moves: moves, Loop: loop} }
+	request := func(host int) engine.Move { return engine.Move{Kind: engine.RequestMove, Host: host} }
+	own := func(host int, name string) engine.Move {
+		return engine.Move{Kind: engine.OwnMove, Host: host, Name: name}
+	}
+	run := func(loop int, moves ...engine.Move) engine.Run { return engine.Run{Moves: moves, Loop: loop} }
 	flip, both := own(0, "flip"), run(0, request(0), own(0, "enter"), request(1), own(1, "enter"))
 	for _, c := range []struct {
 		name, steps        string
 		capacity, requests int
 		properties         []model.Property
 		only               []string
-		run                model.Run
+		run                engine.Run
 		want               string
 	}{
 		{name: "two transmit", steps: "enter", requests: 1, only: []string{"mutual-exclusion"}, run: both, want: "mutual-exclusion"},
@@ -106,10 +109,10 @@ func TestRunsAreJudged(t *testing.T) {
 
 func TestARunThatDoesNotFitNamesItsStep(t *testing.T) {
 	m := puppets(t, "flip", 0, nil)
-	flip := model.Move{Kind: model.OwnMove, Name: "flip"}
-	for step, run := range map[int]model.Run{
-		2: {Moves: []model.Move{flip, {Kind: model.ReleaseMove}, flip}},
-		1: {Moves: []model.Move{flip}, Loop: 1},
+	flip := engine.Move{Kind: engine.OwnMove, Name: "flip"}
+	for step, run := range map[int]engine.Run{
+		2: {Moves: []engine.Move{flip, {Kind: engine.ReleaseMove}, flip}},
+		1: {Moves: []engine.Move{flip}, Loop: 1},
 	} {
 		_, _, err := invariants.Set{}.Run(m, model.Scope{}, run)
 		if misfit, ok := errors.AsType[*invariants.MisfitError](err); !ok || misfit.Step != step {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -22,8 +23,8 @@ func (e *MisfitError) Unwrap() error { return e.Cause }
 
 // Run replays a run on the plain model, and returns its first violation, or nil,
 // and the number of steps that lead to it. A run that does not fit gives a *MisfitError.
-func (s Set) Run(m *model.Model, scope model.Scope, run model.Run) (v *Violation, steps int, err error) {
-	j := judge{Set: s, reached: map[*model.Property]bool{}}
+func (s Set) Run(m *model.Model, scope model.Scope, run engine.Run) (v *Violation, steps int, err error) {
+	j := judge{Set: s, reached: map[*engine.Property]bool{}}
 	if v, err = j.replay(m, scope, run); err != nil {
 		err = &MisfitError{j.steps, err}
 	}
@@ -33,15 +34,15 @@ func (s Set) Run(m *model.Model, scope model.Scope, run model.Run) (v *Violation
 type judge struct {
 	Set
 	steps   int
-	reached map[*model.Property]bool
+	reached map[*engine.Property]bool
 	// Within the loop:
-	first   string                // its first state
-	waiting []int                 // the hosts that have waited throughout
-	owed    map[model.Action]bool // the forced actions enabled throughout and not taken
+	first   string                 // its first state
+	waiting []int                  // the hosts that have waited throughout
+	owed    map[engine.Action]bool // the forced actions enabled throughout and not taken
 }
 
-func (j *judge) replay(m *model.Model, scope model.Scope, run model.Run) (*Violation, error) {
-	w, err := model.Initial(m, scope, run.Start)
+func (j *judge) replay(m *model.Model, scope model.Scope, run engine.Run) (*Violation, error) {
+	w, err := engine.Initial(m, scope, run.Start)
 	if err != nil {
 		return nil, err
 	}
@@ -58,8 +59,8 @@ func (j *judge) replay(m *model.Model, scope model.Scope, run model.Run) (*Viola
 				return nil, err
 			}
 		}
-		if move.Kind == model.StartMove {
-			return nil, fmt.Errorf("%w: the host has already started", model.ErrNotEnabled)
+		if move.Kind == engine.StartMove {
+			return nil, fmt.Errorf("%w: the host has already started", engine.ErrNotEnabled)
 		}
 		if err := w.Apply(move); err != nil {
 			return nil, err
@@ -72,14 +73,14 @@ func (j *judge) replay(m *model.Model, scope model.Scope, run model.Run) (*Viola
 	return j.closeLoop(w)
 }
 
-func (j *judge) visit(w *model.World, last bool) (*Violation, error) {
+func (j *judge) visit(w *engine.World, last bool) (*Violation, error) {
 	v, err := j.State(w)
 	if err != nil {
 		return nil, err
 	}
 	order := j.Names()
 	for _, p := range j.Own {
-		if p.Kind != model.Eventually || j.reached[p] {
+		if p.Kind != engine.Eventually || j.reached[p] {
 			continue
 		}
 		if j.reached[p], err = p.Eval(w.Nodes); err != nil {
@@ -97,27 +98,27 @@ func (j *judge) visit(w *model.World, last bool) (*Violation, error) {
 	return v, nil
 }
 
-func (j *judge) visitLoop(w *model.World) error {
+func (j *judge) visitLoop(w *engine.World) error {
 	moves, err := w.Moves()
 	if err != nil {
 		return err
 	}
-	enabled := map[model.Action]bool{}
+	enabled := map[engine.Action]bool{}
 	for _, m := range moves {
 		if m.Kind.Forced(w.InFlight()) {
 			enabled[w.Scope.Action(m, w.MessageOf(m))] = true
 		}
 	}
 	if j.owed == nil {
-		j.owed, j.waiting = enabled, InPhase(w.Nodes, model.Waiting)
+		j.owed, j.waiting = enabled, InPhase(w.Nodes, engine.Waiting)
 		j.first, err = canonicalKey(w)
 	}
-	maps.DeleteFunc(j.owed, func(a model.Action, _ bool) bool { return !enabled[a] })
-	j.waiting = slices.DeleteFunc(j.waiting, func(id int) bool { return w.Nodes[id].Phase != model.Waiting })
+	maps.DeleteFunc(j.owed, func(a engine.Action, _ bool) bool { return !enabled[a] })
+	j.waiting = slices.DeleteFunc(j.waiting, func(id int) bool { return w.Nodes[id].Phase != engine.Waiting })
 	return err
 }
 
-func (j *judge) closeLoop(w *model.World) (*Violation, error) {
+func (j *judge) closeLoop(w *engine.World) (*Violation, error) {
 	if key, err := canonicalKey(w); err != nil {
 		return nil, err
 	} else if key != j.first {
@@ -127,7 +128,7 @@ func (j *judge) closeLoop(w *model.World) (*Violation, error) {
 		return nil, nil
 	}
 	for _, p := range j.Own {
-		if p.Kind == model.Eventually && !j.reached[p] {
+		if p.Kind == engine.Eventually && !j.reached[p] {
 			return Failed(p), nil
 		}
 	}
@@ -138,9 +139,9 @@ func (j *judge) closeLoop(w *model.World) (*Violation, error) {
 }
 
 // canonicalKey lets a loop close although it changes what no longer matters.
-func canonicalKey(w *model.World) (string, error) {
+func canonicalKey(w *engine.World) (string, error) {
 	view := *w
-	view.Nodes = make([]*model.Node, len(w.Nodes))
+	view.Nodes = make([]*engine.Node, len(w.Nodes))
 	for id, n := range w.Nodes {
 		clone, err := n.Clone()
 		if err != nil {

@@ -1,6 +1,9 @@
 package invariants
 
-import "dq/model"
+import (
+	"dq/internal/engine"
+	"dq/model"
+)
 
 // Activity is how much can still happen in a state. Faults, steps that change
 // nothing and the polls of a loop that cannot fall through count for nothing.
@@ -16,18 +19,18 @@ const (
 )
 
 // ActivityOfMove is what an enabled move that changes the state adds to its activity.
-func ActivityOfMove(kind model.MoveKind, spinning bool) Activity {
+func ActivityOfMove(kind engine.MoveKind, spinning bool) Activity {
 	switch {
-	case kind.Class() == model.FaultClass || kind == model.PollMove && spinning:
+	case kind.Class() == engine.FaultClass || kind == engine.PollMove && spinning:
 		return AtRest
-	case kind.Class() == model.EnvironmentClass:
+	case kind.Class() == engine.EnvironmentClass:
 		return Quiet
 	}
 	return Busy
 }
 
 // ActivityOf tries a state's moves to see how much can still happen.
-func ActivityOf(w *model.World) (Activity, error) {
+func ActivityOf(w *engine.World) (Activity, error) {
 	// Only a message to the host itself can be put back by its own receipt.
 	if w.InFlightBetweenHosts() {
 		return Busy, nil
@@ -38,7 +41,7 @@ func ActivityOf(w *model.World) (Activity, error) {
 	}
 	activity, key := AtRest, ""
 	for _, m := range moves {
-		adds := ActivityOfMove(m.Kind, m.Kind == model.PollMove && w.Nodes[m.Host].Spinning())
+		adds := ActivityOfMove(m.Kind, m.Kind == engine.PollMove && w.Nodes[m.Host].Spinning())
 		if adds <= activity {
 			continue
 		}
@@ -48,7 +51,7 @@ func ActivityOf(w *model.World) (Activity, error) {
 			}
 		}
 		var keyErr error
-		err = w.EachOutcome(m, func(_ model.Move, next *model.World) bool {
+		err = w.EachOutcome(m, func(_ engine.Move, next *engine.World) bool {
 			var nextKey string
 			if nextKey, keyErr = next.Key(); nextKey != key {
 				activity = adds
@@ -66,7 +69,7 @@ func ActivityOf(w *model.World) (Activity, error) {
 }
 
 // Admits reports whether the hosts satisfy every constraint.
-func (s Set) Admits(nodes []*model.Node) (bool, error) {
+func (s Set) Admits(nodes []*engine.Node) (bool, error) {
 	for _, p := range s.Constraints {
 		if holds, err := p.Eval(nodes); !holds {
 			return false, err
@@ -77,28 +80,28 @@ func (s Set) Admits(nodes []*model.Node) (bool, error) {
 
 // State returns the first violation that shows in one state, or nil: of mutual
 // exclusion, an always or finally property, or freedom from deadlock.
-func (s Set) State(w *model.World) (*Violation, error) {
+func (s Set) State(w *engine.World) (*Violation, error) {
 	return s.Nodes(w.Model, w.Nodes, func() (Activity, error) { return ActivityOf(w) })
 }
 
 // Nodes is State for a driver that keeps its own channels. It calls activity
 // only when the answer matters.
-func (s Set) Nodes(m *model.Model, nodes []*model.Node, activity func() (Activity, error)) (*Violation, error) {
+func (s Set) Nodes(m *model.Model, nodes []*engine.Node, activity func() (Activity, error)) (*Violation, error) {
 	if s.MutualExclusion {
-		if hosts := InPhase(nodes, model.Transmitting); Collides(m, len(hosts)) {
+		if hosts := InPhase(nodes, engine.Transmitting); Collides(m, len(hosts)) {
 			return Collision(m, hosts), nil
 		}
 	}
 	for _, p := range s.Own {
 		switch p.Kind {
-		case model.Finally:
+		case engine.Finally:
 			if a, err := activity(); err != nil {
 				return nil, err
 			} else if a != AtRest {
 				continue
 			}
 			fallthrough
-		case model.Always:
+		case engine.Always:
 			if holds, err := p.Eval(nodes); err != nil {
 				return nil, err
 			} else if !holds {
@@ -106,7 +109,7 @@ func (s Set) Nodes(m *model.Model, nodes []*model.Node, activity func() (Activit
 			}
 		}
 	}
-	if hosts := InPhase(nodes, model.Waiting); s.Deadlock && len(hosts) > 0 {
+	if hosts := InPhase(nodes, engine.Waiting); s.Deadlock && len(hosts) > 0 {
 		if a, err := activity(); err != nil || a == Busy {
 			return nil, err
 		}

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // An agenda is what a host knows of the steps that need no message.
 type agenda struct {
-	moves      []model.Move
+	moves      []engine.Move
 	due        map[int]time.Time // by timer
 	releaseDue time.Time
 	alarm      *time.Timer
@@ -19,7 +19,7 @@ type agenda struct {
 	// A step that changes nothing does not keep a run from rest. To find those,
 	// state is kept from one step that sent nothing to the next.
 	state, scratch []byte
-	futile         []model.Move
+	futile         []engine.Move
 }
 
 // An activity is what came of looking for an own step.
@@ -36,13 +36,13 @@ func (h *host) act() (_ activity, err error) {
 	if h.run.stopped() {
 		return finished, nil
 	}
-	if h.moves, err = h.node.Moves(h.moves[:0], model.StepGrain); err != nil || len(h.moves) == 0 {
+	if h.moves, err = h.node.Moves(h.moves[:0], engine.StepGrain); err != nil || len(h.moves) == 0 {
 		return finished, err
 	}
 	otherwise, soonest, ready := finished, time.Duration(math.MaxInt64), h.moves[:0]
 	asked, admitted := false, false
 	for _, move := range h.moves {
-		if slices.ContainsFunc(h.futile, func(other model.Move) bool { return sameStep(move, other) }) {
+		if slices.ContainsFunc(h.futile, func(other engine.Move) bool { return sameStep(move, other) }) {
 			continue
 		}
 		otherwise = delayed
@@ -51,7 +51,7 @@ func (h *host) act() (_ activity, err error) {
 			continue
 		}
 		// Entering and releasing only finish what a request began.
-		exempt := move.Kind == model.EnterMove || move.Kind == model.ReleaseMove
+		exempt := move.Kind == engine.EnterMove || move.Kind == engine.ReleaseMove
 		if !exempt && !asked {
 			asked, admitted = true, h.run.flow.admits(h)
 		}
@@ -72,15 +72,15 @@ func (h *host) act() (_ activity, err error) {
 	return acted, h.noteFutility(move)
 }
 
-func sameStep(a, b model.Move) bool {
+func sameStep(a, b engine.Move) bool {
 	return a.Kind == b.Kind && a.Name == b.Name && a.Index == b.Index && a.Timer == b.Timer
 }
 
-func (h *host) waitFor(move model.Move) time.Duration {
+func (h *host) waitFor(move engine.Move) time.Duration {
 	switch {
-	case move.Kind == model.TimerMove:
+	case move.Kind == engine.TimerMove:
 		return time.Until(h.due[move.Timer])
-	case move.Kind == model.ReleaseMove && h.run.Hold > 0:
+	case move.Kind == engine.ReleaseMove && h.run.Hold > 0:
 		return time.Until(h.releaseDue)
 	}
 	return 0
@@ -123,11 +123,11 @@ func (h *host) stopAlarm() {
 // changed forgets which steps were futile.
 func (h *host) changed() { h.state, h.futile = h.state[:0], h.futile[:0] }
 
-func (h *host) noteFutility(move model.Move) error {
-	if move.Kind == model.TimerMove && !slices.Contains(h.node.Timers, move.Timer) {
+func (h *host) noteFutility(move engine.Move) error {
+	if move.Kind == engine.TimerMove && !slices.Contains(h.node.Timers, move.Timer) {
 		delete(h.due, move.Timer)
 	}
-	if len(h.effects.Sends)+len(h.unread) > 0 || move.Kind < model.OwnMove {
+	if len(h.effects.Sends)+len(h.unread) > 0 || move.Kind < engine.OwnMove {
 		h.changed()
 		return nil
 	}
@@ -146,17 +146,17 @@ func (h *host) noteFutility(move model.Move) error {
 	return err
 }
 
-func (h *host) everyOutcomeIsFutile(move model.Move) (bool, error) {
+func (h *host) everyOutcomeIsFutile(move engine.Move) (bool, error) {
 	const mostOutcomes = 1 << 12
 	trial, err := h.node.Clone()
 	if err != nil {
 		return false, err
 	}
 	sent := false
-	e := model.Effects{Unread: func(int, model.Message) { sent = true }}
+	e := engine.Effects{Unread: func(int, engine.Message) { sent = true }}
 	for range mostOutcomes {
 		// A fault in an outcome counts only once that outcome is drawn.
-		faulty := trial.Do(&e, move, model.Message{}, model.StepGrain) != nil
+		faulty := trial.Do(&e, move, engine.Message{}, engine.StepGrain) != nil
 		if faulty || sent || len(e.Sends) > 0 || !bytes.Equal(trial.AppendState(h.scratch[:0]), h.state) {
 			break
 		}

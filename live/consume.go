@@ -8,7 +8,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // An arrival is a message as the broker gave it.
@@ -70,7 +70,7 @@ func (s *session) arrive(q *queue, d *amqp.Delivery) {
 	switch {
 	case st.ours && q.sole:
 		s.admitInOrder(l, a, st, rc)
-	case st.sequence >= 0 && st.sender != model.Outside && l.sawBefore(st.sequence):
+	case st.sequence >= 0 && st.sender != engine.Outside && l.sawBefore(st.sequence):
 		s.run.logf(Debug, "skipped a copy of message %d of %s in %s", st.sequence, s.run.model.HostName(st.sender), q.title)
 		rc.acknowledge()
 	default:
@@ -94,7 +94,7 @@ func textOf(header any) string {
 }
 
 func (s *session) stampOf(q *queue, headers amqp.Table) (stamp, error) {
-	st := stamp{linkKey{sender: model.Outside}, -1}
+	st := stamp{linkKey{sender: engine.Outside}, -1}
 	if name := headers[senderHeader]; name != nil {
 		id, known := s.senders[textOf(name)]
 		if !known || !slices.Contains(q.writers, id) {
@@ -180,7 +180,7 @@ func (s *session) admit(a arrival, st stamp, rc *receipt) {
 	}
 	switch returning := st.ours && q.sole && r.hosts[st.sender] != nil; {
 	case err != nil && returning:
-		r.fail(&model.Fault{Where: "a message of " + r.model.HostName(st.sender), Cause: fmt.Errorf("it cannot be read back from JSON: %w", err)})
+		r.fail(&engine.Bug{Where: "a message of " + r.model.HostName(st.sender), Cause: fmt.Errorf("it cannot be read back from JSON: %w", err)})
 		return
 	case err != nil:
 		s.setAside(rc, &a, err.Error())

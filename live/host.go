@@ -8,12 +8,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // An envelope is a message in a host's inbox.
 type envelope struct {
-	message    model.Message
+	message    engine.Message
 	from, port int32
 	weight     int32    // its part of the backlog
 	receipt    *receipt // nil unless it came through the broker
@@ -22,7 +22,7 @@ type envelope struct {
 // An unread message was put in a queue that no host reads.
 type unread struct {
 	queue   int
-	message model.Message
+	message engine.Message
 }
 
 // A host drives one node, on a goroutine of its own.
@@ -36,12 +36,12 @@ type host struct {
 	pass   atomic.Bool // it may take one step in spite of back-pressure
 	paused bool        // guarded by the flow's mutex
 
-	node      *model.Node
-	effects   model.Effects
+	node      *engine.Node
+	effects   engine.Effects
 	unread    []unread // of the last step
 	random    *rand.Rand
-	batch     []envelope   // taken from the inbox; those handled are zero
-	variables model.Record // as last logged or recorded
+	batch     []envelope    // taken from the inbox; those handled are zero
+	variables engine.Record // as last logged or recorded
 	agenda
 }
 
@@ -52,7 +52,7 @@ func newHost(r *run, id int) (*host, error) {
 	}
 	h := &host{run: r, node: node, wake: newSignal(), random: rand.New(rand.NewPCG(r.Seed, uint64(id)))}
 	h.effects.Choose = h.random.IntN
-	h.effects.Unread = func(queue int, m model.Message) { h.unread = append(h.unread, unread{queue, m}) }
+	h.effects.Unread = func(queue int, m engine.Message) { h.unread = append(h.unread, unread{queue, m}) }
 	return h, nil
 }
 
@@ -61,7 +61,7 @@ func newHost(r *run, id int) (*host, error) {
 func (h *host) guard(work func() error) {
 	defer func() {
 		if r := recover(); r != nil {
-			h.run.fail(model.NewFault(h.run.model.HostName(h.node.ID), r))
+			h.run.fail(engine.NewBug(h.run.model.HostName(h.node.ID), r))
 		}
 	}()
 	if err := work(); err != nil {
@@ -134,8 +134,8 @@ func (h *host) receive(e *envelope) error {
 			before = h.node.AppendState(nil)
 		}
 	}
-	err := h.step(model.Move{Kind: model.ReceiveMove, Host: h.node.ID, From: int(e.from), Port: int(e.port)}, e)
-	if fault, ok := errors.AsType[*model.Fault](err); ok && before != nil {
+	err := h.step(engine.Move{Kind: engine.ReceiveMove, Host: h.node.ID, From: int(e.from), Port: int(e.port)}, e)
+	if fault, ok := errors.AsType[*engine.Bug](err); ok && before != nil {
 		h.node.LoadState(string(before), false)
 		r.claimed.Add(-1)
 		r.broker.setAside(e.receipt, e.receipt.outside, fault.Error())
@@ -171,9 +171,9 @@ func (r *run) claimDelivery() bool {
 
 // step takes a move, with its message if it has one, and carries out its effects.
 // After an error nothing has left the host.
-func (h *host) step(move model.Move, taken *envelope) error {
+func (h *host) step(move engine.Move, taken *envelope) error {
 	r, e := h.run, &h.effects
-	var message model.Message
+	var message engine.Message
 	if taken != nil {
 		message = taken.message
 	}
@@ -183,7 +183,7 @@ func (h *host) step(move model.Move, taken *envelope) error {
 	}
 	phase := h.node.Phase
 	h.unread = h.unread[:0]
-	if err := h.node.Do(e, move, message, model.StepGrain); err != nil {
+	if err := h.node.Do(e, move, message, engine.StepGrain); err != nil {
 		return err
 	}
 	var parcels []parcel
@@ -191,7 +191,7 @@ func (h *host) step(move model.Move, taken *envelope) error {
 	var err error
 	if r.broker != nil {
 		if parcels, err = r.broker.pack(h); err != nil {
-			return &model.Fault{Where: r.model.StepName(move, message), Cause: err}
+			return &engine.Bug{Where: r.model.StepName(move, message), Cause: err}
 		}
 	}
 	if watched || e.Dropped && r.logs(Warning) {
@@ -199,7 +199,7 @@ func (h *host) step(move model.Move, taken *envelope) error {
 			return err
 		}
 	}
-	if line != nil || e.Entered || move.Kind == model.ReleaseMove {
+	if line != nil || e.Entered || move.Kind == engine.ReleaseMove {
 		r.witness(h, move, line)
 	}
 	if len(e.Timers) > 0 || e.Entered && r.Hold > 0 {
@@ -223,4 +223,4 @@ func (h *host) step(move model.Move, taken *envelope) error {
 }
 
 // staysHome reports whether a channel needs no broker: it is a host's direct one to itself.
-func staysHome(c model.Channel) bool { return c.From == c.To && c.Port == 0 }
+func staysHome(c engine.Channel) bool { return c.From == c.To && c.Port == 0 }

@@ -14,6 +14,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
@@ -77,7 +78,7 @@ type Result struct {
 	// Transmissions counts the entries into the critical section.
 	Transmissions int64
 	// Nodes are this process's hosts, as they ended.
-	Nodes []*model.Node
+	Nodes []*engine.Node
 	// Violation is a collision among those hosts, or a property that is false at rest.
 	Violation *invariants.Violation
 	// Stopped is nil if the run came to rest or has a Violation. Otherwise it is
@@ -96,7 +97,7 @@ var (
 
 // Run runs a model until it is at rest, a limit is reached or the context ends.
 // The error is for bad options, a broker that cannot be used, a trace that cannot
-// be written, or a [*model.Fault].
+// be written, or a [*engine.Bug].
 func Run(ctx context.Context, m *model.Model, o Options) (*Result, error) {
 	if err := o.check(m); err != nil {
 		return nil, err
@@ -123,7 +124,7 @@ func isRunName(name string) bool {
 
 func (o *Options) scope() model.Scope {
 	// A real timer does not wait for the network to empty.
-	return model.Scope{Requests: o.Requests, Budgets: model.Budgets{Early: model.Unlimited}}
+	return model.Scope{Requests: o.Requests, Budgets: engine.Budgets{Early: engine.Unlimited}}
 }
 
 func (o *Options) runs(id int) bool { return len(o.Nodes) == 0 || slices.Contains(o.Nodes, id) }

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
-	"dq/model"
 	"dq/trace"
 )
 
@@ -44,7 +44,7 @@ func (r *run) logf(level Level, format string, args ...any) {
 }
 
 // report logs the step just taken, and returns its line of the trace if there is one.
-func (h *host) report(move model.Move, taken *envelope, phase model.Phase, inFull bool) ([]byte, error) {
+func (h *host) report(move engine.Move, taken *envelope, phase engine.Phase, inFull bool) ([]byte, error) {
 	r, e := h.run, &h.effects
 	s := trace.Step{Move: move, Lane: e.Lane}
 	if taken != nil {
@@ -59,7 +59,7 @@ func (h *host) report(move model.Move, taken *envelope, phase model.Phase, inFul
 		r.Log(entry)
 		return nil, nil
 	}
-	after := model.Record(h.node.Variables())
+	after := engine.Record(h.node.Variables())
 	s.Choices, s.Sends, s.Changes = e.Outcomes(), trace.SendsOf(r.model, e, nil), trace.ChangesOf(h.variables, after)
 	h.variables = after
 	if h.node.Phase != phase {
@@ -83,18 +83,18 @@ func (h *host) report(move model.Move, taken *envelope, phase model.Phase, inFul
 func (h *host) cause(s *trace.Step) (text string) {
 	m, e := h.run.model, &h.effects
 	switch s.Kind {
-	case model.ReceiveMove:
+	case engine.ReceiveMove:
 		text = "received " + s.Message + " from " + m.HostName(s.From)
 		if s.Port > 0 {
 			text += " on " + m.Queues[s.Port-1].Name
 		}
-	case model.TimerMove:
+	case engine.TimerMove:
 		text = m.TimerName(s.Timer) + " fired"
-	case model.OwnMove, model.EventMove:
+	case engine.OwnMove, engine.EventMove:
 		text = "took the step " + s.Name
 	default:
-		text = map[model.MoveKind]string{
-			model.StartMove: "started", model.RequestMove: "requested", model.EnterMove: "ended its wait", model.ReleaseMove: "released",
+		text = map[engine.MoveKind]string{
+			engine.StartMove: "started", engine.RequestMove: "requested", engine.EnterMove: "ended its wait", engine.ReleaseMove: "released",
 		}[s.Kind]
 	}
 	switch {

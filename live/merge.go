@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/trace"
 )
@@ -80,7 +81,7 @@ type merger struct {
 	ports    map[string]int
 }
 
-func (g *merger) read(f *trace.File, origin model.Origin) error {
+func (g *merger) read(f *trace.File, origin engine.Origin) error {
 	if f.Part == nil {
 		return errors.New("it is not from a real run")
 	}
@@ -100,7 +101,7 @@ func (g *merger) read(f *trace.File, origin model.Origin) error {
 	known := func(id int) bool { return id >= 0 && id < m.Hosts }
 	for i, id := range p.Nodes {
 		switch {
-		case !known(id) || p.Steps[i].Kind != model.StartMove || p.Steps[i].Host != id:
+		case !known(id) || p.Steps[i].Kind != engine.StartMove || p.Steps[i].Host != id:
 			return errors.New("it is damaged: it must begin with the start-up of each of its nodes")
 		case g.owners[id] != nil:
 			return fmt.Errorf("the steps of %s are in an earlier trace too", m.HostName(id))
@@ -181,16 +182,16 @@ func (g *merger) settlePicks() error {
 }
 
 func (g *merger) interleave(merged *trace.File) error {
-	inFlight := map[model.Channel]int{}
+	inFlight := map[engine.Channel]int{}
 	take := func(p *part) trace.Step {
 		s := p.Steps[0].Step
 		p.Steps = p.Steps[1:]
-		if s.Kind == model.ReceiveMove {
+		if s.Kind == engine.ReceiveMove {
 			inFlight[s.Channel()]--
 		}
 		for _, send := range s.Sends {
 			for _, to := range send.To {
-				inFlight[model.Channel{From: s.Host, To: to, Port: g.ports[send.Queue]}]++
+				inFlight[engine.Channel{From: s.Host, To: to, Port: g.ports[send.Queue]}]++
 			}
 		}
 		return s
@@ -201,7 +202,7 @@ func (g *merger) interleave(merged *trace.File) error {
 		}
 	}
 	slices.SortFunc(merged.Start, func(a, b trace.Step) int { return a.Host - b.Host })
-	ready := func(p *part) bool { return p.Steps[0].Kind != model.ReceiveMove || inFlight[p.Steps[0].Channel()] > 0 }
+	ready := func(p *part) bool { return p.Steps[0].Kind != engine.ReceiveMove || inFlight[p.Steps[0].Channel()] > 0 }
 	at := func(p *part) time.Time { return p.Began.Add(time.Duration(p.Steps[0].At) * time.Microsecond) }
 	for {
 		// If no step is ready the earliest is taken all the same, for the replay to reject.

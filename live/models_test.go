@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"dq/internal/engine"
 	"dq/live"
 	"dq/model"
 	"dq/trace"
@@ -141,7 +142,7 @@ func wantReplay(t *testing.T, m *model.Model, deliveries int64, traces ...*bytes
 	}
 	replayed := must(replay(m, texts...))(t)
 	for _, s := range replayed.Steps {
-		if s.Kind == model.ReceiveMove {
+		if s.Kind == engine.ReceiveMove {
 			deliveries--
 		}
 	}

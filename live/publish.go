@@ -8,6 +8,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
+	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -41,9 +42,9 @@ type aside struct {
 
 // pack writes the messages of a host's last step that go through the broker.
 func (b *broker) pack(h *host) (parcels []parcel, err error) {
-	var last model.Message
+	var last engine.Message
 	var body []byte
-	add := func(q *queue, m *model.Model, message model.Message) error {
+	add := func(q *queue, m *model.Model, message engine.Message) error {
 		if body == nil || message != last {
 			if body, err = m.MessageJSON(message); err != nil {
 				return fmt.Errorf("its message cannot be sent: %w", err)

@@ -9,7 +9,7 @@ import (
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // AsideQueue is where a run moves the messages that it cannot use, with the
@@ -69,7 +69,7 @@ func (b *broker) planQueues() error {
 	for to := range m.Hosts {
 		q := &queue{name: b.privateName("node." + m.HostName(to)), title: r.queueTitle(to, 0), private: true}
 		for from := range m.Hosts {
-			if from != to && (m.Layered() || m.Linked(model.Channel{From: from, To: to})) {
+			if from != to && (m.Layered() || m.Linked(engine.Channel{From: from, To: to})) {
 				q.writers = append(q.writers, from)
 			}
 		}

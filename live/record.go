@@ -11,7 +11,7 @@ import (
 	"strings"
 	"time"
 
-	"dq/model"
+	"dq/internal/engine"
 	"dq/trace"
 )
 
@@ -123,7 +123,7 @@ func (c *recorder) close() error {
 
 // fingerprint is the same for one model on any machine, whatever its file is
 // called there and however its lines end.
-func fingerprint(o model.Origin) string {
+func fingerprint(o engine.Origin) string {
 	if o.Spec != "" {
 		o.Protocol, o.Spec = "", strings.ReplaceAll(o.Spec, "\r\n", "\n")
 	}

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
@@ -107,7 +108,7 @@ func (r *run) execute() (*Result, error) {
 	}
 	// As in the model, every host has started before any takes a step.
 	for _, h := range r.local {
-		h.guard(func() error { return h.step(model.Move{Kind: model.StartMove, Host: h.node.ID}, nil) })
+		h.guard(func() error { return h.step(engine.Move{Kind: engine.StartMove, Host: h.node.ID}, nil) })
 	}
 	var hosts sync.WaitGroup
 	for _, h := range r.local {
@@ -182,7 +183,7 @@ func (r *run) conclude(result *Result) error {
 
 // witness notes a step before its messages leave, so that the order of the notes
 // is one in which the steps could have happened.
-func (r *run) witness(h *host, move model.Move, line []byte) {
+func (r *run) witness(h *host, move engine.Move, line []byte) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if line != nil {
@@ -190,7 +191,7 @@ func (r *run) witness(h *host, move model.Move, line []byte) {
 			r.stop(err)
 		}
 	}
-	if move.Kind == model.ReleaseMove {
+	if move.Kind == engine.ReleaseMove {
 		r.transmitting = slices.DeleteFunc(r.transmitting, func(id int) bool { return id == move.Host })
 	}
 	if h.effects.Entered {

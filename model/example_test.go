@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"log"
 
+	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -32,7 +33,7 @@ func Example() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	w, err := model.Initial(m, model.DefaultScope(), nil)
+	w, err := engine.Initial(m, model.DefaultScope(), nil)
 	for err == nil && w.InFlight() {
 		moves, _ := w.Moves()
 		err = w.Apply(moves[0])

@@ -1,10 +1,12 @@
 // Package model describes a distributed protocol once, for every driver.
 //
 // An author writes a [Host] as a plain struct with methods, which act through a
-// [Ctx], and passes a [Def] to [New]. A driver steps one [Node] at a time and
-// reads the [Effects], or steps a whole [World]. Nothing here does I/O, reads a
-// clock or draws a random number.
+// [Ctx], and passes a [Def] to [New]. A [Protocol] gives the model a name and
+// parameters for the command lines. A host does no I/O, reads no clock and draws no
+// random number.
 package model
+
+import "dq/internal/engine"
 
 // A Host is a pointer to a struct that holds one host's state. The library
 // copies and compares every field, exported or not, as a value: nil and empty
@@ -62,54 +64,39 @@ type Describer interface{ Variables() []Variable }
 type Restricted interface{ Abilities() Ability }
 
 // Ability is a set of optional host interfaces.
-type Ability uint8
+type Ability = engine.Ability
 
 // The abilities of a Locker, Poller, Stepper and Timed host.
 const (
-	Locks Ability = 1 << iota
-	Polls
-	TakesSteps
-	SetsTimers
+	Locks      = engine.Locks
+	Polls      = engine.Polls
+	TakesSteps = engine.TakesSteps
+	SetsTimers = engine.SetsTimers
 )
 
 // Phase is where a host stands toward the critical section.
-type Phase uint8
+type Phase = engine.Phase
 
 // A host is idle until it requests. A crashed one takes no more steps.
 const (
-	Idle Phase = iota
-	Waiting
-	Transmitting
-	Crashed
+	Idle         = engine.Idle
+	Waiting      = engine.Waiting
+	Transmitting = engine.Transmitting
+	Crashed      = engine.Crashed
 )
 
-func (p Phase) String() string { return [...]string{"idle", "waiting", "transmitting", "crashed"}[p] }
-
-// Unlimited is a number of requests, or a budget, that never runs out.
-const Unlimited = -1
-
-// Status is what the library keeps for each host.
-type Status struct {
-	Phase Phase
-	Left  int // requests that it may still make, or Unlimited
-}
+// Status is what the library keeps for each host: its Phase, and in Left the
+// requests that it may still make, or [Unlimited].
+type Status = engine.Status
 
 // Steps collects the steps that a [Stepper] can take.
-type Steps[M any] struct{ offers []offer[M] }
-
-type offer[M any] struct {
-	name string
-	kind MoveKind
-	run  func(*Ctx[M])
-}
+type Steps[M any] struct{ offers engine.Offers[Ctx[M]] }
 
 // Add offers a step of the protocol. Fairness goes by name: a step that stays
 // enabled is taken in the end.
-func (s *Steps[M]) Add(name string, run func(c *Ctx[M])) {
-	s.offers = append(s.offers, offer[M]{name, OwnMove, run})
-}
+func (s *Steps[M]) Add(name string, run func(c *Ctx[M])) { s.offers.Add(engine.OwnMove, name, run) }
 
 // AddEvent offers a step of the environment, which like a request need never happen.
 func (s *Steps[M]) AddEvent(name string, run func(c *Ctx[M])) {
-	s.offers = append(s.offers, offer[M]{name, EventMove, run})
+	s.offers.Add(engine.EventMove, name, run)
 }

@@ -2,74 +2,74 @@ package model
 
 import (
 	"fmt"
-	"slices"
+
+	"dq/internal/engine"
 )
 
+// A Node is a host as a property sees it, read-only. It has the host's ID and its
+// [Status], and its method Host returns your own struct, as in nodes[i].Host().(*myHost).
+type Node = engine.ReadOnlyNode
+
 // PropertyKind says when a property's condition must be true.
-type PropertyKind uint8
+type PropertyKind = engine.PropertyKind
 
 const (
 	// Always holds in every state.
-	Always PropertyKind = iota
-	// Finally holds in every state at rest, where nothing more can happen.
-	Finally
-	// Eventually holds somewhere in every run that comes to rest or goes on fairly for ever.
-	Eventually
+	Always = engine.Always
+	// Finally holds wherever the system ends up and cannot leave, faults aside.
+	Finally = engine.Finally
+	// Eventually holds somewhere in every fair run, stopped or endless.
+	Eventually = engine.Eventually
 	// Sometimes holds in at least one state.
-	Sometimes
-	// Constraint bounds the search: a state where it is false is neither counted nor expanded.
-	Constraint
+	Sometimes = engine.Sometimes
+	// Constraint bounds the search: it does not go on from a state where this is false.
+	Constraint = engine.Constraint
 )
-
-func (k PropertyKind) String() string {
-	return [...]string{"always", "finally", "eventually", "sometimes", "constraint"}[k]
-}
 
 // The properties that every lock has.
 const (
-	MutualExclusion = "mutual-exclusion"
-	Deadlock        = "deadlock"
-	Starvation      = "starvation"
+	MutualExclusion = engine.MutualExclusion
+	Deadlock        = engine.Deadlock
+	Starvation      = engine.Starvation
 )
 
-// A Property is a named condition on the hosts.
+// A Property is a named condition on the hosts. It has either Holds or Condition.
+// Its functions must not change the hosts, and may be called from several goroutines.
 type Property struct {
 	Name string
 	Kind PropertyKind
-	// Holds evaluates the condition. It must not change the nodes, and may be
-	// called from several goroutines.
+	// Holds is the condition, on the hosts themselves.
 	Holds func(nodes []*Node) bool
-	// Reads is optional, for speed. It returns a plain value with all that Holds
-	// reads of one node. The checker then evaluates Holds once for each combination
-	// of those values, and may skip orders of the steps that change none.
-	Reads func(n *Node) any
+	// Condition is the faster form, which [OnViews] makes.
+	Condition *Condition
+	// Whenever, with the kind Eventually, asks for the condition again after every
+	// state in which this is true.
+	Whenever *Condition
 	// Explain is optional. It says in a clause what is wrong with a state in which
 	// an always or finally condition is false, for the last line of a trace.
 	Explain func(nodes []*Node) string
 }
 
-// Eval evaluates the property, and turns a panic into a *Fault.
-func (p *Property) Eval(nodes []*Node) (holds bool, err error) {
-	defer catch(&err, func() string { return "property " + p.Name })
-	return p.Holds(nodes), nil
+// A Condition is true or false of the hosts, and sees only a view of each.
+type Condition = engine.Condition
+
+// OnViews makes a condition in two parts. View picks what matters of one host, as a
+// plain value, and holds is given a copy of each host's view and nothing else. So the
+// checker evaluates it once for each combination of views, and may skip orders of the
+// steps that change none.
+func OnViews[V any](view func(n *Node) V, holds func(views []V) bool) *Condition {
+	return engine.OnViews(view, holds)
 }
 
-// Explanation calls Explain, which must be set, and turns a panic into a *Fault.
-func (p *Property) Explanation(nodes []*Node) (text string, err error) {
-	defer catch(&err, func() string { return "property " + p.Name })
-	return p.Explain(nodes), nil
-}
-
-func checkProperties(properties []Property) error {
-	names := []string{MutualExclusion, Deadlock, Starvation}
-	for _, p := range properties {
-		if p.Name == "" || p.Holds == nil || p.Kind > Constraint {
-			return fmt.Errorf("property %q needs a Name, a Kind and a Holds function", p.Name)
-		}
-		if slices.Contains(names, p.Name) {
-			return fmt.Errorf("the property name %q is taken", p.Name)
-		}
-		names = append(names, p.Name)
+func (p *Property) compile() (engine.Property, error) {
+	compiled := engine.Property{Name: p.Name, Kind: p.Kind, Condition: p.Condition, Whenever: p.Whenever, Explain: p.Explain}
+	switch {
+	case p.Name == "" || !p.Kind.Valid() || (p.Holds == nil) == (p.Condition == nil):
+		return compiled, fmt.Errorf("property %q needs a Name, a Kind, and either a Holds function or a Condition", p.Name)
+	case p.Whenever != nil && p.Kind != Eventually:
+		return compiled, fmt.Errorf("property %q has Whenever, which goes only with the kind Eventually", p.Name)
+	case p.Holds != nil:
+		compiled.Condition = engine.OnNodes(p.Holds)
 	}
-	return nil
+	return compiled, nil
 }

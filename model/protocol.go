@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"dq/internal/engine"
 )
 
 // A Protocol is a family of models, one for each number of hosts and setting of
@@ -67,7 +69,7 @@ func (s Settings) Bool(name string) bool { return s[name] == "true" }
 
 // New checks the settings, fills in the defaults and builds the model.
 func (p *Protocol) New(hosts int, given Settings) (m *Model, err error) {
-	defer catch(&err, func() string { return "the making of " + p.Name })
+	defer engine.Catch(&err, func() string { return "the making of " + p.Name })
 	settings := Settings{}
 	var names []string
 	for _, param := range p.Params {

@@ -5,7 +5,7 @@ package simulate
 const countedBacklog = 100_000
 
 // unserved is the number of events before a tick that have had no transmission.
-func (e *engine) unserved(tick int64) int64 {
+func (e *player) unserved(tick int64) int64 {
 	total := -e.entries
 	for i := range e.hosts {
 		if h := &e.hosts[i]; h.locks {

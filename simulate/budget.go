@@ -27,13 +27,13 @@ const (
 	stopPercent    = 85 // above which too little is then left to go on
 )
 
-func (e *engine) spend(work int) {
+func (e *player) spend(work int) {
 	if e.fuel -= work; e.fuel < 0 {
 		e.look()
 	}
 }
 
-func (e *engine) look() {
+func (e *player) look() {
 	e.work += int64(fuelPerLook - e.fuel)
 	e.fuel = fuelPerLook
 	if e.noteProgress(); e.runningOn {
@@ -54,13 +54,13 @@ func (e *engine) look() {
 }
 
 // reserve stops the run unless it can afford so many more bytes.
-func (e *engine) reserve(bytes int) {
+func (e *player) reserve(bytes int) {
 	if e.reserved += bytes; e.reserved > bytesPerLook {
 		e.checkMemory(int64(bytes))
 	}
 }
 
-func (e *engine) checkMemory(more int64) {
+func (e *player) checkMemory(more int64) {
 	if e.reserved = 0; e.Memory <= 0 || memoryInUse()+more <= e.Memory/100*collectPercent {
 		return
 	}
@@ -69,7 +69,7 @@ func (e *engine) checkMemory(more int64) {
 	}
 }
 
-func (e *engine) stop(cause error) {
+func (e *player) stop(cause error) {
 	e.result.Stopped = cause
 	panic(halt{})
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -40,7 +41,7 @@ type Config struct {
 	Unordered bool
 	// Loss is the chance that a message never reaches one of its receivers.
 	Loss float64
-	Card model.Card
+	Card engine.Card
 
 	// Host is the host whose delays Result.Delay sums, or AllHosts.
 	Host int
@@ -90,7 +91,7 @@ func (c *Config) Check(m *model.Model) error {
 		return fmt.Errorf("the loss is %v, and must be from 0 to 1", c.Loss)
 	case c.Host < AllHosts || c.Host >= m.Hosts:
 		return fmt.Errorf("there is no host %d; the hosts are 0 to %d", c.Host, m.Hosts-1)
-	case c.Topology > Star || c.Card > model.UnicastCard:
+	case c.Topology > Star || c.Card > engine.UnicastCard:
 		return errors.New("the topology or the network card is unknown")
 	case c.Script != nil:
 		return c.Script.check(m)
@@ -119,4 +120,4 @@ var (
 func (t Topology) String() string { return topologyNames[t] }
 
 // CardName names a network card, as dq-sim --send does.
-func CardName(c model.Card) string { return cardNames[c] }
+func CardName(c engine.Card) string { return cardNames[c] }

@@ -3,7 +3,7 @@ package simulate
 import (
 	"unsafe"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // mostKinds bounds the kinds counted, which a model could make up without end.
@@ -24,13 +24,13 @@ type counts struct {
 		messages *int64
 	}
 	// A send to several hosts repeats its message.
-	last         model.Message
+	last         engine.Message
 	lastMessages *int64
 }
 
-func (e *engine) countKind(s *model.Send) {
+func (e *player) countKind(s *engine.Send) {
 	receivers := int64(1)
-	if s.To == model.Everyone {
+	if s.To == engine.Everyone {
 		receivers = int64(len(e.hosts) - 1)
 	}
 	mask := e.model.KindMask()
@@ -45,7 +45,7 @@ func (e *engine) countKind(s *model.Send) {
 // spread hashes to one of 64 places.
 func spread(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> 58 }
 
-func (e *engine) counterOf(s *model.Send) *int64 {
+func (e *player) counterOf(s *engine.Send) *int64 {
 	c := &e.counts
 	if c.lastMessages == nil || s.Message != c.last {
 		kind := e.model.MessageKind(s.Message)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/central"
 	"dq/protocols/lamport"
@@ -31,7 +32,7 @@ func randomConfig(r *rand.Rand, m *model.Model, ticks int64) Config {
 	c.Seed, c.Probes, c.Kinds = r.Uint64(), r.IntN(20), r.IntN(2) == 0
 	c.Gap, c.Hold = pick[int64](r, 3, 50, 300, 1000), pick[int64](r, 0, 0, 1, 7, 100)
 	c.Latency = pick[int64](r, 1, 2, 5, 5, 17, 60, 90)
-	c.Card = pick(r, model.MulticastCard, model.MulticastCard, model.BroadcastCard, model.UnicastCard)
+	c.Card = pick(r, engine.MulticastCard, engine.MulticastCard, engine.BroadcastCard, engine.UnicastCard)
 	if r.IntN(3) == 0 {
 		c.Jitter, c.Unordered = pick[int64](r, 0, 1, 30), r.IntN(3) == 0
 		c.Topology, c.Loss = pick(r, Full, Full, Ring, Line, Grid, Star), pick(r, 0, 0, 0.01, 0.2)
@@ -95,7 +96,7 @@ func eachRandomRun(t *testing.T, runs int, test func(t *testing.T, m *model.Mode
 func measured(t *testing.T, m *model.Model, c Config) (*Result, []Sample) {
 	var samples []Sample
 	c.Observe = func(s *Sample) { samples = append(samples, *s) }
-	e := newEngine(t.Context(), m, c)
+	e := newPlayer(t.Context(), m, c)
 	if err := e.guard(e.measure); err != nil {
 		t.Error(err)
 	}
@@ -138,7 +139,7 @@ func backlogAt(m *model.Model, c *Config, samples []Sample, tick int64) (backlog
 	return backlog - int64(served)
 }
 
-// Trace applies each step to a model.World, which is the checker's graph.
+// Trace applies each step to a engine.World, which is the checker's graph.
 func TestEveryRunIsAPathOfTheCheckersGraph(t *testing.T) {
 	eachRandomRun(t, 20, func(t *testing.T, m *model.Model, c Config) {
 		r, _ := measured(t, m, c)

@@ -16,7 +16,7 @@ import (
 	xunicode "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // The limits of an event file.
@@ -190,7 +190,7 @@ func (t *table) readRow(cells []string) error {
 	if err != nil {
 		return err
 	}
-	id, err := wholeNumber("host", cells[t.host], model.MaxHosts-1)
+	id, err := wholeNumber("host", cells[t.host], engine.MaxHosts-1)
 	if err != nil {
 		return err
 	}

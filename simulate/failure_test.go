@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/lamport"
 	"dq/protocols/maekawa"
@@ -258,7 +259,7 @@ func TestFaultsNameTheirStep(t *testing.T) {
 			config = scripted(100, 10, 0)
 		}
 		_, err := simulate.Run(t.Context(), toyModel(t, 2, c.f), config)
-		if fault := new(model.Fault); !errors.As(err, &fault) || !strings.Contains(err.Error(), c.want) {
+		if fault := new(engine.Bug); !errors.As(err, &fault) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want a fault with %q", err, c.want)
 		}
 	}

@@ -1,10 +1,10 @@
 package simulate
 
-import "dq/model"
+import "dq/internal/engine"
 
 // A host is a node, and where it stands in time.
 type host struct {
-	node  *model.Node
+	node  *engine.Node
 	id    int
 	began int64 // the first tick of its last step
 	free  int64 // the tick after that step
@@ -15,18 +15,18 @@ type host struct {
 	// or closed. An open host has an empty inbox, and is scheduled for no later than
 	// its own code next acts.
 	open    int64
-	spinner model.Spinner
+	spinner engine.Spinner
 	sent    int   // how many of the last step's sends have left
 	start   int64 // of a transmission that has yet to start, or never
-	effects model.Effects
+	effects engine.Effects
 
 	code  int64 // when its request or release is ready to begin, or never
 	wake  int64 // when a timer or a step of a Stepper is, or never
 	entry int64 // the tick after its wait loop falls through, or never
 
-	active   int  // 1 if it counts in engine.active
+	active   int  // 1 if it counts in player.active
 	restless bool // a timer is set, or a step of the protocol is on offer
-	watched  bool // each step needs engine.follow
+	watched  bool // each step needs player.follow
 	opens    bool // it is not watched, and every message arrives after Latency
 	locks    bool
 	inside   bool
@@ -53,7 +53,7 @@ const (
 // Others see only its sends, its transmissions and its releases, so only those wait
 // for its turn. Any message still to be posted will come after those in its inbox,
 // so until that is empty the host can run ahead of the present.
-func (e *engine) advance(h *host, now int64) {
+func (e *player) advance(h *host, now int64) {
 	for h.open = closed; ; {
 		if h.due <= now {
 			e.show(h)
@@ -85,7 +85,7 @@ func (e *engine) advance(h *host, now int64) {
 		h.pollUntil(t)
 		switch e.spend(1); {
 		case h.arrival <= t:
-			e.doing, e.doer = model.ReceiveMove, h.id
+			e.doing, e.doer = engine.ReceiveMove, h.id
 			from, port, m := h.pop()
 			h.node.Receive(&h.effects, from, port, m)
 			if e.finish(h, from); h.parcels.len() >= leastBatch && !h.watched {
@@ -106,7 +106,7 @@ func (e *engine) advance(h *host, now int64) {
 
 // deliver gives a host one of the sender's messages. Most hosts are open to it, and
 // nothing follows for their own code, so this is post and advance with all else left out.
-func (e *engine) deliver(h *host, s *model.Send) {
+func (e *player) deliver(h *host, s *engine.Send) {
 	t := max(e.arrival, h.free)
 	if t > h.open || h.due != never {
 		if e.plainNetwork {
@@ -117,7 +117,7 @@ func (e *engine) deliver(h *host, s *model.Send) {
 		return
 	}
 	h.spinner.Pass(t - h.free)
-	h.began, e.doing, e.doer = t, model.ReceiveMove, h.id
+	h.began, e.doing, e.doer = t, engine.ReceiveMove, h.id
 	fx := &h.effects
 	h.node.Receive(fx, e.sender, s.Port, s.Message)
 	if !fx.OnlySent() {
@@ -149,7 +149,7 @@ func (h *host) next() int64 { return max(h.free, min(h.arrival, h.code, h.wake))
 func (h *host) goesOn() bool { return h.open == closed || h.due != never }
 
 // goOn is advance for a host whose turn came from the wheel, and so needs no other turn set.
-func (e *engine) goOn(h *host) {
+func (e *player) goOn(h *host) {
 	if h.due-e.now >= wheelTicks {
 		e.advance(h, e.now)
 	} else if e.wheel.ticks != 0 || !e.wheel.addOnly(h.id, h.due) {
@@ -158,7 +158,7 @@ func (e *engine) goOn(h *host) {
 }
 
 // hold schedules a host whose last step has yet to show.
-func (e *engine) hold(h *host) {
+func (e *player) hold(h *host) {
 	if h.due == e.now || h.due-e.now >= wheelTicks { // the wheel may be past this tick
 		h.open = closed
 		e.sleep(h, min(h.due, never), 1)
@@ -176,7 +176,7 @@ func (e *engine) hold(h *host) {
 }
 
 // wait schedules a host for its next step.
-func (e *engine) wait(h *host) {
+func (e *player) wait(h *host) {
 	t, active := min(max(h.free, min(h.code, h.wake)), h.entry), 1
 	if h.arrival != never {
 		t = min(t, max(h.free, h.arrival))
@@ -191,7 +191,7 @@ func (e *engine) wait(h *host) {
 	e.sleep(h, t, active)
 }
 
-func (e *engine) sleep(h *host, until int64, active int) {
+func (e *player) sleep(h *host, until int64, active int) {
 	e.active += active - h.active
 	h.active = active
 	e.schedule.set(h.id, until)
@@ -204,19 +204,19 @@ func (h *host) pollUntil(t int64) {
 }
 
 // foresee finds when the wait loop falls through after a step, and reports whether that may have changed.
-func (e *engine) foresee(h *host, from int) bool {
+func (e *player) foresee(h *host, from int) bool {
 	if !h.spinner.Follow(&h.effects, from) {
 		return false
 	}
 	h.entry = never
-	if left := h.spinner.UntilEntry(); left != model.Forever {
+	if left := h.spinner.UntilEntry(); left != engine.Forever {
 		h.entry = h.free + left
 	}
 	return true
 }
 
 // fallThrough ends a wait loop, whose last statement runs in the tick before the entry.
-func (e *engine) fallThrough(h *host) {
+func (e *player) fallThrough(h *host) {
 	start := h.entry
 	if e.record != nil {
 		e.recordPolls(h, start-1)
@@ -226,23 +226,23 @@ func (e *engine) fallThrough(h *host) {
 	h.spinner.FallThrough()
 	h.began, h.free, h.start, h.due, h.entry = start-1, start, start, start, never
 	if h.watched {
-		e.doing, e.doer = model.PollMove, h.id
+		e.doing, e.doer = engine.PollMove, h.id
 		e.follow(h)
 	}
 }
 
-func (e *engine) request(h *host) {
+func (e *player) request(h *host) {
 	if h.code = never; e.draining {
 		return
 	}
 	h.event, h.requested, h.entriesBefore = h.events.take(), h.began, e.entries
 	e.waiting++
-	e.doing, e.doer = model.RequestMove, h.id
+	e.doing, e.doer = engine.RequestMove, h.id
 	h.node.Request(&h.effects)
 	e.finish(h, noSender)
 }
 
-func (e *engine) release(h *host) {
+func (e *player) release(h *host) {
 	if e.lastRelease != e.now {
 		e.lastRelease, e.releases = e.now, 0
 	}
@@ -250,13 +250,13 @@ func (e *engine) release(h *host) {
 	e.inside--
 	e.handOver = e.now
 	h.inside, h.released, h.code = false, e.now, h.events.next
-	e.doing, e.doer = model.ReleaseMove, h.id
+	e.doing, e.doer = engine.ReleaseMove, h.id
 	h.node.Release(&h.effects)
 	e.finish(h, noSender)
 }
 
 // finish books the effects of a host's step.
-func (e *engine) finish(h *host, from int) {
+func (e *player) finish(h *host, from int) {
 	fx := &h.effects
 	h.free, h.sent = h.began+fx.Ticks, 0
 	if len(fx.Sends) > 0 {
@@ -270,7 +270,7 @@ func (e *engine) finish(h *host, from int) {
 	}
 }
 
-func (e *engine) finishUnusual(h *host) {
+func (e *player) finishUnusual(h *host) {
 	fx := &h.effects
 	if fx.Entered {
 		h.start = h.began + fx.EnteredAt
@@ -289,10 +289,10 @@ func (e *engine) finishUnusual(h *host) {
 }
 
 // follow finds out what a step has enabled, and whether the properties still hold.
-func (e *engine) follow(h *host) {
+func (e *player) follow(h *host) {
 	n := h.node
 	h.wake, h.restless = h.timers.due(), len(h.timers) > 0
-	if n.Phase == model.Idle {
+	if n.Phase == engine.Idle {
 		if h.code = never; n.CanRequest() {
 			h.code = h.events.next
 		}
@@ -300,13 +300,13 @@ func (e *engine) follow(h *host) {
 	if h.stepper != nil {
 		e.listSteps(h)
 	}
-	if e.watcher != nil && e.doing != model.StartMove {
+	if e.watcher != nil && e.doing != engine.StartMove {
 		e.judge(h.began, h.node)
 	}
 }
 
 // show lets the others see what a host's last step does in the present tick.
-func (e *engine) show(h *host) {
+func (e *player) show(h *host) {
 	if h.start == e.now {
 		e.transmit(h)
 	}
@@ -328,7 +328,7 @@ func (e *engine) show(h *host) {
 		if e.Kinds {
 			e.countKind(s)
 		}
-		if s.To != model.Everyone {
+		if s.To != engine.Everyone {
 			e.counts.messages++
 			e.deliver(&e.hosts[s.To], s)
 		} else {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A parcel is a message in an inbox. It holds no pointer, so the millions that
@@ -34,7 +34,7 @@ type inbox struct {
 }
 
 // post adds a message that arrives no sooner than those already there.
-func (e *engine) post(h *host, arrival int64, from int, s *model.Send) {
+func (e *player) post(h *host, arrival int64, from int, s *engine.Send) {
 	lo, hi, rest := s.Message.Parts()
 	stamp := arrival<<arrivalShift | int64(from)
 	if rest == "" && s.Port == 0 && h.arrival != never && !h.parcels.full() {
@@ -44,7 +44,7 @@ func (e *engine) post(h *host, arrival int64, from int, s *model.Send) {
 	e.postAny(h, stamp, s)
 }
 
-func (e *engine) postAny(h *host, stamp int64, s *model.Send) {
+func (e *player) postAny(h *host, stamp int64, s *engine.Send) {
 	lo, hi, rest := s.Message.Parts()
 	if rest != "" || s.Port != 0 {
 		stamp |= hasAnnex
@@ -73,11 +73,11 @@ const leastBatch, mostBatch = 8, 32
 // receiveBatch goes on receiving, back to back, even if the last step has yet to
 // show, and then makes all the sends look like those of one step. Many hosts that
 // took turns message by message would keep pushing each other out of the cache.
-func (e *engine) receiveBatch(h *host) {
+func (e *player) receiveBatch(h *host) {
 	fx, began := &h.effects, h.began
 	batch := slices.Grow(fx.Sends, max(mostBatch-len(fx.Sends), 0))
 	for fx.Sends = batch[len(batch):]; h.arrival <= h.free && h.free < e.horizon && h.start == never && len(batch) < mostBatch; e.fuel-- {
-		h.began, e.doing = h.free, model.ReceiveMove
+		h.began, e.doing = h.free, engine.ReceiveMove
 		from, port, m := h.pop()
 		h.node.Receive(fx, from, port, m)
 		if h.free += fx.Ticks; !fx.OnlySent() || h.spinner.Heeds(from) {
@@ -97,7 +97,7 @@ func (e *engine) receiveBatch(h *host) {
 }
 
 // pop removes the first message and returns it.
-func (in *inbox) pop() (from int, port int32, m model.Message) {
+func (in *inbox) pop() (from int, port int32, m engine.Message) {
 	p := in.parcels.first()
 	if in.parcels.head++; in.parcels.empty() {
 		in.arrival = never
@@ -105,19 +105,19 @@ func (in *inbox) pop() (from int, port int32, m model.Message) {
 		in.arrival = in.parcels.first().stamp >> arrivalShift
 	}
 	if p.stamp&hasAnnex == 0 {
-		return int(p.stamp & hostMask), 0, model.MessageOf(p.lo, p.hi, "")
+		return int(p.stamp & hostMask), 0, engine.MessageOf(p.lo, p.hi, "")
 	}
 	in.annexes.head++
 	return in.last()
 }
 
 // last returns what pop just did.
-func (in *inbox) last() (from int, port int32, m model.Message) {
+func (in *inbox) last() (from int, port int32, m engine.Message) {
 	p, a := in.parcels.last(), annex{}
 	if p.stamp&hasAnnex != 0 {
 		a = *in.annexes.last()
 	}
-	return int(p.stamp & hostMask), a.port, model.MessageOf(p.lo, p.hi, a.rest)
+	return int(p.stamp & hostMask), a.port, engine.MessageOf(p.lo, p.hi, a.rest)
 }
 
 // A queue is a ring whose length is a power of two.
@@ -139,7 +139,7 @@ func (q *queue[T]) push(item T) {
 	q.tail++
 }
 
-func (q *queue[T]) grow(e *engine) {
+func (q *queue[T]) grow(e *player) {
 	var item T
 	// An inbox that fills is likely to get a message from every host, so hurry to that size.
 	size := max(4, 2*len(q.ring), min(8*len(q.ring), 1<<bits.Len(uint(len(e.hosts)))))

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A network holds the messages in flight when they do not all take the same time.
@@ -18,7 +18,7 @@ type network struct {
 	serial  int64
 	// latest is the last arrival in each channel that jitter must not reorder.
 	latest map[int64]int64
-	active int // 1 if it counts in engine.active
+	active int // 1 if it counts in player.active
 }
 
 func channelKey(from, to int, port int32) int64 { return turnOf(turnOf(int64(port), from), to) }
@@ -26,7 +26,7 @@ func channelKey(from, to int, port int32) int64 { return turnOf(turnOf(int64(por
 type flight struct {
 	turn   int64 // the arrival and the sender
 	serial int64
-	model.Send
+	engine.Send
 }
 
 type flights []flight
@@ -71,12 +71,12 @@ func (t Topology) hops(a, b, hosts int) int {
 }
 
 // route takes a message to a host over a network that may lose or delay it.
-func (e *engine) route(h *host, s *model.Send) {
+func (e *player) route(h *host, s *engine.Send) {
 	from, to := e.sender, h.id
 	if e.Loss > 0 && e.dice.chance(e.Loss) {
 		e.counts.lost++
 		if e.record != nil {
-			e.recordLoss(model.Channel{From: from, To: to, Port: int(s.Port)}, s.Message)
+			e.recordLoss(engine.Channel{From: from, To: to, Port: int(s.Port)}, s.Message)
 		}
 		return
 	}
@@ -97,7 +97,7 @@ func (e *engine) route(h *host, s *model.Send) {
 		n.flights = slices.Grow(n.flights, cmp.Or(size, 1))
 	}
 	n.serial++
-	n.flights[:size+1][size] = flight{turnOf(arrival, from), n.serial, model.Send{Message: s.Message, To: int32(to), Port: s.Port}}
+	n.flights[:size+1][size] = flight{turnOf(arrival, from), n.serial, engine.Send{Message: s.Message, To: int32(to), Port: s.Port}}
 	if heap.Push(&n.flights, nil); n.flights[0].serial == n.serial {
 		e.scheduleNetwork()
 	}
@@ -105,7 +105,7 @@ func (e *engine) route(h *host, s *model.Send) {
 }
 
 // land posts the messages that arrive in the next tick.
-func (e *engine) land() {
+func (e *player) land() {
 	n, arrival := e.network, e.now+1
 	for len(n.flights) > 0 && n.flights[0].turn>>hostBits == arrival {
 		f := n.flights[0]
@@ -119,7 +119,7 @@ func (e *engine) land() {
 	e.scheduleNetwork()
 }
 
-func (e *engine) scheduleNetwork() {
+func (e *player) scheduleNetwork() {
 	n, tick := e.network, int64(never)
 	if len(n.flights) > 0 {
 		tick = n.flights[0].turn>>hostBits - 1

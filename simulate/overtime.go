@@ -17,16 +17,16 @@ type overtime struct {
 
 // How long a host must be passed over, in transmissions of others, to look stuck
 // at T, and for the wait for its first transmission to be given up.
-func (e *engine) suspiciousPasses() int64 { return 2 * int64(len(e.hosts)) }
-func (e *engine) hopelessPasses() int64   { return 20*int64(len(e.hosts)) + 10_000 }
+func (e *player) suspiciousPasses() int64 { return 2 * int64(len(e.hosts)) }
+func (e *player) hopelessPasses() int64   { return 20*int64(len(e.hosts)) + 10_000 }
 
 // How much work, with no transmission, makes a run look stalled at T, and shows that it is.
-func (e *engine) suspiciousWork() int64 { return 20*int64(len(e.hosts)*len(e.hosts)) + 2*fuelPerLook }
-func (e *engine) hopelessWork() int64   { return e.suspiciousWork() + 2_000_000 }
+func (e *player) suspiciousWork() int64 { return 20*int64(len(e.hosts)*len(e.hosts)) + 2*fuelPerLook }
+func (e *player) hopelessWork() int64   { return e.suspiciousWork() + 2_000_000 }
 
 // runOn waits for the first transmission of Config.Host if there has been none,
 // and then makes sure that no host is stuck for good.
-func (e *engine) runOn() {
+func (e *player) runOn() {
 	e.runningOn = true
 	e.runAheadTo(lastTick)
 	if e.RunOn && e.result.Delay.Count == 0 {
@@ -38,7 +38,7 @@ func (e *engine) runOn() {
 	}
 }
 
-func (e *engine) awaitFirst() {
+func (e *player) awaitFirst() {
 	if !e.hasEventBy(never - 1) {
 		e.giveUp("it has no event to serve")
 	}
@@ -54,7 +54,7 @@ func (e *engine) awaitFirst() {
 }
 
 // hasEventBy reports whether the first event of Config.Host comes by a tick.
-func (e *engine) hasEventBy(tick int64) bool {
+func (e *player) hasEventBy(tick int64) bool {
 	hosts := e.hosts
 	if e.Host != AllHosts {
 		hosts = hosts[e.Host:][:1]
@@ -67,7 +67,7 @@ func (e *engine) hasEventBy(tick int64) bool {
 	return false
 }
 
-func (e *engine) giveUp(why string) {
+func (e *player) giveUp(why string) {
 	who := "the model"
 	if e.Host != AllHosts {
 		who = e.model.HostName(e.Host)
@@ -76,14 +76,14 @@ func (e *engine) giveUp(why string) {
 }
 
 // drain lets the waiting hosts finish, with no new requests. One that cannot is deadlocked.
-func (e *engine) drain() {
+func (e *player) drain() {
 	if e.draining = true; e.waiting > 0 {
 		e.play(lastTick)
 	}
 }
 
 // transmitLate ends play once the transmission has come that it waits for.
-func (e *engine) transmitLate(s Sample) {
+func (e *player) transmitLate(s Sample) {
 	switch {
 	case e.draining:
 		if e.waiting == 0 {
@@ -101,7 +101,7 @@ func (e *engine) transmitLate(s Sample) {
 
 // checkStall gives up on a protocol that keeps busy, say with retransmissions,
 // and lets nobody in.
-func (e *engine) checkStall() {
+func (e *player) checkStall() {
 	// Far longer than any message needs to visit every host.
 	patience := min(100*int64(len(e.hosts))*(e.Latency+e.Jitter), lastTick)
 	switch {
@@ -118,7 +118,7 @@ func (e *engine) checkStall() {
 }
 
 // noteProgress restarts the count toward a stall, unless some host is kept from transmitting.
-func (e *engine) noteProgress() {
+func (e *player) noteProgress() {
 	kept := e.waiting > 0 || e.runningOn && e.hasEventBy(e.now)
 	if !kept || e.inside > 0 || e.entries != e.entriesThen {
 		e.workThen, e.tickThen, e.entriesThen = e.work, e.now, e.entries

@@ -5,16 +5,16 @@ import (
 	"errors"
 	"slices"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A stepper is what the simulator keeps for a host that takes steps of its own.
 type stepper struct {
-	own, events []model.Move // on offer now
-	eventAt     int64        // when one of the events is taken, or never
+	own, events []engine.Move // on offer now
+	eventAt     int64         // when one of the events is taken, or never
 	// silent counts its latest steps, if all were its own and sent nothing.
 	silent int
-	trial  *model.Node // on which steps are tried
+	trial  *engine.Node // on which steps are tried
 	before []byte
 	after  []byte
 }
@@ -25,19 +25,19 @@ type stepper struct {
 const silentSteps = 16
 
 // listSteps finds the steps that a host offers after its last one.
-func (e *engine) listSteps(h *host) {
-	s, own := h.stepper, e.doing == model.OwnMove || e.doing == model.EventMove
+func (e *player) listSteps(h *host) {
+	s, own := h.stepper, e.doing == engine.OwnMove || e.doing == engine.EventMove
 	if s.silent++; !own || len(h.effects.Sends) > 0 {
 		s.silent = 0
 	}
 	e.listing = true
 	s.own, s.events = h.node.OwnSteps(s.own[:0]), s.events[:0]
 	e.listing = false
-	s.own = slices.DeleteFunc(s.own, func(m model.Move) bool {
-		if m.Kind == model.EventMove {
+	s.own = slices.DeleteFunc(s.own, func(m engine.Move) bool {
+		if m.Kind == engine.EventMove {
 			s.events = append(s.events, m)
 		}
-		return m.Kind == model.EventMove
+		return m.Kind == engine.EventMove
 	})
 	if !e.model.Lock || s.silent >= silentSteps {
 		s.own, s.events = e.unlessIdle(h, s.own), e.unlessIdle(h, s.events)
@@ -57,7 +57,7 @@ func (e *engine) listSteps(h *host) {
 }
 
 // unlessIdle returns the steps, or none if no outcome of any would change anything.
-func (e *engine) unlessIdle(h *host, steps []model.Move) []model.Move {
+func (e *player) unlessIdle(h *host, steps []engine.Move) []engine.Move {
 	if len(steps) == 0 {
 		return steps
 	}
@@ -73,7 +73,7 @@ func (e *engine) unlessIdle(h *host, steps []model.Move) []model.Move {
 	for _, step := range steps {
 		for step.Choices = []int{}; step.Choices != nil; step.Choices = e.trial.NextOutcomes() {
 			// A step with a fault is reported when it is drawn.
-			if s.trial.Do(&e.trial, step, model.Message{}, model.StatementGrain) != nil || len(e.trial.Sends) > 0 {
+			if s.trial.Do(&e.trial, step, engine.Message{}, engine.StatementGrain) != nil || len(e.trial.Sends) > 0 {
 				return steps
 			}
 			if s.after = s.trial.AppendState(s.after[:0]); !bytes.Equal(s.before, s.after) {
@@ -87,11 +87,11 @@ func (e *engine) unlessIdle(h *host, steps []model.Move) []model.Move {
 
 // takeOwn fires a timer that is due, or else draws among all that is
 // ready: each step of the protocol, an event, and the transmit code.
-func (e *engine) takeOwn(h *host) {
+func (e *player) takeOwn(h *host) {
 	t := h.began
 	e.doer = h.id
 	if h.timers.due() <= t {
-		e.doing, e.step = model.TimerMove, model.Move{Timer: h.timers.pop()}
+		e.doing, e.step = engine.TimerMove, engine.Move{Timer: h.timers.pop()}
 		h.node.Fire(&h.effects, e.step.Timer)
 		e.finish(h, noSender)
 		if !h.watched {
@@ -134,7 +134,7 @@ func (e *engine) takeOwn(h *host) {
 	}
 }
 
-func (e *engine) take(h *host, step model.Move) {
+func (e *player) take(h *host, step engine.Move) {
 	e.doing, e.step = step.Kind, step
 	if !h.node.Take(&h.effects, step) {
 		panic(errors.New("the host offered this step and then did not, though nothing had changed"))

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -14,9 +15,9 @@ type plain struct {
 	Config
 	m       *model.Model
 	hosts   []*plainHost
-	nodes   []*model.Node
+	nodes   []*engine.Node
 	network dice
-	latest  map[model.Channel]int64
+	latest  map[engine.Channel]int64
 	tick    int64
 	settled int64 // the tick after the last step, polls apart
 	release int64 // the last, if no transmission has followed it
@@ -39,23 +40,23 @@ type plainFailure struct {
 }
 
 type plainHost struct {
-	*model.Node
-	fx                          model.Effects
+	*engine.Node
+	fx                          engine.Effects
 	events                      source
 	dice                        dice
 	inbox                       []plainMessage
 	timers                      map[int]int64
-	outbox                      []model.Send // with At counted from tick 0
+	outbox                      []engine.Send // with At counted from tick 0
 	free, start, held, released int64
 	inside                      bool
 	sample                      Sample
-	own, chances                []model.Move
+	own, chances                []engine.Move
 	chanceAt                    int64
 	silent                      int
 }
 
 type plainMessage struct {
-	model.Send
+	engine.Send
 	from int
 }
 
@@ -68,7 +69,7 @@ func must[T any](value T, err error) T {
 
 func runPlain(m *model.Model, c Config) outcome {
 	p := &plain{
-		Config: c, m: m, network: newDice(&c, 0, forNetwork), latest: map[model.Channel]int64{},
+		Config: c, m: m, network: newDice(&c, 0, forNetwork), latest: map[engine.Channel]int64{},
 		release: None, reached: map[string]bool{}, outcome: outcome{Rest: None, Kinds: map[string]int64{}},
 	}
 	for id := range m.Hosts {
@@ -78,7 +79,7 @@ func runPlain(m *model.Model, c Config) outcome {
 		}
 		h.fx.Card, h.fx.Choose = c.Card, h.dice.below
 		p.hosts, p.nodes = append(p.hosts, h), append(p.nodes, h.Node)
-		p.step(h, model.Move{Kind: model.StartMove}, model.Message{})
+		p.step(h, engine.Move{Kind: engine.StartMove}, engine.Message{})
 	}
 	p.judge()
 	for ; !p.ended(); p.tick++ {
@@ -116,7 +117,7 @@ func (p *plain) quiet() bool {
 }
 
 func (p *plain) stuck() bool {
-	return p.quiet() && slices.ContainsFunc(p.nodes, func(n *model.Node) bool { return n.Phase == model.Waiting })
+	return p.quiet() && slices.ContainsFunc(p.nodes, func(n *engine.Node) bool { return n.Phase == model.Waiting })
 }
 
 func (p *plain) finish() {
@@ -133,7 +134,7 @@ func (p *plain) finish() {
 	}
 	p.Rest, p.tick = p.settled, p.settled
 	for _, property := range p.m.Properties {
-		if property.Kind == model.Finally && !property.Holds(p.nodes) || property.Kind == model.Eventually && !p.reached[property.Name] {
+		if property.Kind == model.Finally && !property.Condition.Holds(p.nodes) || property.Kind == model.Eventually && !p.reached[property.Name] {
 			p.fail(property.Name)
 		}
 	}
@@ -141,7 +142,7 @@ func (p *plain) finish() {
 
 func (p *plain) judge() {
 	for _, property := range p.m.Properties {
-		if property.Holds(p.nodes) {
+		if property.Condition.Holds(p.nodes) {
 			p.reached[property.Name] = true
 		} else if property.Kind == model.Always {
 			p.fail(property.Name)
@@ -156,29 +157,29 @@ func (p *plain) act(h *plainHost) {
 	if len(h.inbox) > 0 && h.inbox[0].At <= p.tick {
 		first := h.inbox[0]
 		h.inbox = h.inbox[1:]
-		p.step(h, model.Move{Kind: model.ReceiveMove, From: first.from, Port: int(first.Port)}, first.Message)
+		p.step(h, engine.Move{Kind: engine.ReceiveMove, From: first.from, Port: int(first.Port)}, first.Message)
 		return
 	}
 	if len(h.Timers) > 0 {
 		timer := slices.MinFunc(h.Timers, func(a, b int) int { return cmp.Compare(h.timers[a], h.timers[b]) })
 		if h.timers[timer] <= p.tick {
 			delete(h.timers, timer)
-			p.step(h, model.Move{Kind: model.TimerMove, Timer: timer}, model.Message{})
+			p.step(h, engine.Move{Kind: engine.TimerMove, Timer: timer}, engine.Message{})
 			return
 		}
 	}
 	ready := slices.Clone(h.own)
 	if h.chanceAt <= p.tick {
-		ready = append(ready, model.Move{Kind: model.EventMove})
+		ready = append(ready, engine.Move{Kind: engine.EventMove})
 	}
 	draws := len(ready) > 0
 	switch {
 	case h.Polling():
-		ready = append(ready, model.Move{Kind: model.PollMove})
+		ready = append(ready, engine.Move{Kind: engine.PollMove})
 	case h.inside && h.held <= p.tick:
-		ready = append(ready, model.Move{Kind: model.ReleaseMove})
+		ready = append(ready, engine.Move{Kind: engine.ReleaseMove})
 	case h.CanRequest() && h.events.next <= p.tick:
-		ready = append(ready, model.Move{Kind: model.RequestMove})
+		ready = append(ready, engine.Move{Kind: engine.RequestMove})
 	}
 	if draws {
 		p.begin(h, ready[h.dice.below(len(ready))])
@@ -187,27 +188,27 @@ func (p *plain) act(h *plainHost) {
 	}
 }
 
-func (p *plain) begin(h *plainHost, move model.Move) {
+func (p *plain) begin(h *plainHost, move engine.Move) {
 	switch move.Kind {
-	case model.EventMove:
+	case engine.EventMove:
 		if h.chanceAt = never; p.Script != nil && !h.Can(model.Locks) {
 			h.events.take()
 		}
 		move = h.chances[h.dice.below(len(h.chances))]
-	case model.RequestMove:
+	case engine.RequestMove:
 		h.sample = Sample{Host: h.ID, Event: h.events.take(), Request: p.tick}
-	case model.ReleaseMove:
+	case engine.ReleaseMove:
 		h.inside, h.released, p.release = false, p.tick, p.tick
 	}
-	p.step(h, move, model.Message{})
+	p.step(h, move, engine.Message{})
 }
 
-func (p *plain) step(h *plainHost, move model.Move, m model.Message) {
+func (p *plain) step(h *plainHost, move engine.Move, m engine.Message) {
 	move.Host = h.ID
 	must(0, h.Do(&h.fx, move, m, model.StatementGrain))
 	if h.free = p.tick + h.fx.Ticks; h.fx.Entered {
 		h.start = p.tick + h.fx.EnteredAt
-	} else if move.Kind == model.PollMove {
+	} else if move.Kind == engine.PollMove {
 		return
 	}
 	p.settled = max(p.settled, h.free)
@@ -220,10 +221,10 @@ func (p *plain) step(h *plainHost, move model.Move, m model.Message) {
 			delete(h.timers, c.Timer)
 		}
 	}
-	if h.silent++; move.Kind != model.OwnMove && move.Kind != model.EventMove || len(h.fx.Sends) > 0 {
+	if h.silent++; move.Kind != engine.OwnMove && move.Kind != engine.EventMove || len(h.fx.Sends) > 0 {
 		h.silent = 0
 	}
-	h.own, h.chances = p.offers(h, model.OwnMove), p.offers(h, model.EventMove)
+	h.own, h.chances = p.offers(h, engine.OwnMove), p.offers(h, engine.EventMove)
 	switch {
 	case len(h.chances) == 0:
 		h.chanceAt = never
@@ -232,21 +233,21 @@ func (p *plain) step(h *plainHost, move model.Move, m model.Message) {
 	case h.chanceAt == never:
 		h.chanceAt = h.free + h.dice.upTo(p.Gap)
 	}
-	if move.Kind != model.StartMove {
+	if move.Kind != engine.StartMove {
 		p.judge()
 	}
 }
 
-func (p *plain) offers(h *plainHost, kind model.MoveKind) []model.Move {
-	steps := slices.DeleteFunc(h.OwnSteps(nil), func(m model.Move) bool { return m.Kind != kind })
+func (p *plain) offers(h *plainHost, kind engine.MoveKind) []engine.Move {
+	steps := slices.DeleteFunc(h.OwnSteps(nil), func(m engine.Move) bool { return m.Kind != kind })
 	if p.m.Lock && h.silent < silentSteps {
 		return steps
 	}
-	var fx model.Effects
+	var fx engine.Effects
 	for _, step := range steps {
 		for step.Choices = []int{}; step.Choices != nil; step.Choices = fx.NextOutcomes() {
 			trial := must(h.Clone())
-			must(0, trial.Do(&fx, step, model.Message{}, model.StatementGrain))
+			must(0, trial.Do(&fx, step, engine.Message{}, model.StatementGrain))
 			if len(fx.Sends) > 0 || !bytes.Equal(trial.AppendState(nil), h.AppendState(nil)) {
 				return steps
 			}
@@ -282,14 +283,14 @@ func (p *plain) send(h *plainHost) {
 	}
 	for ; len(h.outbox) > 0 && h.outbox[0].At == p.tick; h.outbox = h.outbox[1:] {
 		for to := range p.hosts {
-			if s := h.outbox[0]; to == int(s.To) || s.To == model.Everyone && to != h.ID {
+			if s := h.outbox[0]; to == int(s.To) || s.To == engine.Everyone && to != h.ID {
 				p.carry(h.ID, to, s)
 			}
 		}
 	}
 }
 
-func (p *plain) carry(from, to int, s model.Send) {
+func (p *plain) carry(from, to int, s engine.Send) {
 	p.Messages++
 	p.outcome.Kinds[p.m.MessageKind(s.Message)]++
 	if p.Loss > 0 && p.network.chance(p.Loss) {
@@ -300,7 +301,7 @@ func (p *plain) carry(from, to int, s model.Send) {
 	if p.Jitter > 0 || p.Topology != Full {
 		s.At += p.network.upTo(p.Jitter)
 	}
-	if channel := (model.Channel{From: from, To: to, Port: int(s.Port)}); !p.Unordered {
+	if channel := (engine.Channel{From: from, To: to, Port: int(s.Port)}); !p.Unordered {
 		s.At = max(s.At, p.latest[channel])
 		p.latest[channel] = s.At
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 	"dq/trace"
@@ -17,10 +18,10 @@ const MaxWindowSteps = 1_000_000
 
 // Scope is the checker's scope that has every simulated run among its paths.
 func (c *Config) Scope() model.Scope {
-	s := model.Scope{Requests: []int{model.Unlimited}, Grain: model.StatementGrain, Unordered: c.Unordered}
-	s.Early = model.Unlimited
+	s := model.Scope{Requests: []int{engine.Unlimited}, Grain: engine.StatementGrain, Unordered: c.Unordered}
+	s.Early = engine.Unlimited
 	if c.Loss > 0 {
-		s.Lose = model.Unlimited
+		s.Lose = engine.Unlimited
 	}
 	return s
 }
@@ -36,9 +37,9 @@ func Trace(ctx context.Context, m *model.Model, c Config, from, to int64) (*trac
 		return nil, fmt.Errorf("a window cannot run from tick %d to tick %d", from, to)
 	}
 	c.Observe, c.Kinds, c.Probes = nil, false, 0
-	w := &window{engine: newEngine(ctx, m, c), from: from, to: min(to, lastTick)}
-	w.engine.record = w.add
-	result, err := w.engine.run()
+	w := &window{player: newPlayer(ctx, m, c), from: from, to: min(to, lastTick)}
+	w.player.record = w.add
+	result, err := w.player.run()
 	switch {
 	case err != nil && !errors.Is(err, errWindowEnds) && !errors.Is(err, ErrNeverTransmits):
 		return nil, err
@@ -52,7 +53,7 @@ var errWindowEnds = errors.New("the window has ended")
 
 // A window sorts a run's steps into those before it and those in it.
 type window struct {
-	engine   *engine
+	player   *player
 	from, to int64
 	start    [][]int
 	recorder *trace.Recorder
@@ -66,8 +67,8 @@ func (w *window) add(step trace.Event) {
 			panic(halt{err})
 		}
 	}
-	if step.Move.Kind == model.StartMove {
-		if w.start = append(w.start, step.Move.Choices); len(w.start) == w.engine.model.Hosts {
+	if step.Move.Kind == engine.StartMove {
+		if w.start = append(w.start, step.Move.Choices); len(w.start) == w.player.model.Hosts {
 			must(w.open())
 		}
 		return
@@ -87,13 +88,13 @@ func (w *window) add(step trace.Event) {
 	case step.Tick <= w.to:
 		step.Repeat = min(step.Repeat, int(w.to+1-step.Tick))
 		w.steps = append(w.steps, step)
-	case w.engine.now > w.to+1: // an entry is booked a tick late
+	case w.player.now > w.to+1: // an entry is booked a tick late
 		must(errWindowEnds)
 	}
 }
 
 func (w *window) open() (err error) {
-	m := w.engine.model
+	m := w.player.model
 	if !slices.ContainsFunc(w.start, func(choices []int) bool { return choices != nil }) {
 		w.start = nil
 	}
@@ -102,14 +103,14 @@ func (w *window) open() (err error) {
 		return err
 	}
 	all.Starvation = false
-	w.recorder, err = trace.NewRecorder(m, w.engine.Scope(), all.Names(), w.start)
+	w.recorder, err = trace.NewRecorder(m, w.player.Scope(), all.Names(), w.start)
 	return err
 }
 
 func (w *window) trace() (*trace.Trace, error) {
 	// Steps of one tick are independent. With the releases last, any collision shows.
 	order := func(step trace.Event) int64 {
-		if step.Move.Kind == model.ReleaseMove || step.Move.Kind == model.LoseMove {
+		if step.Move.Kind == engine.ReleaseMove || step.Move.Kind == engine.LoseMove {
 			return 2*step.Tick + 1
 		}
 		return 2 * step.Tick
@@ -123,26 +124,26 @@ func (w *window) trace() (*trace.Trace, error) {
 	return w.recorder.Trace()
 }
 
-func (e *engine) recordStep(h *host) {
+func (e *player) recordStep(h *host) {
 	move, m := e.move()
 	move.Choices = h.effects.Outcomes()
 	e.record(trace.Event{Move: move, Message: m, Tick: h.began})
 }
 
 // recordPolls records the statements of the wait loop from the host's last step up to a tick.
-func (e *engine) recordPolls(h *host, until int64) {
+func (e *player) recordPolls(h *host, until int64) {
 	if until > h.free && h.node.Polling() {
-		e.record(trace.Event{Move: model.Move{Kind: model.PollMove, Host: h.id}, Tick: h.free, Repeat: int(until - h.free)})
+		e.record(trace.Event{Move: engine.Move{Kind: engine.PollMove, Host: h.id}, Tick: h.free, Repeat: int(until - h.free)})
 	}
 }
 
 // recordLoss records the loss of the message that is leaving the sender.
-func (e *engine) recordLoss(c model.Channel, m model.Message) {
-	loss := trace.Event{Move: model.Move{Kind: model.LoseMove, Host: c.To, From: c.From, Port: c.Port}, Message: m, Tick: e.now}
+func (e *player) recordLoss(c engine.Channel, m engine.Message) {
+	loss := trace.Event{Move: engine.Move{Kind: engine.LoseMove, Host: c.To, From: c.From, Port: c.Port}, Message: m, Tick: e.now}
 	// In the plain model all of a step's messages are in flight at once.
 	h := &e.hosts[c.From]
 	for _, s := range h.effects.Sends[h.sent+1:] {
-		if int(s.Port) == c.Port && (int(s.To) == c.To || s.To == model.Everyone && c.To != c.From) {
+		if int(s.Port) == c.Port && (int(s.To) == c.To || s.To == engine.Everyone && c.To != c.From) {
 			loss.Behind++
 		}
 	}

@@ -4,20 +4,21 @@ import (
 	"context"
 	"errors"
 
+	"dq/internal/engine"
 	"dq/model"
 )
 
 // Run plays one run of a model. The error is about the configuration, a
-// *model.Fault, or wraps ErrNeverTransmits. A violation or an early stop is
+// *engine.Bug, or wraps ErrNeverTransmits. A violation or an early stop is
 // no error, and is in the result.
 func Run(ctx context.Context, m *model.Model, c Config) (*Result, error) {
 	if err := c.Check(m); err != nil {
 		return nil, err
 	}
-	return newEngine(ctx, m, c).run()
+	return newPlayer(ctx, m, c).run()
 }
 
-func (e *engine) run() (*Result, error) {
+func (e *player) run() (*Result, error) {
 	r := e.result
 	err := e.guard(e.measure)
 	e.sumUp()
@@ -25,14 +26,14 @@ func (e *engine) run() (*Result, error) {
 		err = e.guard(e.runOn)
 	}
 	// The checker too would report the violation, and never reach the fault that follows from it.
-	if fault := new(model.Fault); err != nil && (r.Failures == nil || !errors.As(err, &fault)) {
+	if fault := new(engine.Bug); err != nil && (r.Failures == nil || !errors.As(err, &fault)) {
 		return nil, err
 	}
 	return r, nil
 }
 
 // measure plays the first T ticks.
-func (e *engine) measure() {
+func (e *player) measure() {
 	r := e.result
 	e.start()
 	e.runAheadTo(e.Ticks)
@@ -71,13 +72,13 @@ func (e *engine) measure() {
 	}
 }
 
-func (e *engine) warmUp() {
+func (e *player) warmUp() {
 	e.play(e.Warmup)
 	e.counts, e.result.Entries = counts{}, -e.entries
 }
 
 // sumUp fills in the figures, at T or wherever the run ended.
-func (e *engine) sumUp() {
+func (e *player) sumUp() {
 	r := e.result
 	r.Ticks = e.now
 	r.Entries += e.entries

@@ -7,7 +7,7 @@ import (
 
 // A turn is a tick and a host in one number, so that turns compare by tick and then by host.
 const (
-	hostBits = 14 // enough for model.MaxHosts and the network
+	hostBits = 14 // enough for engine.MaxHosts and the network
 	hostMask = 1<<hostBits - 1
 	// lastTick ends any run. It leaves room below never for all that can be added to a tick.
 	lastTick = 1 << 46

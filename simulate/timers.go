@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 type alarm struct {
@@ -23,7 +23,7 @@ func (t timers) due() int64 {
 }
 
 // change applies a change made by a step that began in some tick.
-func (t *timers) change(c model.TimerChange, began int64) {
+func (t *timers) change(c engine.TimerChange, began int64) {
 	if i := slices.IndexFunc(*t, func(a alarm) bool { return a.timer == c.Timer }); i >= 0 {
 		*t = slices.Delete(*t, i, i+1)
 	}

@@ -31,7 +31,7 @@ type host struct {
 	to    []int        // scratch
 
 	// A host with no node evaluates formulas, or a property.
-	watched []*model.Node
+	watched []string       // what the property reads of each node
 	viewed  starlark.Tuple // a view of each
 	round   uint64         // counts the evaluations
 }

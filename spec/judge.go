@@ -31,7 +31,7 @@ type judge struct {
 // A reading is what a property reads of the nodes of one entry, and can change.
 type reading struct {
 	variables []int
-	facts     []fact
+	phase     bool
 }
 
 var judges atomic.Uint64
@@ -61,7 +61,7 @@ func (s *system) bind(p *property) model.Property {
 			if variable := slices.Index(e.template.variables, name); variable >= 0 {
 				r.variables = append(r.variables, variable)
 			} else if slices.Contains(phaseFacts, name) {
-				r.facts = append(r.facts, facts[name])
+				r.phase = true
 			}
 		}
 		for k := range s.groups[i].count {
@@ -71,24 +71,25 @@ func (s *system) bind(p *property) model.Property {
 	j.hosts.New = func() any {
 		h := s.newHost(nil)
 		for _, n := range s.nodes {
-			h.viewed = append(h.viewed, &view{judge: h, node: n})
+			h.viewed = append(h.viewed, &view{judge: h, node: n, reading: j.readings[n.number]})
 		}
 		return h
 	}
-	return model.Property{Name: p.name, Kind: p.kind, Holds: j.holds, Explain: j.explain, Reads: func(n *model.Node) any {
+	view := func(n *model.Node) string {
 		var room [64]byte
 		return string(j.appendReading(room[:0], n))
-	}}
+	}
+	return model.Property{Name: p.name, Kind: p.kind, Condition: model.OnViews(view, j.holds), Explain: j.explain}
 }
 
 func (j *judge) appendReading(dst []byte, n *model.Node) []byte {
 	if r := j.readings[n.ID]; r != nil {
 		h := n.Host().(*host)
+		if r.phase {
+			dst = append(dst, byte(n.Phase))
+		}
 		for _, variable := range r.variables {
 			dst = script.Append(dst, h.frame.Variables[variable])
-		}
-		for _, read := range r.facts {
-			dst = script.Append(dst, read(h.system, h.node, n.Phase))
 		}
 	}
 	return dst
@@ -100,7 +101,7 @@ func (j *judge) explain(nodes []*model.Node) string {
 	var parts []string
 	for _, n := range nodes {
 		r, h := j.readings[n.ID], n.Host().(*host)
-		if r == nil || len(r.variables)+len(r.facts) == 0 {
+		if r == nil || len(r.variables) == 0 && !r.phase {
 			continue
 		}
 		if len(parts) == shownNodes {
@@ -108,7 +109,7 @@ func (j *judge) explain(nodes []*model.Node) string {
 			break
 		}
 		var values []string
-		if len(r.facts) > 0 && n.Phase != model.Idle {
+		if r.phase && n.Phase != model.Idle {
 			values = append(values, n.Phase.String())
 		}
 		for _, i := range r.variables {
@@ -127,30 +128,30 @@ func (j *judge) explain(nodes []*model.Node) string {
 	return text
 }
 
-func (j *judge) holds(nodes []*model.Node) bool {
+func (j *judge) holds(views []string) bool {
 	if !j.costly.Load() {
-		return j.evaluate(nodes)
+		return j.evaluate(views)
 	}
 	key := binary.AppendUvarint(nil, j.serial)
-	for _, n := range nodes {
-		key = j.appendReading(key, n)
+	for _, view := range views {
+		key = append(key, view...)
 	}
 	r := result{key: string(key)}
 	if known, ok := memo().Get(r.key); ok && known.key == r.key {
 		return known.holds
 	}
-	r.holds = j.evaluate(nodes)
+	r.holds = j.evaluate(views)
 	memo().Set(r.key, r, int64(len(key)))
 	return r.holds
 }
 
-func (j *judge) evaluate(nodes []*model.Node) bool {
+func (j *judge) evaluate(views []string) bool {
 	h := j.hosts.Get().(*host)
-	h.watched = nodes
+	h.watched = views
 	h.round++
 	h.frame.Begin(&j.where, false)
 	holds := j.test(&h.frame)
-	if h.frame.Work() > costlyWork+20*len(nodes) {
+	if h.frame.Work() > costlyWork+20*len(views) {
 		j.costly.Store(true)
 	}
 	h.watched = nil
@@ -158,30 +159,43 @@ func (j *judge) evaluate(nodes []*model.Node) bool {
 	return holds
 }
 
-// A view is a node as a property sees it. It hands out copies, so no property can change the node.
+// A view is a node as a property sees it: the values that appendReading encoded.
 type view struct {
-	judge  *host
-	node   *node
-	round  uint64 // of the evaluation that made the copies
-	copies []script.Value
+	judge   *host
+	node    *node
+	reading *reading
+	round   uint64 // of the evaluation that decoded the values
+	phase   model.Phase
+	values  []script.Value // by variable
+}
+
+func (v *view) decode() {
+	v.round = v.judge.round
+	data := v.judge.watched[v.node.number]
+	if v.reading.phase {
+		v.phase, data = model.Phase(data[0]), data[1:]
+	}
+	if v.values == nil {
+		v.values = make([]script.Value, len(v.node.template.variables))
+	}
+	for _, variable := range v.reading.variables {
+		v.values[variable], data = script.Decode(data)
+	}
 }
 
 func (v *view) Read(attribute string) (script.Value, error) {
-	t, running := v.node.template, v.judge.watched[v.node.number]
+	if v.round != v.judge.round {
+		v.decode()
+	}
+	t := v.node.template
 	if i := slices.Index(t.variables, attribute); i >= 0 {
-		if v.round != v.judge.round {
-			v.round, v.copies = v.judge.round, append(v.copies[:0], make([]script.Value, len(t.variables))...)
-		}
-		if v.copies[i] == nil {
-			v.copies[i] = script.Copy(running.Host().(*host).frame.Variables[i])
-		}
-		return v.copies[i], nil
+		return v.values[i], nil
 	}
 	if shape := neighbours[attribute]; shape != "" && shape != v.node.shape {
 		return nil, fmt.Errorf("%s is not in a %s", v.node.name, shape)
 	}
 	if read := facts[attribute]; read != nil {
-		return read(v.judge.system, v.node, running.Phase), nil
+		return read(v.judge.system, v.node, v.phase), nil
 	}
 	return nil, fmt.Errorf("%s has no variable %s; leave it out with: if n.template != %q", v.node.name, attribute, t.name)
 }

@@ -11,20 +11,21 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"dq/explore"
+	"dq/internal/engine"
 	"dq/model"
 	"dq/spec"
 )
 
-func start(t *testing.T, m *model.Model) *model.World {
+func start(t *testing.T, m *model.Model) *engine.World {
 	t.Helper()
-	w, err := model.Initial(m, model.DefaultScope(), nil)
+	w, err := engine.Initial(m, model.DefaultScope(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return w
 }
 
-func variables(w *model.World) string {
+func variables(w *engine.World) string {
 	var all []string
 	for _, n := range w.Nodes {
 		all = append(all, w.Model.HostName(n.ID)+model.Format(model.Record(n.Variables())))
@@ -35,11 +36,11 @@ func variables(w *model.World) string {
 // ends lists the variables in each state where nothing more can happen.
 func ends(t *testing.T, m *model.Model) (all []string) {
 	t.Helper()
-	var visit func(w *model.World)
-	visit = func(w *model.World) {
+	var visit func(w *engine.World)
+	visit = func(w *engine.World) {
 		moves, err := w.Moves()
 		for _, move := range moves {
-			err = errors.Join(err, w.EachOutcome(move, func(_ model.Move, next *model.World) bool { visit(next); return true }))
+			err = errors.Join(err, w.EachOutcome(move, func(_ engine.Move, next *engine.World) bool { visit(next); return true }))
 		}
 		if err != nil {
 			t.Fatal(err)
@@ -48,7 +49,7 @@ func ends(t *testing.T, m *model.Model) (all []string) {
 			all = append(all, variables(w))
 		}
 	}
-	if err := model.EachInitial(m, model.DefaultScope(), func(w *model.World, _ [][]int) bool { visit(w); return true }); err != nil {
+	if err := engine.EachInitial(m, model.DefaultScope(), func(w *engine.World, _ [][]int) bool { visit(w); return true }); err != nil {
 		t.Fatal(err)
 	}
 	return slices.Compact(slices.Sorted(slices.Values(all)))
@@ -137,7 +138,7 @@ func TestAStoredNodeBehavesLikeOneInPlace(t *testing.T) {
 	} {
 		m := build(t, solo(c.init, fmt.Sprintf("step: {when: self.c == 0, do: [%q, self.c = 1]}", c.step)), 0, nil)
 		w := start(t, m)
-		move := model.Move{Kind: model.OwnMove, Name: "step"}
+		move := engine.Move{Kind: engine.OwnMove, Name: "step"}
 		stored, err := w.After(move)
 		if err = errors.Join(err, w.Apply(move)); err != nil {
 			t.Fatal(err)
@@ -151,7 +152,7 @@ func TestAStoredNodeBehavesLikeOneInPlace(t *testing.T) {
 func TestANodeIsSoundWhenRestoredAfterAFault(t *testing.T) {
 	n := start(t, build(t, solo("self.a, self.b = [1], [2]", `r: {when: true, do: ["self.b = self.a", "fail()"]}`), 0, nil)).Nodes[0]
 	before := string(n.AppendState(nil))
-	if n.Do(new(model.Effects), model.Move{Kind: model.OwnMove, Name: "r"}, model.Message{}, model.StepGrain) == nil {
+	if n.Do(new(engine.Effects), engine.Move{Kind: engine.OwnMove, Name: "r"}, engine.Message{}, model.StepGrain) == nil {
 		t.Fatal("the rule did not fail")
 	}
 	if n.LoadState(before, false); string(n.AppendState(nil)) != before {
@@ -170,7 +171,7 @@ func TestTicks(t *testing.T) {
 		`do: ["send([], k=1)", "send([n, n], k=1)", "pass"]`: "3 [1 1]",
 	} {
 		w := start(t, build(t, solo("pass", "r: {when: true, "+rule+"}"), 0, nil))
-		if err := w.Apply(model.Move{Kind: model.OwnMove, Name: "r"}); err != nil {
+		if err := w.Apply(engine.Move{Kind: engine.OwnMove, Name: "r"}); err != nil {
 			t.Fatal(err)
 		}
 		var leave []int64
@@ -198,7 +199,7 @@ func TestLinksAreAsFewAsTheCodeAllows(t *testing.T) {
 		m := build(t, fmt.Sprintf("templates: {t: {rules: {r: {do: %q}}}, boss: }\nmatrix: {boss: {template: boss}, t: {template: t, count: N, links: %s}}", c[1], c[0]), 6, nil)
 		var linked []int
 		for to := range m.Hosts {
-			if to != 1 && m.Linked(model.Channel{From: 1, To: to}) {
+			if to != 1 && m.Linked(engine.Channel{From: 1, To: to}) {
 				linked = append(linked, to)
 			}
 		}
@@ -219,9 +220,9 @@ func TestAPropertyReadsOnlyWhatItNames(t *testing.T) {
 	for i, want := range []int{1, 2, 4, 4} {
 		seen, held := map[any]bool{}, 0
 		for range 3 { // in later rounds the memo answers
-			err := model.EachInitial(m, model.DefaultScope(), func(w *model.World, _ [][]int) bool {
-				seen[m.Properties[i].Reads(w.Nodes[0])] = true
-				if m.Properties[i].Holds(w.Nodes) {
+			err := engine.EachInitial(m, model.DefaultScope(), func(w *engine.World, _ [][]int) bool {
+				seen[string(m.Properties[i].Condition.AppendView(nil, w.Nodes[0]))] = true
+				if m.Properties[i].Condition.Holds(w.Nodes) {
 					held++
 				}
 				if a := w.Nodes[0].Variables()[0].Value.([]any); len(a) != 1 {
@@ -242,7 +243,7 @@ func TestAPropertyReadsOnlyWhatItNames(t *testing.T) {
 func TestMessagesAreJSON(t *testing.T) {
 	w := start(t, build(t, solo(`send(n, {"z": 1}, kind="é\"", list=[1, (2.0, None)], map={"b": True, "a": []}, z=-pow(2, 40), long="x" * 200)`,
 		`r: {do: ["self.a = message.list", "self.b = message.get('absent', 5)", "self.c = 'map' in message and message['map']"]}`), 0, nil))
-	sent := w.Contents(model.Channel{})[0]
+	sent := w.Contents(engine.Channel{})[0]
 	body, err := w.Model.MessageJSON(sent)
 	want := `{"kind":"é\"","list":[1,[2.0,null]],"long":"` + strings.Repeat("x", 200) + `","map":{"a":[],"b":true},"z":-1099511627776}`
 	if err != nil || string(body) != want {
@@ -271,7 +272,7 @@ func TestAMessageFromOutside(t *testing.T) {
 		n := start(t, m).Nodes[0]
 		func() {
 			defer func() { err, _ = recover().(error) }()
-			n.Receive(new(model.Effects), model.Outside, 1, msg)
+			n.Receive(new(engine.Effects), model.Outside, 1, msg)
 		}()
 		if a, _ := json.Marshal(n.Variables()[0].Value); !strings.Contains(fmt.Sprint(string(a), err), want) {
 			t.Errorf("%s gives %s and %v, want %s", body, a, err, want)
@@ -311,7 +312,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 func TestAFaultNamesItsRuleAndRun(t *testing.T) {
 	text := solo("pass", `step: {when: true, do: ["self.a += 1", "self.b = 6 // (3 - self.a)"]}`)
 	_, err := explore.Check(t.Context(), build(t, text, 0, nil), explore.Defaults())
-	fault, _ := errors.AsType[*explore.FaultError](err)
+	fault, _ := errors.AsType[*explore.BugError](err)
 	place, _ := errors.AsType[*spec.Error](err)
 	if fault == nil || place == nil || len(fault.Run.Moves) != 2 || place.Line != 6 || !strings.HasPrefix(place.Source[place.Column-1:], "//") ||
 		place.Message != "in rule step: floored division by zero" {

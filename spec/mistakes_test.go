@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"dq/explore"
+	"dq/internal/engine"
 	"dq/model"
 	"dq/spec"
 )
@@ -176,12 +177,12 @@ func FuzzLoad(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		m, err := load(text, 2, nil)
-		var w *model.World
+		var w *engine.World
 		if err == nil {
-			w, err = model.Initial(m, model.DefaultScope(), nil)
+			w, err = engine.Initial(m, model.DefaultScope(), nil)
 		}
 		for step := 0; step < 20 && err == nil; step++ {
-			var moves []model.Move
+			var moves []engine.Move
 			if moves, err = w.Moves(); len(moves) > 0 {
 				w, err = w.After(moves[step%len(moves)])
 			}

@@ -3,20 +3,20 @@ package trace
 import (
 	"strconv"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // absent stands for an entry that a map does not have.
-const absent = model.Symbol("absent")
+const absent = engine.Symbol("absent")
 
 // ChangesOf lists what a step changed in a host's variables, as a [Step] holds it.
-func ChangesOf(before, after model.Record) []Change { return recordChanges(nil, "", before, after) }
+func ChangesOf(before, after engine.Record) []Change { return recordChanges(nil, "", before, after) }
 
 // changesOf appends the smallest parts in which two plain values differ.
 func changesOf(changes []Change, name string, before, after any) []Change {
 	switch a := after.(type) {
-	case model.Record:
-		if b, ok := before.(model.Record); ok {
+	case engine.Record:
+		if b, ok := before.(engine.Record); ok {
 			return recordChanges(changes, name, b, a)
 		}
 	case []any:
@@ -32,7 +32,7 @@ func changesOf(changes []Change, name string, before, after any) []Change {
 	if sameScalar(before, after) {
 		return changes
 	}
-	if was, is := model.Format(before), model.Format(after); was != is {
+	if was, is := engine.Format(before), engine.Format(after); was != is {
 		changes = append(changes, Change{name, was, is})
 	}
 	return changes
@@ -40,13 +40,13 @@ func changesOf(changes []Change, name string, before, after any) []Change {
 
 func sameScalar(a, b any) bool {
 	switch a.(type) {
-	case bool, int64, uint64, string, model.Symbol:
+	case bool, int64, uint64, string, engine.Symbol:
 		return a == b
 	}
 	return false
 }
 
-func recordChanges(changes []Change, name string, before, after model.Record) []Change {
+func recordChanges(changes []Change, name string, before, after engine.Record) []Change {
 	// A layer may name a variable as its host does, so a name can have several values.
 	old := make(map[string][]any, len(before))
 	for _, v := range before {

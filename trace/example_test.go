@@ -3,6 +3,7 @@ package trace_test
 import (
 	"fmt"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/lamport"
 	"dq/trace"
@@ -12,9 +13,9 @@ func ExampleNew() {
 	m, _ := lamport.Protocol.New(2, nil)
 	scope := model.DefaultScope()
 	scope.Lose = 1
-	t, err := trace.New(m, scope, nil, model.Run{Moves: []model.Move{
-		{Kind: model.RequestMove, Host: 1},
-		{Kind: model.LoseMove, Host: 0, From: 1},
+	t, err := trace.New(m, scope, nil, engine.Run{Moves: []engine.Move{
+		{Kind: engine.RequestMove, Host: 1},
+		{Kind: engine.LoseMove, Host: 0, From: 1},
 	}})
 	if err != nil {
 		fmt.Println(err)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
@@ -27,7 +28,7 @@ const formatName = "dq-trace"
 // A File is a trace as it is saved. It holds moves and text, never a model's
 // own encoding of a state or message, so it stays readable when those change.
 type File struct {
-	Origin     model.Origin          `json:"model"`
+	Origin     engine.Origin         `json:"model"`
 	Scope      model.Scope           `json:"scope"`
 	Properties []string              `json:"properties"`
 	Violation  *invariants.Violation `json:"violation,omitempty"`
@@ -136,8 +137,8 @@ func lineOf(data []byte, offset int64) int {
 
 func (f *File) check() error {
 	switch {
-	case f.Origin.Protocol == "" || f.Origin.Hosts < 1 || f.Origin.Hosts > model.MaxHosts:
-		return fmt.Errorf("its model needs a protocol and 1 to %d hosts", model.MaxHosts)
+	case f.Origin.Protocol == "" || f.Origin.Hosts < 1 || f.Origin.Hosts > engine.MaxHosts:
+		return fmt.Errorf("its model needs a protocol and 1 to %d hosts", engine.MaxHosts)
 	case f.Steps == nil && f.Part == nil:
 		return errors.New("it has no list of steps")
 	case len(f.Steps) > MaxSteps:
@@ -149,7 +150,7 @@ func (f *File) check() error {
 	}
 	last := -1
 	for _, s := range f.Start {
-		if s.Kind != model.StartMove || s.Host <= last || s.Host >= model.MaxHosts {
+		if s.Kind != engine.StartMove || s.Host <= last || s.Host >= engine.MaxHosts {
 			return errors.New("its start must list the start-up steps of its hosts, in order")
 		}
 		last = s.Host
@@ -157,7 +158,7 @@ func (f *File) check() error {
 	return nil
 }
 
-// timed reports whether the file is a window of a timed run, and not a whole [model.Run].
+// timed reports whether the file is a window of a timed run, and not a whole [engine.Run].
 func (f *File) timed() bool {
 	for i := range f.Steps {
 		if f.Steps[i].Tick != nil || f.Steps[i].Repeat > 1 {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/lamport"
 	"dq/trace"
@@ -37,19 +38,19 @@ func written(t *trace.Trace, format trace.Format) string {
 	return must(&out, t.Write(&out, format)).String()
 }
 
-func own(kind model.MoveKind, host int) model.Move { return model.Move{Kind: kind, Host: host} }
+func own(kind engine.MoveKind, host int) engine.Move { return engine.Move{Kind: kind, Host: host} }
 
-func message(kind model.MoveKind, host, from, index int) model.Move {
-	return model.Move{Kind: kind, Host: host, From: from, Index: index}
+func message(kind engine.MoveKind, host, from, index int) engine.Move {
+	return engine.Move{Kind: kind, Host: host, From: from, Index: index}
 }
 
 // overtaking is Lamport's collision on an unordered network.
 func overtaking() *trace.Trace {
 	scope := model.DefaultScope()
 	scope.Unordered = true
-	return must(trace.New(must(lamport.Protocol.New(2, nil)), scope, nil, model.Run{Moves: []model.Move{
-		own(model.RequestMove, 0), own(model.EnterMove, 0), own(model.RequestMove, 1),
-		message(model.ReceiveMove, 0, 1, 0), message(model.ReceiveMove, 1, 0, 1), own(model.EnterMove, 1),
+	return must(trace.New(must(lamport.Protocol.New(2, nil)), scope, nil, engine.Run{Moves: []engine.Move{
+		own(engine.RequestMove, 0), own(engine.EnterMove, 0), own(engine.RequestMove, 1),
+		message(engine.ReceiveMove, 0, 1, 0), message(engine.ReceiveMove, 1, 0, 1), own(engine.EnterMove, 1),
 	}}))
 }
 
@@ -105,24 +106,24 @@ var clerkScope = model.Scope{Budgets: model.Budgets{Lose: 1, Duplicate: 1, Crash
 
 // everything has each kind of step and mark, and ends in a loop.
 func everything(word string) *trace.Trace {
-	flip := model.Move{Kind: model.OwnMove, Host: 1, Name: "flip"}
-	return must(trace.New(clerks(word), clerkScope, nil, model.Run{Start: [][]int{{1}}, Loop: 2, Moves: []model.Move{
-		message(model.DuplicateMove, 1, 0, 0), message(model.ReceiveMove, 1, 0, 0),
-		{Kind: model.ReceiveMove, Host: 2, Port: 1}, own(model.CrashMove, 2), own(model.TimerMove, 0),
-		message(model.LoseMove, 1, 0, 0), message(model.ReceiveMove, 0, 0, 0), own(model.CrashMove, 0),
-		{Kind: model.EventMove, Host: 1, Name: word, Choices: []int{1}}, flip, flip,
+	flip := engine.Move{Kind: engine.OwnMove, Host: 1, Name: "flip"}
+	return must(trace.New(clerks(word), clerkScope, nil, engine.Run{Start: [][]int{{1}}, Loop: 2, Moves: []engine.Move{
+		message(engine.DuplicateMove, 1, 0, 0), message(engine.ReceiveMove, 1, 0, 0),
+		{Kind: engine.ReceiveMove, Host: 2, Port: 1}, own(engine.CrashMove, 2), own(engine.TimerMove, 0),
+		message(engine.LoseMove, 1, 0, 0), message(engine.ReceiveMove, 0, 0, 0), own(engine.CrashMove, 0),
+		{Kind: engine.EventMove, Host: 1, Name: word, Choices: []int{1}}, flip, flip,
 	}}))
 }
 
 // window is a timed run of which two steps and a long wait come before the window.
 func window() *trace.Trace {
 	m, scope := must(lamport.Protocol.New(2, nil)), model.Scope{Requests: []int{model.Unlimited}, Grain: model.StatementGrain}
-	w := must(model.Initial(m, scope, nil))
+	w := must(engine.Initial(m, scope, nil))
 	r := must(trace.NewRecorder(m, scope, nil, nil))
 	for i, e := range []trace.Event{
-		{Move: own(model.RequestMove, 1)}, {Move: own(model.PollMove, 1), Repeat: 6_000_000_000_000},
-		{Move: message(model.ReceiveMove, 0, 1, 0)}, {Move: own(model.PollMove, 1), Repeat: 12},
-		{Move: message(model.ReceiveMove, 1, 0, 0)}, {Move: own(model.PollMove, 1), Repeat: 8},
+		{Move: own(engine.RequestMove, 1)}, {Move: own(engine.PollMove, 1), Repeat: 6_000_000_000_000},
+		{Move: message(engine.ReceiveMove, 0, 1, 0)}, {Move: own(engine.PollMove, 1), Repeat: 12},
+		{Move: message(engine.ReceiveMove, 1, 0, 0)}, {Move: own(engine.PollMove, 1), Repeat: 8},
 	} {
 		e.Tick, e.Message = int64(10*i), w.MessageOf(e.Move)
 		must(0, w.Apply(e.Move))

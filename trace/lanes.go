@@ -3,7 +3,7 @@ package trace
 import (
 	"slices"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A lane is a column of a diagram: a host, or one thread of it.
@@ -55,7 +55,7 @@ func (t *Trace) lanes() lanes {
 }
 
 // inLane reports whether the host's code ran, and so could name a lane.
-func (s *Step) inLane() bool { return s.Kind != model.LoseMove && s.Kind != model.CrashMove }
+func (s *Step) inLane() bool { return s.Kind != engine.LoseMove && s.Kind != engine.CrashMove }
 
 // at is the lane of a host that is drawn, in a step or in step 0.
 func (l lanes) at(t *Trace, step, host int) int {

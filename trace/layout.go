@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
-	"dq/model"
 )
 
 // Sizes in pixels. Time runs down, a row a step, and each step is a pill on its lane.
@@ -57,7 +57,7 @@ func (l *layout) y(row int) int { return l.top + row*rowHeight }
 const colourCount = 6
 
 func (t *Trace) collides() bool {
-	return t.Violation != nil && t.Violation.Property == model.MutualExclusion
+	return t.Violation != nil && t.Violation.Property == engine.MutualExclusion
 }
 
 func (t *Trace) layout(top int) *layout {
@@ -65,7 +65,7 @@ func (t *Trace) layout(top int) *layout {
 	for i := range t.Steps {
 		s := &t.Steps[i]
 		l.steps[i+1] = pill{l.at(t, i+1, s.Host), i + 1, clip(s.caption, longestPill), "own"}
-		if s.Phase == model.Transmitting.String() {
+		if s.Phase == engine.Transmitting.String() {
 			l.steps[i+1].class = "enters"
 		}
 		if s.marked {

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode"
 
+	"dq/internal/engine"
 	"dq/internal/words"
-	"dq/model"
 )
 
 // mermaidLane is how many pixels of a note fit over one participant.
@@ -20,7 +20,7 @@ func (t *Trace) writeMermaid(w io.Writer, before, after string) error {
 	out, lanes := bufio.NewWriter(w), t.lanes()
 	fmt.Fprintln(out, before+"sequenceDiagram")
 	for i, l := range lanes.list {
-		fmt.Fprintf(out, "  participant p%d as %s\n", i, mermaidText(t.Actor(&Step{Move: model.Move{Host: l.host}, Lane: l.name})))
+		fmt.Fprintf(out, "  participant p%d as %s\n", i, mermaidText(t.Actor(&Step{Move: engine.Move{Host: l.host}, Lane: l.name})))
 	}
 	everyone := fmt.Sprintf("p0,p%d", len(lanes.list)-1)
 	if len(lanes.list) == 1 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
@@ -13,10 +14,10 @@ import (
 type player struct {
 	trace *Trace
 	set   invariants.Set
-	world *model.World
+	world *engine.World
 	// flying mirrors the world's channels with indexes of trace.flights.
-	flying    map[model.Channel][]int
-	variables []model.Record // of each host, read when it first takes a step
+	flying    map[engine.Channel][]int
+	variables []engine.Record // of each host, read when it first takes a step
 }
 
 func newPlayer(m *model.Model, scope model.Scope, properties []string) (*player, error) {
@@ -24,20 +25,20 @@ func newPlayer(m *model.Model, scope model.Scope, properties []string) (*player,
 	if err != nil {
 		return nil, err
 	}
-	w, err := model.NewWorld(m, scope)
+	w, err := engine.NewWorld(m, scope)
 	if err != nil {
 		return nil, err
 	}
 	t := &Trace{File: File{Origin: m.Origin, Scope: scope, Properties: set.Names(), Steps: []Step{}}, model: m}
-	t.phases = make([]model.Phase, m.Hosts)
-	return &player{t, set, w, map[model.Channel][]int{}, make([]model.Record, m.Hosts)}, nil
+	t.phases = make([]engine.Phase, m.Hosts)
+	return &player{t, set, w, map[engine.Channel][]int{}, make([]engine.Record, m.Hosts)}, nil
 }
 
 func misfit(step int, cause error) error { return &invariants.MisfitError{Step: step, Cause: cause} }
 
 func (p *player) start(choices [][]int) error {
 	for id := range p.world.Nodes {
-		s := Step{Move: model.Move{Kind: model.StartMove, Host: id}}
+		s := Step{Move: engine.Move{Kind: engine.StartMove, Host: id}}
 		if id < len(choices) {
 			s.Choices = choices[id]
 		}
@@ -74,8 +75,8 @@ func (p *player) step(s Step) error {
 	if number > MaxSteps {
 		return errTooLong
 	}
-	if s.Kind == model.StartMove {
-		return misfit(number, fmt.Errorf("%w: the host has already started", model.ErrNotEnabled))
+	if s.Kind == engine.StartMove {
+		return misfit(number, fmt.Errorf("%w: the host has already started", engine.ErrNotEnabled))
 	}
 	s = Step{Move: s.Move, Tick: s.Tick, Repeat: s.Repeat}
 	if err := p.take(&s, number); err != nil {
@@ -88,7 +89,7 @@ func (p *player) step(s Step) error {
 // catch turns a panic in a model's String or Variables method into a fault.
 func catch(err *error) {
 	if r := recover(); r != nil {
-		*err = model.NewFault("the showing of a state or message", r)
+		*err = engine.NewBug("the showing of a state or message", r)
 	}
 }
 
@@ -96,7 +97,7 @@ func (p *player) take(s *Step, number int) (err error) {
 	defer catch(&err)
 	w := p.world
 	if s.Host < 0 || s.Host >= len(w.Nodes) {
-		return fmt.Errorf("%w: there is no host %d", model.ErrNotEnabled, s.Host)
+		return fmt.Errorf("%w: there is no host %d", engine.ErrNotEnabled, s.Host)
 	}
 	n := w.Nodes[s.Host]
 	if p.variables[s.Host] == nil {
@@ -110,13 +111,13 @@ func (p *player) take(s *Step, number int) (err error) {
 	if n.Phase != phase {
 		s.Phase = n.Phase.String()
 	}
-	after := model.Record(n.Variables())
+	after := engine.Record(n.Variables())
 	s.Changes = ChangesOf(p.variables[s.Host], after)
 	p.variables[s.Host] = after
 	switch {
 	case s.Kind.TakesMessage():
 		about.overtaken = p.land(s, number)
-	case s.Kind == model.CrashMove:
+	case s.Kind == engine.CrashMove:
 		about.vanished = p.vanish(s.Host, number)
 	}
 	p.send(s, number)
@@ -137,7 +138,7 @@ func (p *player) land(s *Step, number int) (overtaken []string) {
 	f := &flights[flying[s.Index]]
 	again := *f
 	s.Message, f.Ended, f.Fate = f.Message, number, Received
-	if s.Kind == model.LoseMove {
+	if s.Kind == engine.LoseMove {
 		f.Fate = Lost
 	} else if s.Index > 0 {
 		f.Fate = Overtakes
@@ -146,7 +147,7 @@ func (p *player) land(s *Step, number int) (overtaken []string) {
 		}
 	}
 	switch {
-	case s.Kind == model.DuplicateMove:
+	case s.Kind == engine.DuplicateMove:
 		again.Copied, flying[s.Index] = number, len(flights)
 		p.trace.flights = append(flights, again)
 	case s.Index == 0:
@@ -172,9 +173,9 @@ func (p *player) vanish(host, number int) (count int) {
 }
 
 func (p *player) send(s *Step, number int) {
-	s.Sends = SendsOf(p.world.Model, &p.world.Effects, func(c model.Channel, message, kind string) {
+	s.Sends = SendsOf(p.world.Model, &p.world.Effects, func(c engine.Channel, message, kind string) {
 		f := Flight{Channel: c, Message: message, Kind: kind, Sent: number}
-		if p.world.Nodes[c.To].Phase == model.Crashed {
+		if p.world.Nodes[c.To].Phase == engine.Crashed {
 			f.Ended, f.Fate = number, Vanishes
 		}
 		p.launch(f)
@@ -183,8 +184,8 @@ func (p *player) send(s *Step, number int) {
 
 // SendsOf lists what a step sent, as a [Step] holds it. It calls each, if that is
 // not nil, once for every channel that a message enters.
-func SendsOf(m *model.Model, e *model.Effects, each func(c model.Channel, message, kind string)) (sends []Send) {
-	var last model.Message
+func SendsOf(m *model.Model, e *engine.Effects, each func(c engine.Channel, message, kind string)) (sends []Send) {
+	var last engine.Message
 	var lastPort int
 	var kind string
 	for c, msg := range e.Deliveries() {
@@ -206,8 +207,8 @@ func SendsOf(m *model.Model, e *model.Effects, each func(c model.Channel, messag
 
 // apply takes a move, or so many polls. Passes of the wait loop that change
 // nothing are skipped, so any number costs no more than three passes.
-func apply(w *model.World, move model.Move, repeat int) error {
-	if repeat > 1 && move.Kind != model.PollMove {
+func apply(w *engine.World, move engine.Move, repeat int) error {
+	if repeat > 1 && move.Kind != engine.PollMove {
 		return errors.New("only a poll can be repeated")
 	}
 	leftAtLastPass := 0
@@ -215,7 +216,7 @@ func apply(w *model.World, move model.Move, repeat int) error {
 		if err := w.Apply(move); err != nil {
 			return err
 		}
-		if left > 0 && w.Nodes[move.Host].Loop.At == model.LoopReset {
+		if left > 0 && w.Nodes[move.Host].Loop.At == engine.LoopReset {
 			if leftAtLastPass > 0 {
 				left %= leftAtLastPass - left
 			}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"dq/explore"
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/lamport"
 	"dq/trace"
@@ -71,8 +72,8 @@ func TestAModelsWordsStayText(t *testing.T) {
 }
 
 func TestADiagramLeavesOutIdleHostsOfMany(t *testing.T) {
-	run := must(trace.New(must(lamport.Protocol.New(50, nil)), model.DefaultScope(), nil, model.Run{Moves: []model.Move{
-		own(model.RequestMove, 7), message(model.ReceiveMove, 30, 7, 0),
+	run := must(trace.New(must(lamport.Protocol.New(50, nil)), model.DefaultScope(), nil, engine.Run{Moves: []engine.Move{
+		own(engine.RequestMove, 7), message(engine.ReceiveMove, 30, 7, 0),
 	}}))
 	if _, text := elements(t, written(run, trace.SVG)); !slices.Equal(run.DrawnHosts(), []int{7, 30}) || !strings.Contains(text, "not drawn: 48") {
 		t.Errorf("it draws %v, and says %s", run.DrawnHosts(), text)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/invariants"
 	"dq/model"
@@ -67,7 +68,7 @@ func (f *File) Replay(m *model.Model) (*Trace, error) {
 
 func (f *File) play(m *model.Model) (*Trace, error) {
 	if !f.timed() {
-		run := model.Run{Start: f.startChoices(), Loop: f.Loop}
+		run := engine.Run{Start: f.startChoices(), Loop: f.Loop}
 		for i := range f.Steps {
 			run.Moves = append(run.Moves, f.Steps[i].Move)
 		}
@@ -100,14 +101,14 @@ func (f *File) play(m *model.Model) (*Trace, error) {
 // nextFault tries every step out of the last state.
 func (t *Trace) nextFault() (string, error) {
 	var found error
-	err := t.EachState(func(step int, w *model.World) {
+	err := t.EachState(func(step int, w *engine.World) {
 		if step < len(t.Steps) {
 			return
 		}
-		var moves []model.Move
+		var moves []engine.Move
 		moves, found = w.Moves()
 		for i := 0; i < len(moves) && found == nil; i++ {
-			found = w.EachOutcome(moves[i], func(model.Move, *model.World) bool { return true })
+			found = w.EachOutcome(moves[i], func(engine.Move, *engine.World) bool { return true })
 		}
 	})
 	if found != nil {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/lamport"
 	"dq/protocols/random"
@@ -39,7 +40,7 @@ func TestVersion1StillReplays(t *testing.T) {
 func TestRandomRunsSurviveSaving(t *testing.T) {
 	for seed := range uint64(300) {
 		c, dice := random.New(seed), rand.New(rand.NewPCG(seed, 1))
-		w, run := must(model.Initial(c.Model, c.Scope, nil)), model.Run{}
+		w, run := must(engine.Initial(c.Model, c.Scope, nil)), engine.Run{}
 		w.Effects.Choose = dice.IntN
 		for moves := must(w.Moves()); len(moves) > 0 && len(run.Moves) < 20; moves = must(w.Moves()) {
 			move := moves[dice.IntN(len(moves))]
@@ -59,7 +60,7 @@ func TestRandomRunsSurviveSaving(t *testing.T) {
 }
 
 func flightsMatchChannels(t *testing.T, run *trace.Trace) {
-	must(0, run.EachState(func(step int, w *model.World) {
+	must(0, run.EachState(func(step int, w *engine.World) {
 		count := map[[2]string]int{}
 		for _, f := range run.Flights() {
 			if max(f.Sent, f.Copied) <= step && (f.Fate == trace.InFlight || f.Ended > step) {
@@ -119,8 +120,8 @@ func TestASavedViolationIsNotBelieved(t *testing.T) {
 }
 
 func TestAFaultComesAgain(t *testing.T) {
-	run, err := trace.New(clerks("hello"), clerkScope, nil, model.Run{Moves: []model.Move{own(model.TimerMove, 0), {Kind: model.EventMove, Name: "break"}}})
-	if _, ok := errors.AsType[*model.Fault](err); !ok || len(run.Steps) != 1 {
+	run, err := trace.New(clerks("hello"), clerkScope, nil, engine.Run{Moves: []engine.Move{own(engine.TimerMove, 0), {Kind: engine.EventMove, Name: "break"}}})
+	if _, ok := errors.AsType[*engine.Bug](err); !ok || len(run.Steps) != 1 {
 		t.Fatalf("got %v and %v", run, err)
 	}
 	if got, err := replay(written(run, trace.JSON)); err != nil || !strings.Contains(got.Fault, "boss, step 'break': panic: broken") {
@@ -172,9 +173,9 @@ func TestAFileAsEditorsSaveIt(t *testing.T) {
 
 func TestAStretchOfPollsIsThoseOneByOne(t *testing.T) {
 	m, scope := must(lamport.Protocol.New(3, nil)), model.Scope{Grain: model.StatementGrain}
-	request, poll := own(model.RequestMove, 2), own(model.PollMove, 2)
+	request, poll := own(engine.RequestMove, 2), own(engine.PollMove, 2)
 	for before := range 7 {
-		w := must(model.Initial(m, scope, nil))
+		w := must(engine.Initial(m, scope, nil))
 		must(0, w.Apply(request))
 		for range before + 1 {
 			must(0, w.Apply(poll))
@@ -183,7 +184,7 @@ func TestAStretchOfPollsIsThoseOneByOne(t *testing.T) {
 			must(0, w.Apply(poll))
 			r := must(trace.NewRecorder(m, scope, nil, nil))
 			must(0, errors.Join(r.Skip(trace.Event{Move: request}), r.Skip(trace.Event{Move: poll, Repeat: before + 1}), r.Add(trace.Event{Move: poll, Repeat: repeat})))
-			must(0, must(r.Trace()).EachState(func(step int, got *model.World) {
+			must(0, must(r.Trace()).EachState(func(step int, got *engine.World) {
 				if step == 1 && got.Nodes[2].Loop != w.Nodes[2].Loop {
 					t.Fatalf("%d and %d polls lead to %v, want %v", before+1, repeat, got.Nodes[2].Loop, w.Nodes[2].Loop)
 				}

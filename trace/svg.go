@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
-	"dq/model"
 )
 
 // The colours of the kinds of message. Red is kept for what goes wrong.
@@ -132,7 +132,7 @@ func (d *drawing) legend(x, y int) {
 	if !d.t.model.Lock {
 		return
 	}
-	for i, phase := range []model.Phase{model.Waiting, model.Transmitting} {
+	for i, phase := range []engine.Phase{engine.Waiting, engine.Transmitting} {
 		d.printf(`<path class="%s" d="M%d %dv16"/>`, phase, x+5+90*i, y-8)
 		d.text(x+16+90*i, y, "note", phase.String())
 	}
@@ -173,7 +173,7 @@ func (d *drawing) lifelines(nameY int) {
 		phases[host] = phase.String()
 	}
 	bar := func(host, until int) {
-		if phases[host] != model.Idle.String() {
+		if phases[host] != engine.Idle.String() {
 			d.printf(`<path class="%s" data-sent="%d" d="M%d %dV%d"/>`, phases[host], since[host], d.x[d.first[host]], d.y(since[host]), until)
 		}
 	}

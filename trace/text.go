@@ -8,13 +8,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"dq/internal/engine"
 	"dq/internal/words"
-	"dq/model"
 )
 
 // Actor is who takes a step: a host, a lane of one, or the network.
 func (t *Trace) Actor(s *Step) string {
-	if s.Kind == model.LoseMove {
+	if s.Kind == engine.LoseMove {
 		return "network"
 	}
 	if s.Lane != "" {
@@ -26,7 +26,7 @@ func (t *Trace) Actor(s *Step) string {
 // Outcome lists the new phase and the new values, such as "now waiting, ticket=1".
 func (s *Step) Outcome() string {
 	var parts []string
-	if s.Phase != "" && s.Kind != model.CrashMove {
+	if s.Phase != "" && s.Kind != engine.CrashMove {
 		parts = append(parts, "now "+s.Phase)
 	}
 	for _, c := range s.Changes {
@@ -43,7 +43,7 @@ func (t *Trace) Conclusion() string {
 		return t.Fault
 	case v == nil:
 		return ""
-	case v.Property == model.Deadlock || v.Property == model.Starvation:
+	case v.Property == engine.Deadlock || v.Property == engine.Starvation:
 		return v.Property + ": " + v.Text
 	default:
 		return v.Property + " is violated: " + v.Text

@@ -1,7 +1,7 @@
 // Package trace is a run of a model as data: its file format, its replay, and its
 // text and diagrams.
 //
-// A [Trace] is always made by running the steps on a [model.World], so what it
+// A [Trace] is always made by running the steps on a [engine.World], so what it
 // shows is what the model does. [New] makes one from a checker's run, a [Recorder]
 // from a timed run, and [File.Replay] from what [Read] gives.
 package trace
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 
+	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -23,12 +24,12 @@ type Trace struct {
 	File
 	model   *model.Model
 	flights []Flight
-	phases  []model.Phase // before the first step
+	phases  []engine.Phase // before the first step
 }
 
 // A Step is a move and what came of it. Steps are numbered from 1.
 type Step struct {
-	model.Move
+	engine.Move
 	// Tick is when the step began, in a timed run.
 	Tick *int64 `json:"tick,omitempty"`
 	// Repeat, if above 1, is how many statements of the wait loop a poll stands for.
@@ -63,7 +64,7 @@ type Change struct {
 // A Flight is one message's time in a channel. The copy that a duplication leaves
 // behind is a flight of its own.
 type Flight struct {
-	Channel model.Channel
+	Channel engine.Channel
 	Message string
 	Kind    string // of the message
 	// Sent is the step that sent it, or 0 if it was in flight before the first.
@@ -98,7 +99,7 @@ func (t *Trace) Flights() []Flight { return t.flights }
 //
 // If a step does not fit or the model has a fault, the error is an
 // [*invariants.MisfitError], and comes with the trace of the steps before it.
-func New(m *model.Model, scope model.Scope, properties []string, run model.Run) (*Trace, error) {
+func New(m *model.Model, scope model.Scope, properties []string, run engine.Run) (*Trace, error) {
 	if len(run.Moves) > MaxSteps {
 		return nil, errTooLong
 	}
@@ -127,7 +128,7 @@ func New(m *model.Model, scope model.Scope, properties []string, run model.Run) 
 
 // stop ends the trace at an error, and notes it there if it is the model's fault.
 func (p *player) stop(err error) (*Trace, error) {
-	if fault, ok := errors.AsType[*model.Fault](err); ok {
+	if fault, ok := errors.AsType[*engine.Bug](err); ok {
 		p.trace.Fault = fault.Error()
 	}
 	return p.trace, err
@@ -135,8 +136,8 @@ func (p *player) stop(err error) (*Trace, error) {
 
 // EachState calls visit with the state before the first step, as step 0, and the
 // state after each step. The world is the same one each time.
-func (t *Trace) EachState(visit func(step int, w *model.World)) error {
-	w, err := model.Initial(t.model, t.Scope, t.startChoices())
+func (t *Trace) EachState(visit func(step int, w *engine.World)) error {
+	w, err := engine.Initial(t.model, t.Scope, t.startChoices())
 	if err == nil {
 		err = t.LeadIn.play(w)
 	}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 )
@@ -24,13 +25,13 @@ var errLongLeadIn = fmt.Errorf("a trace's window must begin within the first %d 
 type LeadIn struct {
 	Steps int `json:"steps"`
 	// Moves are the distinct moves.
-	Moves []model.Move `json:"moves"`
+	Moves []engine.Move `json:"moves"`
 	// Order is a zlib stream of unsigned varints: for each step its index in Moves,
 	// and after a poll its number of statements.
 	Order []byte `json:"order"`
 }
 
-func (l *LeadIn) play(w *model.World) error {
+func (l *LeadIn) play(w *engine.World) error {
 	if l == nil {
 		return nil
 	}
@@ -45,11 +46,11 @@ func (l *LeadIn) play(w *model.World) error {
 	order := bufio.NewReader(unpacked)
 	for step := range l.Steps {
 		i, err := binary.ReadUvarint(order)
-		if err != nil || i >= uint64(len(l.Moves)) || l.Moves[i].Kind == model.StartMove {
+		if err != nil || i >= uint64(len(l.Moves)) || l.Moves[i].Kind == engine.StartMove {
 			return errDamaged
 		}
 		var repeat uint64
-		if l.Moves[i].Kind == model.PollMove {
+		if l.Moves[i].Kind == engine.PollMove {
 			if repeat, err = binary.ReadUvarint(order); err != nil {
 				return errDamaged
 			}
@@ -67,8 +68,8 @@ func (l *LeadIn) play(w *model.World) error {
 // An Event is a step of a timed run.
 type Event struct {
 	// Move needs no Index for a message: Message finds it in its channel.
-	Move    model.Move
-	Message model.Message
+	Move    engine.Move
+	Message engine.Message
 	// Behind is how many messages are known to follow a lost one in its channel.
 	Behind int
 	Tick   int64
@@ -90,13 +91,13 @@ type Recorder struct {
 }
 
 type moveKey struct {
-	kind                           model.MoveKind
+	kind                           engine.MoveKind
 	host, from, port, index, timer int
 	name, choices                  string
 }
 
-// NewRecorder starts the hosts, with the choices of [model.Run].Start. The scope
-// must allow all that the run does, as [model.Unlimited] requests and budgets do.
+// NewRecorder starts the hosts, with the choices of [engine.Run].Start. The scope
+// must allow all that the run does, as [engine.Unlimited] requests and budgets do.
 func NewRecorder(m *model.Model, scope model.Scope, properties []string, start [][]int) (*Recorder, error) {
 	p, err := newPlayer(m, scope, properties)
 	if err != nil {
@@ -131,7 +132,7 @@ func (r *Recorder) Skip(e Event) error {
 		r.index[key], r.leadIn.Moves = i, append(r.leadIn.Moves, move)
 	}
 	numbers := binary.AppendUvarint(r.order.AvailableBuffer(), uint64(i))
-	if move.Kind == model.PollMove {
+	if move.Kind == engine.PollMove {
 		numbers = binary.AppendUvarint(numbers, uint64(max(e.Repeat, 1)))
 	}
 	r.leadIn.Steps++
@@ -185,12 +186,12 @@ func (r *Recorder) open() error {
 
 // locate fills in the place of an event's message. Of equal messages, the oldest
 // is received and the newest lost.
-func (r *Recorder) locate(e Event) model.Move {
+func (r *Recorder) locate(e Event) engine.Move {
 	move := e.Move
 	if move.Kind.TakesMessage() {
 		contents := r.player.world.Contents(move.Channel())
 		move.Index = slices.Index(contents, e.Message)
-		for i := move.Index + 1; move.Kind == model.LoseMove && i < len(contents)-e.Behind; i++ {
+		for i := move.Index + 1; move.Kind == engine.LoseMove && i < len(contents)-e.Behind; i++ {
 			if contents[i] == e.Message {
 				move.Index = i
 			}

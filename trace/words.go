@@ -6,13 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/model"
 )
 
 // circumstances are what the wording of a step needs of the state before it.
 type circumstances struct {
-	loop      model.Loop
+	loop      engine.Loop
 	inFlight  bool
 	overtaken []string
 	vanished  int
@@ -20,7 +21,7 @@ type circumstances struct {
 
 // word says what the world's last step did: in full, and briefly for a diagram.
 // Whatever a reliable FIFO network would not do is in capitals.
-func (s *Step) word(w *model.World, about circumstances) {
+func (s *Step) word(w *engine.World, about circumstances) {
 	m, e := w.Model, &w.Effects
 	s.Text, s.caption = s.action(w, about)
 	var clauses []string
@@ -30,13 +31,13 @@ func (s *Step) word(w *model.World, about circumstances) {
 	if len(about.overtaken) > 0 {
 		say("OVERTAKING "+list(about.overtaken), " overtakes")
 	}
-	if s.Kind == model.DuplicateMove {
+	if s.Kind == engine.DuplicateMove {
 		say("DUPLICATED (a copy stays in flight)", ", duplicated")
 	}
 	if e.Dropped {
 		say("DROPS it", ", dropped")
 	}
-	s.marked = len(clauses) > 0 || s.Kind.Class() == model.FaultClass || s.early(about)
+	s.marked = len(clauses) > 0 || s.Kind.Class() == engine.FaultClass || s.early(about)
 	if e.Label != "" && e.Label != s.Name && (!s.Kind.TakesMessage() || e.Label != "receive "+m.MessageKind(w.Taken)) {
 		if s.Kind.TakesMessage() {
 			s.caption += ": " + e.Label
@@ -64,7 +65,7 @@ func (s *Step) word(w *model.World, about circumstances) {
 			say("sets "+timerName(m, t.Timer), "")
 		}
 	}
-	if e.Entered && s.Kind != model.EnterMove {
+	if e.Entered && s.Kind != engine.EnterMove {
 		say("enters the critical section", ", enters")
 	}
 	switch s.sequel = strings.Join(clauses, ", "); {
@@ -77,49 +78,49 @@ func (s *Step) word(w *model.World, about circumstances) {
 
 // early reports whether a timer fired before the network was empty, which only the checker counts.
 func (s *Step) early(about circumstances) bool {
-	return s.Kind == model.TimerMove && about.inFlight && s.Tick == nil
+	return s.Kind == engine.TimerMove && about.inFlight && s.Tick == nil
 }
 
-func (s *Step) action(w *model.World, about circumstances) (text, caption string) {
+func (s *Step) action(w *engine.World, about circumstances) (text, caption string) {
 	m := w.Model
 	switch s.Kind {
-	case model.StartMove:
+	case engine.StartMove:
 		return "starts", ""
-	case model.RequestMove:
+	case engine.RequestMove:
 		return "requests", "requests"
-	case model.EnterMove:
+	case engine.EnterMove:
 		return "enters the critical section", "enters"
-	case model.ReleaseMove:
+	case engine.ReleaseMove:
 		return "releases", "releases"
-	case model.PollMove:
+	case engine.PollMove:
 		return poll(m, s.Repeat, about.loop, w.Nodes[s.Host].Loop), "polls"
-	case model.TimerMove:
+	case engine.TimerMove:
 		name := timerName(m, s.Timer)
 		if s.early(about) {
 			return "times out EARLY on " + name, name + " fires early"
 		}
 		return "times out on " + name, name + " fires"
-	case model.CrashMove:
+	case engine.CrashMove:
 		return "CRASHES" + cmp.Or(map[int]string{0: " for good", 1: "; the message to it vanishes"}[about.vanished],
 			fmt.Sprintf("; the %d messages to it vanish", about.vanished)), "crashes"
-	case model.LoseMove:
+	case engine.LoseMove:
 		return fmt.Sprintf("LOSES %s from %s to %s%s", s.Message, m.HostName(s.From), m.HostName(s.Host), via(queueName(m, s.Port))),
 			clip(s.Message, longestCaption) + " is lost"
-	case model.ReceiveMove, model.DuplicateMove:
+	case engine.ReceiveMove, engine.DuplicateMove:
 		return "receives " + s.Message + " from " + receivers(m, s.Host, []int{s.From}) + via(queueName(m, s.Port)), clip(s.Message, longestCaption)
 	}
 	return s.Name, s.Name
 }
 
-func poll(m *model.Model, repeat int, before, after model.Loop) string {
+func poll(m *model.Model, repeat int, before, after engine.Loop) string {
 	switch {
 	case repeat > 1:
 		return fmt.Sprintf("polls for %d statements", repeat)
-	case before.At == model.LoopCompare && after.Waiting:
+	case before.At == engine.LoopCompare && after.Waiting:
 		return "polls: " + m.HostName(int(before.J)) + " blocks it"
-	case before.At == model.LoopCompare:
+	case before.At == engine.LoopCompare:
 		return "polls: " + m.HostName(int(before.J)) + " does not block it"
-	case before.At == model.LoopIfOther || before.At == model.LoopFor && !before.Waiting:
+	case before.At == engine.LoopIfOther || before.At == engine.LoopFor && !before.Waiting:
 		return fmt.Sprintf("polls: %s (j=%d)", before.At, before.J)
 	}
 	return "polls: " + before.At.String()

@@ -7,13 +7,13 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // An audit is the extra work of a few walks. They take each step twice, to catch a
 // model that is not deterministic, and watch for states that come again.
 type audit struct {
-	effects      model.Effects
+	effects      engine.Effects
 	bytes, other []byte
 	// hash sums the hashes of the hosts and messages. Equal sums only suggest a loop,
 	// which the plain model must then confirm.
@@ -32,7 +32,7 @@ type stretch struct{ first, last int }
 func longestFirst(a, b stretch) int { return cmp.Compare(b.last-b.first, a.last-a.first) }
 
 // applyTwice takes a move on a copy of the host as well.
-func (w *walker) applyTwice(move model.Move) error {
+func (w *walker) applyTwice(move engine.Move) error {
 	a, n, left := w.audit, w.world.Nodes[move.Host], w.world.Left
 	twin, err := n.Clone()
 	if err == nil {
@@ -44,14 +44,14 @@ func (w *walker) applyTwice(move model.Move) error {
 	e := &w.world.Effects
 	move.Choices = e.Outcomes()
 	err = twin.Do(&a.effects, move, w.world.Taken, w.Scope.Grain)
-	sameSend := func(a, b model.Send) bool { return a.Message == b.Message && a.To == b.To && a.Port == b.Port }
+	sameSend := func(a, b engine.Send) bool { return a.Message == b.Message && a.To == b.To && a.Port == b.Port }
 	if err == nil {
 		a.bytes, a.other = n.AppendState(a.bytes[:0]), twin.AppendState(a.other[:0])
 	}
 	if err != nil || !bytes.Equal(a.bytes, a.other) || !slices.EqualFunc(e.Sends, a.effects.Sends, sameSend) {
-		return &model.Fault{Where: w.model.StepName(move, w.world.Taken), Cause: errUnrepeatable}
+		return &engine.Bug{Where: w.model.StepName(move, w.world.Taken), Cause: errUnrepeatable}
 	}
-	if move.Kind == model.StartMove {
+	if move.Kind == engine.StartMove {
 		a.hosts = append(a.hosts, 0)
 	}
 	if twin.Canonical() {
@@ -60,11 +60,11 @@ func (w *walker) applyTwice(move model.Move) error {
 	a.hash -= a.hosts[n.ID]
 	a.hosts[n.ID] = mix(xxhash.Sum64(a.other) + uint64(n.ID))
 	a.hash += a.hosts[n.ID]
-	if move.Kind == model.ReceiveMove || move.Kind == model.LoseMove {
+	if move.Kind == engine.ReceiveMove || move.Kind == engine.LoseMove {
 		a.hash -= a.messageHash(move.Channel(), w.world.Taken)
 	}
 	for c, msg := range e.Deliveries() {
-		if w.world.Nodes[c.To].Phase != model.Crashed {
+		if w.world.Nodes[c.To].Phase != engine.Crashed {
 			a.hash += a.messageHash(c, msg)
 		}
 	}
@@ -74,7 +74,7 @@ func (w *walker) applyTwice(move model.Move) error {
 	return nil
 }
 
-func (a *audit) messageHash(c model.Channel, msg model.Message) uint64 {
+func (a *audit) messageHash(c engine.Channel, msg engine.Message) uint64 {
 	a.bytes = msg.Append(a.bytes[:0])
 	return mix(xxhash.Sum64(a.bytes) + uint64(channelThread(c)))
 }
@@ -95,11 +95,11 @@ func (a *audit) visit(w *walker) {
 	}
 	if state > 0 && w.set.Starvation {
 		host := w.recording.steps[state-1].Host
-		mark(host, w.world.Nodes[host].Phase == model.Waiting)
+		mark(host, w.world.Nodes[host].Phase == engine.Waiting)
 	}
 	unreached := false
 	for i, p := range w.set.Own {
-		unreached = unreached || p.Kind == model.Eventually && !w.reached[i]
+		unreached = unreached || p.Kind == engine.Eventually && !w.reached[i]
 	}
 	mark(w.model.Hosts, unreached)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"dq/explore"
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A drop is a kind of message that a host had no use for.
@@ -45,11 +45,11 @@ func newCoverage(h *search) coverage {
 }
 
 // observe notes what the last step did.
-func (w *walker) observe(move model.Move) {
+func (w *walker) observe(move engine.Move) {
 	c, e := &w.coverage, &w.world.Effects
 	if len(c.neverRan) > 0 {
 		delete(c.neverRan, w.model.Label(move, w.world.Taken, e))
-		if move.Kind == model.RequestMove || move.Kind == model.ReleaseMove || move.Kind == model.DuplicateMove {
+		if move.Kind == engine.RequestMove || move.Kind == engine.ReleaseMove || move.Kind == engine.DuplicateMove {
 			delete(c.neverRan, move.Kind.String())
 		}
 	}
@@ -78,7 +78,7 @@ func (h *search) cover(walkers []*walker, r *explore.Result) error {
 		}
 	}
 	for id := range h.model.Hosts {
-		if n, err := h.model.NewNode(id, 0); err == nil && n.Can(model.Locks) && none(func(c *coverage) bool { return c.transmitted[id] }) {
+		if n, err := h.model.NewNode(id, 0); err == nil && n.Can(engine.Locks) && none(func(c *coverage) bool { return c.transmitted[id] }) {
 			r.NeverTransmitted = append(r.NeverTransmitted, id)
 		}
 	}
@@ -88,7 +88,7 @@ func (h *search) cover(walkers []*walker, r *explore.Result) error {
 		}
 	}
 	r.Undecided = slices.DeleteFunc(h.set.Names(), func(name string) bool {
-		i := slices.IndexFunc(h.set.Own, func(p *model.Property) bool { return p.Name == name && p.Kind == model.Sometimes })
+		i := slices.IndexFunc(h.set.Own, func(p *engine.Property) bool { return p.Name == name && p.Kind == engine.Sometimes })
 		return i >= 0 && !none(func(c *coverage) bool { return c.reached[i] })
 	})
 	return h.showDrops(walkers, r)
@@ -107,7 +107,7 @@ func (h *search) showDrops(walkers []*walker, r *explore.Result) error {
 	for _, d := range slices.SortedFunc(maps.Keys(lowest), byHost) {
 		found := walkers[0].repeat(lowest[d], &d)
 		if !found.dropped {
-			return &explore.FaultError{Cause: errUnrepeatable}
+			return &explore.BugError{Cause: errUnrepeatable}
 		}
 		best := walkers[0].shrink(found, shrinkWork/len(lowest))
 		message := h.model.MessageText(best.steps[len(best.steps)-1].message)

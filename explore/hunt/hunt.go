@@ -63,7 +63,7 @@ type search struct {
 // Check takes the walks, and reports the lowest that fails, shortened. Its verdict is
 // Violated or Incomplete, and is the same for any number of workers unless ctx ends.
 // States counts a state each time that it is visited. A fault in the model is an
-// [*explore.FaultError].
+// [*explore.BugError].
 func Check(ctx context.Context, m *model.Model, o Options) (*explore.Result, error) {
 	return check(ctx, m, o, whenFaster)
 }
@@ -197,23 +197,23 @@ var errUnrepeatable = errors.New("the model answers the same steps in two ways; 
 func (h *search) explain(w *walker, f *failure, r *explore.Result) error {
 	found := w.repeat(f.walk, nil)
 	if !found.like(f.ending) {
-		return &explore.FaultError{Cause: cmp.Or(f.fault, found.fault, errUnrepeatable)}
+		return &explore.BugError{Cause: cmp.Or(f.fault, found.fault, errUnrepeatable)}
 	}
 	r.Hunt.Failed, r.Hunt.Found = f.walk, len(found.steps)
 	best := w.shrink(found, shrinkWork)
 	run := best.run()
 	if best.fault != nil {
 		if best.inStartUp {
-			return &explore.FaultError{Cause: best.fault}
+			return &explore.BugError{Cause: best.fault}
 		}
 		if best.inStep {
 			run.Moves = run.Moves[:len(run.Moves)-1]
 		}
-		return &explore.FaultError{Cause: best.fault, Run: run}
+		return &explore.BugError{Cause: best.fault, Run: run}
 	}
 	v, steps, err := h.set.Run(h.model, h.Scope, *run)
 	if err != nil || v == nil || v.Property != best.violation.Property || steps != len(run.Moves) {
-		return &explore.FaultError{Cause: errUnrepeatable}
+		return &explore.BugError{Cause: errUnrepeatable}
 	}
 	r.Verdict, r.Violation, r.Run = explore.Violated, v, run
 	return nil

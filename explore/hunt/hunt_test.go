@@ -129,7 +129,7 @@ func TestAFaultInTheModelIsNoVerdict(t *testing.T) {
 		},
 	} {
 		r, err := Check(t.Context(), counters(tick), Defaults())
-		fault, ok := errors.AsType[*explore.FaultError](err)
+		fault, ok := errors.AsType[*explore.BugError](err)
 		if r != nil || !ok || !strings.Contains(err.Error(), want) || len(fault.Run.Moves) != 2 {
 			t.Errorf("got %+v and %v, want %q after 2 steps", r, err, want)
 		}

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"slices"
 
+	"dq/internal/engine"
 	"dq/invariants"
-	"dq/model"
 )
 
 // admitted reports whether the state is within the model's constraints. If not, the
@@ -37,10 +37,10 @@ func (w *walker) someStepChangesItsHost() (changes bool) {
 	defer func() { _ = recover() }() // ActivityOf reports the fault
 	for id, moves := range w.own {
 		for _, move := range moves {
-			if move.Kind == model.OwnMove || move.Kind == model.TimerMove && !w.world.InFlight() {
+			if move.Kind == engine.OwnMove || move.Kind == engine.TimerMove && !w.world.InFlight() {
 				n := w.world.Nodes[id]
 				twin, err := n.Clone()
-				return err == nil && twin.Do(new(model.Effects), move, model.Message{}, w.Scope.Grain) == nil &&
+				return err == nil && twin.Do(new(engine.Effects), move, engine.Message{}, w.Scope.Grain) == nil &&
 					!bytes.Equal(n.AppendState(nil), twin.AppendState(nil))
 			}
 		}
@@ -68,7 +68,7 @@ func (w *walker) judge() bool {
 // judgeGoals evaluates the properties that some state has to reach.
 func (w *walker) judgeGoals(quiet bool) (err error) {
 	for i, p := range w.set.Own {
-		if w.reached[i] || p.Kind != model.Eventually && p.Kind != model.Sometimes {
+		if w.reached[i] || p.Kind != engine.Eventually && p.Kind != engine.Sometimes {
 			continue
 		}
 		if w.reached[i], err = p.Eval(w.world.Nodes); err != nil {
@@ -76,7 +76,7 @@ func (w *walker) judgeGoals(quiet bool) (err error) {
 		}
 		if w.reached[i] {
 			w.coverage.reached[i] = true
-		} else if p.Kind == model.Eventually && quiet && w.outranks(p) {
+		} else if p.Kind == engine.Eventually && quiet && w.outranks(p) {
 			a, err := w.activity()
 			if err != nil {
 				return err
@@ -89,7 +89,7 @@ func (w *walker) judgeGoals(quiet bool) (err error) {
 }
 
 // outranks reports whether a violation of p would be reported before the one found in this state, if any.
-func (w *walker) outranks(p *model.Property) bool {
+func (w *walker) outranks(p *engine.Property) bool {
 	if w.end.violation == nil {
 		return true
 	}

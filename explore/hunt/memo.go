@@ -9,7 +9,7 @@ import (
 
 	"github.com/dgraph-io/ristretto/v2"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // memoUse says which walks look their steps up. It changes their speed alone.
@@ -45,8 +45,8 @@ type memo struct {
 type entry struct {
 	key      string // the cache itself keeps only a hash
 	outcomes int    // of the next choice, or 0
-	result   model.Result
-	own      []model.Move
+	result   engine.Result
+	own      []engine.Move
 }
 
 func newMemo(budget int64, use memoUse) *memo {
@@ -71,7 +71,7 @@ func (m *memo) close() {
 
 func (m *memo) store(key []byte, e *entry) {
 	e.key = string(key)
-	size := int(unsafe.Sizeof(*e)) + len(key) + e.result.Size() + len(e.own)*int(unsafe.Sizeof(model.Move{}))
+	size := int(unsafe.Sizeof(*e)) + len(key) + e.result.Size() + len(e.own)*int(unsafe.Sizeof(engine.Move{}))
 	m.cache.Set(key, e, int64(size))
 }
 
@@ -115,12 +115,12 @@ func (r *recall) begin(m *memo) func(*ending) {
 
 // applyRemembered is applyPlainly by way of the memo. It draws the same random
 // numbers in the same order, whatever the memo holds.
-func (w *walker) applyRemembered(move model.Move) error {
+func (w *walker) applyRemembered(move engine.Move) error {
 	r, n := &w.recall, w.world.Nodes[move.Host]
 	if r.states == nil {
 		r.states = make([]string, w.model.Hosts)
 	}
-	if move.Kind == model.StartMove {
+	if move.Kind == engine.StartMove {
 		r.states[n.ID] = "" // a host starts in only one state
 	}
 	key := r.key[:0]

@@ -3,11 +3,11 @@ package hunt
 import (
 	"slices"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // next picks an enabled move, if there is one that the walk's style would take.
-func (w *walker) next() (model.Move, bool) {
+func (w *walker) next() (engine.Move, bool) {
 	s, left := &w.scheduler, &w.world.Left
 	if left.Crash != 0 && s.happens(s.crash) {
 		if move, ok := w.crash(); ok {
@@ -28,7 +28,7 @@ func (w *walker) next() (model.Move, bool) {
 	}
 	for {
 		t, ok := s.pick()
-		var move model.Move
+		var move engine.Move
 		switch c := t.class(); {
 		case !ok && left.Crash != 0 && s.crash > 0 && s.happens(2):
 			return w.crash()
@@ -49,13 +49,13 @@ func (w *walker) next() (model.Move, bool) {
 	}
 }
 
-func (w *walker) crash() (model.Move, bool) {
+func (w *walker) crash() (engine.Move, bool) {
 	host := w.random.IntN(w.model.Hosts)
-	return model.Move{Kind: model.CrashMove, Host: host}, w.world.Nodes[host].Phase != model.Crashed
+	return engine.Move{Kind: engine.CrashMove, Host: host}, w.world.Nodes[host].Phase != engine.Crashed
 }
 
 // ownMove draws one of the moves of a host's thread.
-func (w *walker) ownMove(t thread) (move model.Move, ok bool) {
+func (w *walker) ownMove(t thread) (move engine.Move, ok bool) {
 	host, seen := t.host(), 0
 	for i := range w.own[host] {
 		if w.scheduler.threadOf(&w.own[host][i]) == t {
@@ -67,19 +67,19 @@ func (w *walker) ownMove(t thread) (move model.Move, ok bool) {
 	return move, seen > 0
 }
 
-func (w *walker) messageMove(t thread) (model.Move, bool) {
+func (w *walker) messageMove(t thread) (engine.Move, bool) {
 	s, c := &w.scheduler, t.channel()
-	move, waiting := model.Move{Kind: model.ReceiveMove, Host: c.To, From: c.From, Port: c.Port}, len(w.world.Contents(c))
+	move, waiting := engine.Move{Kind: engine.ReceiveMove, Host: c.To, From: c.From, Port: c.Port}, len(w.world.Contents(c))
 	switch {
 	case waiting == 0:
 		return move, false
 	case w.world.Left.Lose != 0 && s.happens(s.lose):
-		move.Kind = model.LoseMove
+		move.Kind = engine.LoseMove
 	case w.world.Left.Duplicate != 0 && s.happens(s.duplicate):
-		move.Kind = model.DuplicateMove
+		move.Kind = engine.DuplicateMove
 		s.add(t)
 	}
-	if waiting > 1 && (move.Kind == model.LoseMove || w.Scope.Unordered && s.happens(s.overtake)) {
+	if waiting > 1 && (move.Kind == engine.LoseMove || w.Scope.Unordered && s.happens(s.overtake)) {
 		move.Index = w.random.IntN(waiting)
 	}
 	return move, true

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"dq/explore"
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 	"dq/protocols/random"
@@ -37,7 +38,7 @@ func confirm(t testing.TB, m *model.Model, o Options, r *explore.Result) {
 	if err != nil || !reflect.DeepEqual(v, r.Violation) || steps != len(r.Run.Moves) || steps > r.Hunt.Found || steps > r.Hunt.Depth {
 		t.Fatalf("seed %d: %+v replays as %+v in %d steps, %v", o.Seed, r, v, steps, err)
 	}
-	w, _ := model.Initial(m, o.Scope, r.Run.Start)
+	w, _ := engine.Initial(m, o.Scope, r.Run.Start)
 	for i := 0; ; i++ {
 		if admitted, err := set.Admits(w.Nodes); !admitted {
 			t.Fatalf("seed %d: step %d leaves the constraints, %v", o.Seed, i, err)

@@ -7,7 +7,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A class is a kind of thread.
@@ -21,13 +21,13 @@ const (
 	channelClass
 )
 
-func classOf(kind model.MoveKind) class {
+func classOf(kind engine.MoveKind) class {
 	switch kind {
-	case model.RequestMove, model.EventMove:
+	case engine.RequestMove, engine.EventMove:
 		return environmentClass
-	case model.ReleaseMove:
+	case engine.ReleaseMove:
 		return releaseClass
-	case model.TimerMove:
+	case engine.TimerMove:
 		return timerClass
 	}
 	return ownClass
@@ -42,7 +42,7 @@ const slots = 16
 
 func hostThread(host int, c class) thread { return thread(c)*slots | thread(host)<<8 }
 
-func (s *scheduler) threadOf(m *model.Move) thread {
+func (s *scheduler) threadOf(m *engine.Move) thread {
 	t := hostThread(m.Host, classOf(m.Kind))
 	if m.Name != "" {
 		t |= thread(mix(s.salt+xxhash.Sum64String(m.Name)+uint64(m.Index)) % slots)
@@ -53,15 +53,15 @@ func (s *scheduler) threadOf(m *model.Move) thread {
 // bit is a host's thread's place in scheduler.awake.
 func (t thread) bit() uint64 { return 1 << uint8(t) }
 
-func channelThread(c model.Channel) thread {
+func channelThread(c engine.Channel) thread {
 	return hostThread(c.To, channelClass) | thread(c.From)<<24 | thread(c.Port)<<40
 }
 
 func (t thread) class() class { return class(t) / slots }
 func (t thread) host() int    { return int(uint16(t >> 8)) }
 
-func (t thread) channel() model.Channel {
-	return model.Channel{From: int(uint16(t >> 24)), To: t.host(), Port: int(t >> 40)}
+func (t thread) channel() engine.Channel {
+	return engine.Channel{From: int(uint16(t >> 24)), To: t.host(), Port: int(t >> 40)}
 }
 
 // A style is one walk's way of scheduling. No one style finds every fault: even

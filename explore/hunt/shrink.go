@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"dq/explore"
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // shrinkWork bounds the shortening of a walk. It is in steps, not time, so that the result is the same everywhere.
@@ -14,8 +14,8 @@ const shrinkWork = 4_000_000
 
 // A step is a move and the message that it took.
 type step struct {
-	model.Move
-	message model.Message
+	engine.Move
+	message engine.Message
 }
 
 // A recording is a walk that can be taken again.
@@ -25,8 +25,8 @@ type recording struct {
 	ending
 }
 
-func (r *recording) run() *model.Run {
-	run := &model.Run{Loop: r.loop, Moves: make([]model.Move, len(r.steps))}
+func (r *recording) run() *engine.Run {
+	run := &engine.Run{Loop: r.loop, Moves: make([]engine.Move, len(r.steps))}
 	if slices.ContainsFunc(r.start, func(choices []int) bool { return choices != nil }) {
 		run.Start = r.start
 	}
@@ -72,9 +72,9 @@ func (w *walker) shrink(best *recording, work int) *recording {
 	for before := len(best.steps) + 1; len(best.steps) < before && !spent(); {
 		before = len(best.steps)
 		thin(func(s step) bool {
-			return s.Kind.Class() != model.ProtocolClass && (best.violation == nil || !slices.Contains(best.violation.Hosts, s.Host))
+			return s.Kind.Class() != engine.ProtocolClass && (best.violation == nil || !slices.Contains(best.violation.Hosts, s.Host))
 		})
-		thin(func(s step) bool { return s.Kind.Class() != model.ProtocolClass })
+		thin(func(s step) bool { return s.Kind.Class() != engine.ProtocolClass })
 		thin(func(step) bool { return true })
 	}
 	return cmp.Or(w.follow(best, w.tidied(best.steps), len(best.steps)), best)
@@ -85,7 +85,7 @@ func (w *walker) tidied(steps []step) []step {
 	steps = slices.Clone(steps)
 	for rest := steps; len(rest) > 0; {
 		n := 0
-		for n < len(rest) && rest[n].Kind == model.ReceiveMove {
+		for n < len(rest) && rest[n].Kind == engine.ReceiveMove {
 			n++
 		}
 		rank := map[string]int{}
@@ -123,7 +123,7 @@ func (w *walker) follow(best *recording, steps []step, most int) *recording {
 	w.finish()
 	w.work += len(steps) + w.end.length + 8*w.model.Hosts
 	w.recording.ending = w.end
-	if len(w.recording.steps) > most || !w.end.like(best.ending) || errors.Is(w.end.fault, model.ErrNotEnabled) {
+	if len(w.recording.steps) > most || !w.end.like(best.ending) || errors.Is(w.end.fault, engine.ErrNotEnabled) {
 		return nil
 	}
 	return w.recording
@@ -131,25 +131,25 @@ func (w *walker) follow(best *recording, steps []step, most int) *recording {
 
 // fit finds the enabled move that is nearest to a step of another walk. A message
 // may have other contents now, but must be of the same kind.
-func (w *walker) fit(s step) (model.Move, bool) {
+func (w *walker) fit(s step) (engine.Move, bool) {
 	move := s.Move
 	if _, affordable := w.world.Left.Spend(move.Kind, w.world.InFlight()); !affordable {
 		return move, false
 	}
-	if move.Kind == model.CrashMove {
-		return move, w.world.Nodes[move.Host].Phase != model.Crashed
+	if move.Kind == engine.CrashMove {
+		return move, w.world.Nodes[move.Host].Phase != engine.Crashed
 	}
 	if !move.Kind.TakesMessage() {
-		return move, slices.ContainsFunc(w.own[move.Host], func(m model.Move) bool {
+		return move, slices.ContainsFunc(w.own[move.Host], func(m engine.Move) bool {
 			return m.Kind == move.Kind && m.Name == move.Name && m.Index == move.Index && m.Timer == move.Timer
 		})
 	}
 	contents := w.world.Contents(move.Channel())
-	if !w.Scope.Unordered && move.Kind != model.LoseMove {
+	if !w.Scope.Unordered && move.Kind != engine.LoseMove {
 		contents = contents[:min(len(contents), 1)]
 	}
 	if move.Index = slices.Index(contents, s.message); move.Index < 0 {
-		move.Index = slices.IndexFunc(contents, func(m model.Message) bool { return w.model.MessageKind(m) == w.model.MessageKind(s.message) })
+		move.Index = slices.IndexFunc(contents, func(m engine.Message) bool { return w.model.MessageKind(m) == w.model.MessageKind(s.message) })
 	}
 	return move, move.Index >= 0
 }

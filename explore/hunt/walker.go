@@ -4,8 +4,8 @@ import (
 	"context"
 	"math/rand/v2"
 
+	"dq/internal/engine"
 	"dq/invariants"
-	"dq/model"
 )
 
 // maxInFlight ends a walk whose channels grow without end, so that memory is fixed.
@@ -34,7 +34,7 @@ func (e ending) like(other ending) bool {
 	return e.fault != nil && other.fault != nil || e.dropped && other.dropped
 }
 
-// A walker takes one walk after another on a model.World, and keeps count of what
+// A walker takes one walk after another on a engine.World, and keeps count of what
 // is enabled, so that a step costs the same for any number of hosts.
 type walker struct {
 	*search
@@ -48,9 +48,9 @@ type walker struct {
 	work int // the steps spent on shortening
 
 	// Of the walk under way:
-	world *model.World
+	world *engine.World
 	end   ending
-	own   [][]model.Move // each host's enabled moves
+	own   [][]engine.Move // each host's enabled moves
 	// progress says which hosts have a step that surely changes the state.
 	progress                                     []bool
 	progressing, inFlight, transmitting, waiting int    // inFlight leaves out messages to oneself
@@ -62,7 +62,7 @@ type walker struct {
 
 func newWalker(ctx context.Context, s *search) *walker {
 	n := s.model.Hosts
-	w := &walker{search: s, ctx: ctx, own: make([][]model.Move, n), progress: make([]bool, n), reached: make([]bool, len(s.set.Own))}
+	w := &walker{search: s, ctx: ctx, own: make([][]engine.Move, n), progress: make([]bool, n), reached: make([]bool, len(s.set.Own))}
 	w.random = rand.New(&w.source)
 	w.coverage = newCoverage(s)
 	return w
@@ -149,12 +149,12 @@ func (w *walker) start(choices [][]int) bool {
 	w.end, w.progressing, w.inFlight, w.transmitting, w.waiting = ending{inStartUp: true}, 0, 0, 0, 0
 	clear(w.progress)
 	clear(w.reached)
-	if w.world, w.end.fault = model.NewWorld(w.model, w.Scope); w.end.fault != nil {
+	if w.world, w.end.fault = engine.NewWorld(w.model, w.Scope); w.end.fault != nil {
 		return false
 	}
 	w.world.Effects.Choose = w.random.IntN
 	for id := range w.model.Hosts {
-		move := model.Move{Kind: model.StartMove, Host: id}
+		move := engine.Move{Kind: engine.StartMove, Host: id}
 		if id < len(choices) {
 			move.Choices = choices[id]
 		}
@@ -170,7 +170,7 @@ func (w *walker) start(choices [][]int) bool {
 }
 
 // take takes an enabled move, and reports whether the walk goes on.
-func (w *walker) take(move model.Move) bool {
+func (w *walker) take(move engine.Move) bool {
 	w.end.length++
 	w.end.fault = w.apply(move)
 	if w.recording != nil {
@@ -185,10 +185,10 @@ func (w *walker) take(move model.Move) bool {
 }
 
 // apply takes a move in the world, and brings the counts and the scheduler up to date.
-func (w *walker) apply(move model.Move) (err error) {
+func (w *walker) apply(move engine.Move) (err error) {
 	defer func() {
 		if r := recover(); r != nil {
-			err = model.NewFault("the state of "+w.model.HostName(move.Host), r)
+			err = engine.NewBug("the state of "+w.model.HostName(move.Host), r)
 		}
 	}()
 	n := w.world.Nodes[move.Host]
@@ -210,29 +210,29 @@ func (w *walker) apply(move model.Move) (err error) {
 	return nil
 }
 
-func (w *walker) applyPlainly(move model.Move) (err error) {
+func (w *walker) applyPlainly(move engine.Move) (err error) {
 	if err = w.world.Apply(move); err == nil {
 		w.own[move.Host], err = w.world.Nodes[move.Host].Moves(w.own[move.Host][:0], w.Scope.Grain)
 	}
 	return err
 }
 
-func (w *walker) count(phase model.Phase, change int) {
+func (w *walker) count(phase engine.Phase, change int) {
 	switch phase {
-	case model.Transmitting:
+	case engine.Transmitting:
 		w.transmitting += change
-	case model.Waiting:
+	case engine.Waiting:
 		w.waiting += change
 	}
 }
 
-func (w *walker) countMessages(move model.Move) {
+func (w *walker) countMessages(move engine.Move) {
 	switch move.Kind {
-	case model.ReceiveMove, model.LoseMove:
+	case engine.ReceiveMove, engine.LoseMove:
 		if move.From != move.Host {
 			w.inFlight--
 		}
-	case model.CrashMove:
+	case engine.CrashMove:
 		w.inFlight = 0
 		for _, c := range w.world.Channels() {
 			if c.From != c.To {
@@ -241,7 +241,7 @@ func (w *walker) countMessages(move model.Move) {
 		}
 	}
 	for c := range w.world.Effects.Deliveries() {
-		if w.world.Nodes[c.To].Phase != model.Crashed {
+		if w.world.Nodes[c.To].Phase != engine.Crashed {
 			if w.scheduler.add(channelThread(c)); c.From != c.To {
 				w.inFlight++
 			}
@@ -250,12 +250,12 @@ func (w *walker) countMessages(move model.Move) {
 }
 
 // wake tells the scheduler which kinds of step a host now has.
-func (w *walker) wake(n *model.Node) {
+func (w *walker) wake(n *engine.Node) {
 	progress := false
 	for i := range w.own[n.ID] {
 		kind := w.own[n.ID][i].Kind
 		w.scheduler.wake(w.scheduler.threadOf(&w.own[n.ID][i]))
-		progress = progress || kind == model.EnterMove || kind == model.ReleaseMove || kind == model.PollMove && !n.Spinning()
+		progress = progress || kind == engine.EnterMove || kind == engine.ReleaseMove || kind == engine.PollMove && !n.Spinning()
 	}
 	if w.progress[n.ID] {
 		w.progressing--

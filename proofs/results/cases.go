@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"dq/model"
+	"dq/internal/engine"
 )
 
 // A section is one table.
@@ -16,7 +16,7 @@ type section struct {
 	scopes []string
 }
 
-var lockProperties = []string{model.MutualExclusion, model.Deadlock, model.Starvation}
+var lockProperties = []string{engine.MutualExclusion, engine.Deadlock, engine.Starvation}
 
 // faults are checked for every lock.
 var faults = []string{"--network unordered", "--lose 1", "--duplicate 1", "--crash 1"}

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"dq/explore"
+	"dq/internal/engine"
 	"dq/internal/words"
-	"dq/model"
 )
 
 const (
@@ -95,7 +95,7 @@ func (t *table) cell(s section, scope string, r result) string {
 		text = r.Property + " " + text
 	}
 	// A starving run's loop need not be shortest, so its length is no fact about the protocol.
-	if r.Property != model.Starvation {
+	if r.Property != engine.Starvation {
 		text += " in " + words.Count(len(r.Trace), "step")
 	}
 	return fmt.Sprintf("[%s](%s)", text, path.Join(counterexamples, name))

@@ -110,16 +110,22 @@ func (h *randomHost) Steps(s *model.Steps[int]) {
 
 func randomProperty(dice *rand.Rand, b *blueprint, kind model.PropertyKind) model.Property {
 	one, other, x, y := dice.IntN(b.hosts), dice.IntN(b.hosts), dice.IntN(b.values), dice.IntN(b.values)
-	reads := func(n *model.Node) any {
+	view := func(n *model.Node) [2]bool {
 		value := n.Host().(*randomHost).value
 		return [2]bool{n.ID == one && value == x, n.ID == other && value == y}
 	}
-	p := model.Property{Name: kind.String(), Kind: kind, Holds: func(nodes []*model.Node) bool {
-		both := reads(nodes[one]).([2]bool)[0] && reads(nodes[other]).([2]bool)[1]
-		return both == (kind == model.Sometimes || kind == model.Eventually)
-	}}
-	if dice.IntN(4) > 0 {
-		p.Reads = reads
+	holds := func(views [][2]bool) bool {
+		return (views[one][0] && views[other][1]) == (kind == model.Sometimes || kind == model.Eventually)
+	}
+	p := model.Property{Name: kind.String(), Kind: kind, Condition: model.OnViews(view, holds)}
+	if dice.IntN(4) == 0 {
+		p.Condition, p.Holds = nil, func(nodes []*model.Node) bool {
+			var views [][2]bool
+			for _, n := range nodes {
+				views = append(views, view(n))
+			}
+			return holds(views)
+		}
 	}
 	return p
 }

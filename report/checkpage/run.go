@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/trace"
 )
@@ -73,7 +74,7 @@ func newRun(t *trace.Trace) (*run, error) {
 			r.Flights = append(r.Flights, flight{m.ChannelName(f.Channel), f.Message, max(f.Sent, f.Copied), f.Ended})
 		}
 	}
-	return r, t.EachState(func(number int, w *model.World) {
+	return r, t.EachState(func(number int, w *engine.World) {
 		if number > 0 {
 			s := &t.Steps[number-1]
 			r.Steps = append(r.Steps, step{s.Host, t.Actor(s), s.Text, s.Tick, s.Changes, stateOf(m, w.Nodes[s.Host])})
@@ -85,13 +86,13 @@ func newRun(t *trace.Trace) (*run, error) {
 	})
 }
 
-func stateOf(m *model.Model, n *model.Node) state {
+func stateOf(m *model.Model, n *engine.Node) state {
 	s := state{Variables: [][2]string{}}
-	if n.Can(model.Locks) || n.Phase == model.Crashed {
+	if n.Can(engine.Locks) || n.Phase == engine.Crashed {
 		s.Phase = n.Phase.String()
 	}
 	for _, v := range n.Variables() {
-		text := []rune(model.Format(v.Value))
+		text := []rune(engine.Format(v.Value))
 		if len(text) > longestValue {
 			text = append(text[:longestValue], '…')
 		}

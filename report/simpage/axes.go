@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
-	"dq/model"
 	"dq/simulate/sweep"
 )
 
@@ -63,9 +63,9 @@ func labeller(protocol bool, by []axis) func(*sweep.Row) string {
 // FailureName says what went wrong when a property failed.
 func FailureName(property string) string {
 	switch property {
-	case model.MutualExclusion:
+	case engine.MutualExclusion:
 		return "collision"
-	case model.Deadlock, model.Starvation:
+	case engine.Deadlock, engine.Starvation:
 		return property
 	}
 	return property + " failed"

@@ -2,7 +2,7 @@ package verdict
 
 import (
 	"dq/explore"
-	"dq/model"
+	"dq/internal/engine"
 	"dq/trace"
 )
 
@@ -20,9 +20,9 @@ type JSON struct {
 	Reliable bool              `json:"reliable"`
 	Requests []*int            `json:"requests"`
 	Network  string            `json:"network"`
-	model.Budgets
-	Grain      model.Grain `json:"grain"`
-	DepthLimit *int        `json:"depth_limit"`
+	engine.Budgets
+	Grain      engine.Grain `json:"grain"`
+	DepthLimit *int         `json:"depth_limit"`
 
 	Properties       []string      `json:"properties"`
 	Undecided        []string      `json:"undecided"`

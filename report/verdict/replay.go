@@ -36,7 +36,7 @@ func Replayed(t *trace.Trace, misfit *trace.Misfit) *Report {
 }
 
 // Report shows the run that leads to the fault, for a file. It has no verdict.
-func (e *FaultError) Report() *Report {
+func (e *BugError) Report() *Report {
 	t := e.Trace
 	return &Report{
 		Result: new(explore.Result), Model: t.Model(), Trace: t, Facts: Scope(t.Model(), t.Scope),

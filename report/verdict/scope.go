@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/model"
 )
@@ -40,21 +41,21 @@ func Scope(m *model.Model, s model.Scope) []Fact {
 
 func requests(s model.Scope) string {
 	if len(slices.Compact(slices.Clone(s.Requests))) <= 1 {
-		if s.RequestsOf(0) == model.Unlimited {
+		if s.RequestsOf(0) == engine.Unlimited {
 			return "unlimited requests"
 		}
 		return words.Count(s.RequestsOf(0), "request") + " each"
 	}
 	each := make([]string, len(s.Requests))
 	for id, n := range s.Requests {
-		if each[id] = strconv.Itoa(n); n == model.Unlimited {
+		if each[id] = strconv.Itoa(n); n == engine.Unlimited {
 			each[id] = "unlimited"
 		}
 	}
 	return words.And(each) + " requests"
 }
 
-func faults(b model.Budgets) string {
+func faults(b engine.Budgets) string {
 	allowed := []string{upTo(b.Lose, "lost message", ""), upTo(b.Duplicate, "duplicate", ""), upTo(b.Crash, "crash", "")}
 	if allowed = slices.DeleteFunc(allowed, func(text string) bool { return text == "" }); len(allowed) == 0 {
 		return "no faults"
@@ -66,7 +67,7 @@ func upTo(budget int, noun, none string) string {
 	switch budget {
 	case 0:
 		return none
-	case model.Unlimited:
+	case engine.Unlimited:
 		return fmt.Sprintf("any number of %s", strings.TrimPrefix(words.Count(2, noun), "2 "))
 	}
 	return "up to " + words.Count(budget, noun)
@@ -74,7 +75,7 @@ func upTo(budget int, noun, none string) string {
 
 func hasTimers(m *model.Model) bool {
 	for id := range m.Hosts {
-		if n, err := m.NewNode(id, 0); err == nil && n.Can(model.SetsTimers) {
+		if n, err := m.NewNode(id, 0); err == nil && n.Can(engine.SetsTimers) {
 			return true
 		}
 	}

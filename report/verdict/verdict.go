@@ -12,6 +12,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"dq/explore"
+	"dq/internal/engine"
 	"dq/internal/memory"
 	"dq/internal/words"
 	"dq/model"
@@ -76,13 +77,13 @@ func New(m *model.Model, options explore.Options, result *explore.Result) (*Repo
 	return r, nil
 }
 
-// A FaultError is a fault in the model, with the run that leads to it.
-type FaultError struct {
+// A BugError is a fault in the model, with the run that leads to it.
+type BugError struct {
 	Cause error
 	Trace *trace.Trace
 }
 
-func (e *FaultError) Error() string {
+func (e *BugError) Error() string {
 	var steps strings.Builder
 	_ = e.Trace.WriteSteps(&steps) // a Builder cannot fail
 	if steps.Len() == 0 {
@@ -91,11 +92,11 @@ func (e *FaultError) Error() string {
 	return fmt.Sprintf("%v\nThis run leads there:\n%s", e.Cause, strings.TrimSuffix(steps.String(), "\n"))
 }
 
-func (e *FaultError) Unwrap() error { return e.Cause }
+func (e *BugError) Unwrap() error { return e.Cause }
 
-// Explain turns the checker's error into a *FaultError if it has a run, and else returns it.
+// Explain turns the checker's error into a *BugError if it has a run, and else returns it.
 func Explain(m *model.Model, options explore.Options, err error) error {
-	fault, ok := errors.AsType[*explore.FaultError](err)
+	fault, ok := errors.AsType[*explore.BugError](err)
 	if !ok || fault.Run == nil {
 		return err
 	}
@@ -105,7 +106,7 @@ func Explain(m *model.Model, options explore.Options, err error) error {
 		return err
 	}
 	t.Fault = fault.Error()
-	return &FaultError{fault, t}
+	return &BugError{fault, t}
 }
 
 // OutOfRoom reports whether the search stopped for want of memory or time.
@@ -134,9 +135,9 @@ func (r *Report) headline() string {
 // claim is what a property's name stands for, where the name is that of its violation.
 func claim(property string) string {
 	switch property {
-	case model.MutualExclusion:
+	case engine.MutualExclusion:
 		return "mutual exclusion"
-	case model.Deadlock, model.Starvation:
+	case engine.Deadlock, engine.Starvation:
 		return "freedom from " + property
 	}
 	return property
@@ -145,7 +146,7 @@ func claim(property string) string {
 // offence names the violation of a property, after "Violated:".
 func offence(property string) string {
 	return cmp.Or(map[string]string{
-		model.MutualExclusion: "mutual exclusion", model.Deadlock: "a deadlock", model.Starvation: "a host starves",
+		engine.MutualExclusion: "mutual exclusion", engine.Deadlock: "a deadlock", engine.Starvation: "a host starves",
 	}[property], property)
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/lamport"
 	"dq/protocols/maekawa"
@@ -218,7 +219,7 @@ func TestFaultIsThatOfTheEarliestRun(t *testing.T) {
 		plan := sweep.Plan{Runs: 500, Workers: workers, Points: []sweep.Point{{Build: build, Config: simulate.Defaults(2000)}}}
 		_, err := plan.Rows(t.Context())
 		e, ok := errors.AsType[*sweep.RunError](err)
-		if _, isFault := errors.AsType[*model.Fault](err); !ok || !isFault {
+		if _, isFault := errors.AsType[*engine.Bug](err); !ok || !isFault {
 			t.Fatalf("got %v, want a fault", err)
 		}
 		earliest[e.Setting.Replication] = true

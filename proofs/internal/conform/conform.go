@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/proofs/internal/proof"
 )
@@ -70,7 +71,7 @@ func (p *pair) exhaust(requests int) (states int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	spent := func(n *model.Node) bool { return n.Left == 0 }
+	spent := func(n *engine.Node) bool { return n.Left == 0 }
 	seen := map[string]bool{}
 	for queue := []*visit{first}; len(queue) > 0; queue = queue[1:] {
 		successors, err := p.compare(queue[0])
@@ -110,17 +111,17 @@ func (p *pair) sample(rounds int) error {
 
 // walk gives each run its own slow hosts and channels, so that messages pile up and cross.
 func (p *pair) walk(random *rand.Rand, steps int) error {
-	v, err := p.start(model.Unlimited)
-	speeds := map[model.Action]float64{}
+	v, err := p.start(engine.Unlimited)
+	speeds := map[engine.Action]float64{}
 	for ; steps > 0 && err == nil; steps-- {
 		var successors []*visit
 		successors, err = p.compare(v)
 		total := 0.0
 		for _, next := range successors {
-			action := next.world.Scope.Action(next.move, model.Message{})
+			action := next.world.Scope.Action(next.move, engine.Message{})
 			if speeds[action] == 0 {
 				speeds[action] = 0.05 + random.ExpFloat64()
-				if next.move.Kind == model.RequestMove {
+				if next.move.Kind == engine.RequestMove {
 					speeds[action] *= float64(p.model.Hosts)
 				}
 			}
@@ -134,14 +135,14 @@ func (p *pair) walk(random *rand.Rand, steps int) error {
 
 // A visit is a state of the model, and the same state as the proof sees it.
 type visit struct {
-	world *model.World
+	world *engine.World
 	state proof.State
-	move  model.Move // that led here
+	move  engine.Move // that led here
 }
 
 func (p *pair) start(requests int) (*visit, error) {
 	scope := model.Scope{Requests: []int{requests}, Grain: p.mirror.Grain, Unordered: p.mirror.Unordered}
-	w, err := model.Initial(p.model, scope, nil)
+	w, err := engine.Initial(p.model, scope, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -218,7 +219,7 @@ func (p *pair) successors(v *visit) ([]*visit, error) {
 	moves, err := v.world.Moves()
 	var successors []*visit
 	for i := 0; i < len(moves) && err == nil; i++ {
-		err = v.world.EachOutcome(moves[i], func(m model.Move, next *model.World) bool {
+		err = v.world.EachOutcome(moves[i], func(m engine.Move, next *engine.World) bool {
 			successors = append(successors, &visit{world: next, move: m})
 			return true
 		})

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"slices"
 
-	"dq/model"
+	"dq/internal/engine"
 	"dq/proofs/internal/proof"
 	"dq/proofs/internal/smt"
 	"dq/protocols/stamp"
@@ -12,17 +12,17 @@ import (
 
 // Mirrors has a mirror for each proof, by its name.
 var Mirrors = map[string]Mirror{
-	proof.Lamport.Name:          lamportMirror(proof.Lamport, model.StepGrain),
-	proof.LamportStatement.Name: lamportMirror(proof.LamportStatement, model.StatementGrain),
+	proof.Lamport.Name:          lamportMirror(proof.Lamport, engine.StepGrain),
+	proof.LamportStatement.Name: lamportMirror(proof.LamportStatement, engine.StatementGrain),
 	proof.RicartAgrawala.Name:   ricartMirror,
 	proof.Maekawa.Name:          maekawaMirror,
 }
 
-func lamportMirror(p proof.Proof, grain model.Grain) Mirror {
+func lamportMirror(p proof.Proof, grain engine.Grain) Mirror {
 	kinds := []string{"Ack", "Request", "Release"}
 	statements := [...]string{
-		model.NotPolling: "Outside", model.LoopReset: "AtReset", model.LoopFor: "AtFor",
-		model.LoopIfOther: "AtIf", model.LoopCompare: "AtCompare", model.LoopWhile: "AtWhile",
+		engine.NotPolling: "Outside", engine.LoopReset: "AtReset", engine.LoopFor: "AtFor",
+		engine.LoopIfOther: "AtIf", engine.LoopCompare: "AtCompare", engine.LoopWhile: "AtWhile",
 	}
 	message := func(ev *smt.Evaluator, m reflect.Value) smt.Value {
 		kind := ev.Construct(kinds[number(m.FieldByName("Kind"))])

@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"slices"
 
-	"dq/model"
+	"dq/internal/engine"
 	"dq/proofs/internal/proof"
 	"dq/proofs/internal/smt"
 )
@@ -14,7 +14,7 @@ import (
 // by reflection, so that protocols export nothing for it, and mutants fit it too.
 type Mirror struct {
 	Proof     proof.Proof
-	Grain     model.Grain
+	Grain     engine.Grain
 	Unordered bool
 	// inner names a step of the proof that the code takes within the step that enables it.
 	inner string
@@ -34,7 +34,7 @@ type reader func(h host, j int) smt.Value
 
 type host struct {
 	*smt.Evaluator
-	node  *model.Node
+	node  *engine.Node
 	value reflect.Value
 }
 
@@ -79,11 +79,11 @@ func number(v reflect.Value) smt.Value {
 	return smt.Bool(v.Bool())
 }
 
-var phases = [...]string{model.Idle: "Idle", model.Waiting: "Waiting", model.Transmitting: "Transmitting"}
+var phases = [...]string{engine.Idle: "Idle", engine.Waiting: "Waiting", engine.Transmitting: "Transmitting"}
 
 // view returns a world as a state of the proof, without its ghosts. Hosts that it
 // shares with the state before are not read again.
-func (p *pair) view(w *model.World, before *visit) (proof.State, error) {
+func (p *pair) view(w *engine.World, before *visit) (proof.State, error) {
 	n := p.smt.N
 	s := proof.State{Tables: make([][]smt.Value, len(p.smt.Variables)), Channels: make([][]smt.Value, n*n)}
 	for id, node := range w.Nodes {
@@ -94,7 +94,7 @@ func (p *pair) view(w *model.World, before *visit) (proof.State, error) {
 			}
 		}
 		if p.mirror.faithful != nil && !p.mirror.faithful(h) {
-			return s, fmt.Errorf("%w: the proof has no state for %s", ErrDiffer, model.Format(model.Record(node.Variables())))
+			return s, fmt.Errorf("%w: the proof has no state for %s", ErrDiffer, engine.Format(engine.Record(node.Variables())))
 		}
 		for i, v := range p.smt.Variables {
 			width := []int{1, n}[len(v.Params)-1]

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 	"dq/protocols/maekawa"
@@ -12,11 +13,11 @@ import (
 )
 
 // walk takes random moves until none is left, and returns the last state.
-func walk(t *testing.T, tr trial, r *rand.Rand, visit func(w *model.World, m model.Move)) *model.World {
+func walk(t *testing.T, tr trial, r *rand.Rand, visit func(w *engine.World, m engine.Move)) *engine.World {
 	t.Helper()
-	w, err := model.Initial(tr.model(t), tr.options().Scope, nil)
+	w, err := engine.Initial(tr.model(t), tr.options().Scope, nil)
 	for err == nil {
-		var moves []model.Move
+		var moves []engine.Move
 		if moves, err = w.Moves(); len(moves) == 0 {
 			break
 		}
@@ -59,7 +60,7 @@ func TestRandomRunsOfManyHosts(t *testing.T) {
 	for _, tr := range trials {
 		for range 5 {
 			entries := 0
-			walk(t, tr, r, func(w *model.World, _ model.Move) {
+			walk(t, tr, r, func(w *engine.World, _ engine.Move) {
 				if hosts := invariants.InPhase(w.Nodes, model.Transmitting); invariants.Collides(w.Model, len(hosts)) {
 					t.Fatalf("%v: hosts %v transmit at once", tr, hosts)
 				}
@@ -77,21 +78,21 @@ func TestRandomRunsOfManyHosts(t *testing.T) {
 // A twin that forgets after every step must send and enter just as the host does.
 func TestCanonicalFormsChangeNoStep(t *testing.T) {
 	r := rand.New(rand.NewPCG(5, 6))
-	sent := func(e *model.Effects) []model.Send {
+	sent := func(e *engine.Effects) []engine.Send {
 		sends := slices.Clone(e.Sends)
 		for i := range sends {
 			sends[i].At = 0
 		}
-		slices.SortStableFunc(sends, func(a, b model.Send) int { return int(a.To - b.To) })
+		slices.SortStableFunc(sends, func(a, b engine.Send) int { return int(a.To - b.To) })
 		return sends
 	}
 	for _, tr := range largerTrials() {
 		for range 3 {
-			twin, err := model.Initial(tr.model(t), tr.options().Scope, nil)
+			twin, err := engine.Initial(tr.model(t), tr.options().Scope, nil)
 			if err != nil {
 				t.Fatal(err)
 			}
-			walk(t, tr, r, func(w *model.World, move model.Move) {
+			walk(t, tr, r, func(w *engine.World, move engine.Move) {
 				if err := twin.Apply(move); err != nil {
 					t.Fatalf("%v: %+v: %v", tr, move, err)
 				}
@@ -108,7 +109,7 @@ func TestMessagesSurviveJSON(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 8))
 	for _, p := range correct {
 		for _, layered := range []bool{false, true} {
-			walk(t, trial{protocol: p, hosts: 4, requests: []int{2}, reliable: layered}, r, func(w *model.World, _ model.Move) {
+			walk(t, trial{protocol: p, hosts: 4, requests: []int{2}, reliable: layered}, r, func(w *engine.World, _ engine.Move) {
 				for _, s := range w.Effects.Sends {
 					body, err := w.Model.MessageJSON(s.Message)
 					if err != nil {

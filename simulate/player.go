@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"time"
 
+	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
 	"dq/trace"
@@ -14,8 +15,8 @@ import (
 // nobody is the doer while code runs that is not the model's.
 const nobody = -1
 
-// An engine is one run. It visits only the turns in its schedule, in order.
-type engine struct {
+// A player is one run. It visits only the turns in its schedule, in order.
+type player struct {
 	hosts []host
 	// Each host has its next step in the schedule, perhaps too early, and what its
 	// last step has yet to show in the wheel, if that reaches far enough.
@@ -32,11 +33,11 @@ type engine struct {
 
 	// The step under way, to name a fault and to record it.
 	doer    int
-	doing   model.MoveKind
+	doing   engine.MoveKind
 	listing bool
-	sender  int        // whose messages are leaving
-	arrival int64      // theirs, one hop away
-	step    model.Move // of a timer or a Stepper
+	sender  int         // whose messages are leaving
+	arrival int64       // theirs, one hop away
+	step    engine.Move // of a timer or a Stepper
 
 	sample      Sample // of the latest transmission
 	entries     int64
@@ -51,7 +52,7 @@ type engine struct {
 	dice         dice
 	watcher      *watcher
 	record       func(trace.Event)
-	trial        model.Effects
+	trial        engine.Effects
 	overtime
 
 	Config
@@ -61,8 +62,8 @@ type engine struct {
 	counts counts
 }
 
-func newEngine(ctx context.Context, m *model.Model, c Config) *engine {
-	e := &engine{
+func newPlayer(ctx context.Context, m *model.Model, c Config) *player {
+	e := &player{
 		Config: c, ctx: ctx, model: m, result: &Result{Rest: None},
 		network: newNetwork(&c), dice: newDice(&c, 0, forNetwork), watcher: newWatcher(m),
 		wheel: newWheel(m.Hosts), doer: nobody, lastRelease: None, handOver: None,
@@ -79,7 +80,7 @@ func newEngine(ctx context.Context, m *model.Model, c Config) *engine {
 }
 
 // start makes the hosts and runs their start-up code, which begins in tick 0.
-func (e *engine) start() {
+func (e *player) start() {
 	e.hosts = make([]host, e.model.Hosts)
 	for id := range e.hosts {
 		e.makeHost(id)
@@ -89,7 +90,7 @@ func (e *engine) start() {
 	}
 	for id := range e.hosts {
 		h := &e.hosts[id]
-		e.doing, e.doer = model.StartMove, id
+		e.doing, e.doer = engine.StartMove, id
 		h.node.Start(&h.effects)
 		e.finish(h, noSender)
 		if !h.watched {
@@ -102,26 +103,25 @@ func (e *engine) start() {
 	}
 }
 
-func (e *engine) makeHost(id int) {
-	n, err := e.model.NewNode(id, model.Unlimited)
+func (e *player) makeHost(id int) {
+	n, err := e.model.NewNode(id, engine.Unlimited)
 	if err != nil {
 		panic(halt{err})
 	}
 	h := &e.hosts[id]
 	*h = host{
-		node: n, id: id, locks: n.Can(model.Locks), events: newSource(&e.Config, id), dice: newDice(&e.Config, id, forSteps),
-		due: never, open: closed, entry: never, spinner: model.NewSpinner(n),
+		node: n, id: id, locks: n.Can(engine.Locks), events: newSource(&e.Config, id), dice: newDice(&e.Config, id, forSteps),
+		due: never, open: closed, entry: never, spinner: engine.NewSpinner(n),
 		start: never, code: never, wake: never, released: None, inbox: inbox{arrival: never},
 	}
 	h.effects.Card, h.effects.Choose = e.Card, h.dice.below
-	if n.Can(model.TakesSteps) {
+	if n.Can(engine.TakesSteps) {
 		// A release may be among the steps drawn, and must wait for its turn.
 		h.stepper, e.inStep = &stepper{eventAt: never}, true
 	} else if !h.locks && e.Script != nil && h.events.next != never {
 		panic(halt{e.Script.errorAbout(id, fmt.Errorf("%s takes no events", e.model.HostName(id)))})
 	}
-	_, gated := n.Host().(model.Gate)
-	h.watched = gated || h.stepper != nil || e.watcher != nil && len(e.watcher.open) > 0 || e.record != nil
+	h.watched = n.Gated() || h.stepper != nil || e.watcher != nil && len(e.watcher.open) > 0 || e.record != nil
 	h.opens = !h.watched && e.plainNetwork
 	if e.watcher != nil {
 		e.watcher.nodes = append(e.watcher.nodes, n)
@@ -129,7 +129,7 @@ func (e *engine) makeHost(id int) {
 }
 
 // play takes the turns before a tick, unless something lowers the limit.
-func (e *engine) play(limit int64) {
+func (e *player) play(limit int64) {
 	for e.limit = limit; ; {
 		first := e.schedule.first()
 		tick := first >> hostBits
@@ -165,7 +165,7 @@ func (e *engine) play(limit int64) {
 }
 
 // turnWheel takes the wheel's turns in the present tick, and the schedule's among them.
-func (e *engine) turnWheel() {
+func (e *player) turnWheel() {
 	for i := int(e.now & (wheelTicks - 1)); i < len(e.wheel.sets); i += wheelTicks {
 		set := e.wheel.sets[i]
 		for e.wheel.sets[i] = 0; set != 0; set &= set - 1 {
@@ -183,14 +183,14 @@ func (e *engine) turnWheel() {
 	e.spend(1)
 }
 
-func (e *engine) runAheadTo(horizon int64) {
+func (e *player) runAheadTo(horizon int64) {
 	if !e.inStep {
 		e.horizon = horizon
 	}
 }
 
 // settled is the tick after the last step of any host.
-func (e *engine) settled() (tick int64) {
+func (e *player) settled() (tick int64) {
 	for i := range e.hosts {
 		tick = max(tick, e.hosts[i].free)
 	}
@@ -199,15 +199,15 @@ func (e *engine) settled() (tick int64) {
 
 // checkDeadlock is called when hosts wait and only a new event can cause a step.
 // That is a deadlock, unless such an event comes before the last steps have ended.
-func (e *engine) checkDeadlock(by int64) {
+func (e *player) checkDeadlock(by int64) {
 	if tick := e.settled(); tick <= by {
 		e.fail(invariants.Deadlocked(e.model, e.hostsThat(isWaiting)), tick)
 	}
 }
 
-func isWaiting(h *host) bool { return h.node.Phase == model.Waiting }
+func isWaiting(h *host) bool { return h.node.Phase == engine.Waiting }
 
-func (e *engine) hostsThat(test func(*host) bool) (ids []int) {
+func (e *player) hostsThat(test func(*host) bool) (ids []int) {
 	for id := range e.hosts {
 		if test(&e.hosts[id]) {
 			ids = append(ids, id)
@@ -217,7 +217,7 @@ func (e *engine) hostsThat(test func(*host) bool) (ids []int) {
 }
 
 // fail notes a violation. It ends a lock's run, whose figures would mean nothing.
-func (e *engine) fail(v *invariants.Violation, tick int64) {
+func (e *player) fail(v *invariants.Violation, tick int64) {
 	e.result.Failures = append(e.result.Failures, Failure{*v, tick})
 	if e.model.Lock {
 		panic(halt{})
@@ -225,7 +225,7 @@ func (e *engine) fail(v *invariants.Violation, tick int64) {
 }
 
 // transmit starts a host's transmission, in the present tick.
-func (e *engine) transmit(h *host) {
+func (e *player) transmit(h *host) {
 	h.start, h.code, h.inside = never, e.now+e.Hold, true
 	e.waiting--
 	e.inside++
@@ -259,9 +259,9 @@ func (e *engine) transmit(h *host) {
 }
 
 // move is the step under way, and the message that it takes.
-func (e *engine) move() (move model.Move, m model.Message) {
+func (e *player) move() (move engine.Move, m engine.Message) {
 	switch e.doing {
-	case model.ReceiveMove:
+	case engine.ReceiveMove:
 		var port int32
 		if h := &e.hosts[e.doer]; h.open == closed {
 			move.From, port, m = h.last()
@@ -271,7 +271,7 @@ func (e *engine) move() (move model.Move, m model.Message) {
 			move.From, port, m = e.sender, s.Port, s.Message
 		}
 		move.Port = int(port)
-	case model.TimerMove, model.OwnMove, model.EventMove:
+	case engine.TimerMove, engine.OwnMove, engine.EventMove:
 		move = e.step
 	}
 	move.Kind, move.Host = e.doing, e.doer
@@ -279,7 +279,7 @@ func (e *engine) move() (move model.Move, m model.Message) {
 }
 
 // guard runs a part of the run, and returns the error that ended it, if any.
-func (e *engine) guard(part func()) (err error) {
+func (e *player) guard(part func()) (err error) {
 	defer func() {
 		r := recover()
 		switch stop, halted := r.(halt); {
@@ -288,9 +288,9 @@ func (e *engine) guard(part func()) (err error) {
 		case e.doer == nobody:
 			panic(r)
 		case e.listing:
-			err = model.NewFault(fmt.Sprintf("%s, listing its steps at tick %d", e.model.HostName(e.doer), e.hosts[e.doer].began), r)
+			err = engine.NewBug(fmt.Sprintf("%s, listing its steps at tick %d", e.model.HostName(e.doer), e.hosts[e.doer].began), r)
 		default:
-			err = model.NewFault(fmt.Sprintf("%s, at tick %d", e.model.StepName(e.move()), e.hosts[e.doer].began), r)
+			err = engine.NewBug(fmt.Sprintf("%s, at tick %d", e.model.StepName(e.move()), e.hosts[e.doer].began), r)
 		}
 	}()
 	part()

@@ -1,4 +1,4 @@
-package model
+package engine
 
 import (
 	"encoding/binary"
@@ -18,7 +18,7 @@ type Node struct {
 
 	// What every step reads comes first, to share a cache line.
 	receive receiveFunc
-	poller  Poller
+	poller  poller
 	hosts   int
 	able    Ability
 
@@ -26,7 +26,8 @@ type Node struct {
 
 	model    *Model
 	host     machine
-	gate     Gate
+	gate     gate
+	readOnly ReadOnlyNode
 	layer    layerMachine
 	delivery *delivery
 	encoder  codec.Encoder
@@ -35,19 +36,19 @@ type Node struct {
 
 // NewNode returns a host that has not yet started, and may make so many requests.
 func (m *Model) NewNode(id, requests int) (n *Node, err error) {
-	defer catch(&err, func() string { return "the making of " + m.HostName(id) })
+	defer Catch(&err, func() string { return "the making of " + m.HostName(id) })
 	host, err := m.newHost(id)
 	if err != nil {
 		return nil, err
 	}
 	n = &Node{ID: id, hosts: m.Hosts, model: m, host: host, able: host.abilities()}
 	n.receive = host.receiver(n)
-	n.gate, _ = n.Host().(Gate)
+	n.gate, _ = n.Host().(gate)
 	if n.Can(Locks) {
 		n.Left = requests
 	}
 	if n.Can(Polls) {
-		n.poller = n.Host().(Poller)
+		n.poller = n.Host().(poller)
 	}
 	if m.layer != nil {
 		n.able |= SetsTimers
@@ -57,8 +58,26 @@ func (m *Model) NewNode(id, requests int) (n *Node, err error) {
 	return n, err
 }
 
-// Host returns the author's [Host], for a property to read.
+// Host returns the author's host.
 func (n *Node) Host() any { return n.host.state().value }
+
+// ReadOnly returns the node as an author's code may see it, until its next step.
+func (n *Node) ReadOnly() *ReadOnlyNode {
+	n.readOnly = ReadOnlyNode{n.Status, n.ID, n.Host()}
+	return &n.readOnly
+}
+
+// Hosts is the number of hosts in the model.
+func (n *Node) Hosts() int { return n.hosts }
+
+// Gated reports whether the host can be unready to request while it is idle.
+func (n *Node) Gated() bool { return n.gate != nil }
+
+// HasCanonicalForm reports whether Canonical can change the host.
+func (n *Node) HasCanonicalForm() bool {
+	_, ok := n.Host().(canonicalizer)
+	return ok
+}
 
 // Can reports whether the host has any of the abilities.
 func (n *Node) Can(a Ability) bool { return n.able&a != 0 }
@@ -113,7 +132,7 @@ func (n *Node) Fire(e *Effects, timer int) {
 	n.finish(e)
 }
 
-// OwnSteps appends the steps that a [Stepper] offers now.
+// OwnSteps appends the steps that a Stepper offers now.
 func (n *Node) OwnSteps(dst []Move) []Move { return n.host.offers(dst, n.ID) }
 
 // Take runs one of OwnSteps, and reports whether it was enabled.
@@ -146,7 +165,7 @@ func (n *Node) arm(timer int, on bool) {
 // Moves appends the moves that the host can take with no message: a timer for
 // each that is set, and no fault.
 func (n *Node) Moves(dst []Move, grain Grain) (moves []Move, err error) {
-	defer catch(&err, func() string { return n.model.HostName(n.ID) + ", listing its steps" })
+	defer Catch(&err, func() string { return n.model.HostName(n.ID) + ", listing its steps" })
 	if n.Phase == Crashed {
 		return dst, nil
 	}
@@ -179,7 +198,7 @@ func (n *Node) enabled(m Move, grain Grain) bool {
 }
 
 // Do takes the host's part in any move, with msg if the move takes a message.
-// The error is ErrNotEnabled or a *Fault; after a Fault the node is unusable.
+// The error is ErrNotEnabled or a *Bug; after a Bug the node is unusable.
 func (n *Node) Do(e *Effects, m Move, msg Message, grain Grain) (err error) {
 	defer func() {
 		e.script, e.inLayer = nil, false
@@ -187,7 +206,7 @@ func (n *Node) Do(e *Effects, m Move, msg Message, grain Grain) (err error) {
 			if cause, ok := r.(error); ok && errors.Is(cause, ErrNotEnabled) {
 				err = cause
 			} else {
-				err = NewFault(n.model.StepName(m, msg), r)
+				err = NewBug(n.model.StepName(m, msg), r)
 			}
 		}
 	}()
@@ -204,7 +223,7 @@ func (n *Node) Do(e *Effects, m Move, msg Message, grain Grain) (err error) {
 	case EnterMove, PollMove:
 		e.Ticks = 1
 		if m.Kind == EnterMove || n.Loop.step(n) {
-			e.enter()
+			e.Enter()
 		}
 	case ReleaseMove:
 		n.Release(e)
@@ -228,7 +247,7 @@ func (n *Node) Do(e *Effects, m Move, msg Message, grain Grain) (err error) {
 
 // Canonical forgets what can no longer matter, and reports whether the host has such a form.
 func (n *Node) Canonical() bool {
-	c, ok := n.Host().(Canonicalizer)
+	c, ok := n.Host().(canonicalizer)
 	if ok {
 		c.Canonical(n.Status)
 	}
@@ -296,7 +315,7 @@ func (n *Node) LoadState(state string, emptyNotNil bool) {
 
 // Clone returns an independent copy.
 func (n *Node) Clone() (clone *Node, err error) {
-	defer catch(&err, func() string { return "the state of " + n.model.HostName(n.ID) })
+	defer Catch(&err, func() string { return "the state of " + n.model.HostName(n.ID) })
 	if clone, err = n.model.NewNode(n.ID, 0); err == nil {
 		clone.LoadState(string(n.AppendState(nil)), false)
 	}

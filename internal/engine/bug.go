@@ -1,4 +1,4 @@
-package model
+package engine
 
 import (
 	"fmt"
@@ -7,30 +7,32 @@ import (
 	"strings"
 )
 
-// A Fault is a mistake in a model that showed when its code ran. Model code
-// reports one by panicking, best with an error.
-type Fault struct {
+// A Bug is a mistake in a model that showed when its code ran. Model code reports
+// one by panicking, best with an error. In this code a fault is always something that
+// the network or a machine does, though users are told of a "fault in the model".
+type Bug struct {
 	Where string // the step or property
 	Cause error
 }
 
-func (f *Fault) Error() string { return "fault in " + f.Where + ": " + f.Cause.Error() }
+func (b *Bug) Error() string { return "fault in " + b.Where + ": " + b.Cause.Error() }
 
-func (f *Fault) Unwrap() error { return f.Cause }
+func (b *Bug) Unwrap() error { return b.Cause }
 
-// NewFault turns what recover returned into a Fault. Call it from the deferred
+// NewBug turns what recover returned into a Bug. Call it from the deferred
 // function, while the stack still shows where the panic began.
-func NewFault(where string, recovered any) *Fault {
+func NewBug(where string, recovered any) *Bug {
 	cause, isError := recovered.(error)
 	if _, isRuntime := recovered.(runtime.Error); isRuntime || !isError {
 		cause = fmt.Errorf("panic: %v%s", recovered, panicSite())
 	}
-	return &Fault{where, cause}
+	return &Bug{where, cause}
 }
 
-func catch(err *error, where func() string) {
+// Catch, when deferred, turns a panic into a *Bug.
+func Catch(err *error, where func() string) {
 	if r := recover(); r != nil {
-		*err = NewFault(where(), r)
+		*err = NewBug(where(), r)
 	}
 }
 

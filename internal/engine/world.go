@@ -1,4 +1,4 @@
-package model
+package engine
 
 import (
 	"encoding/binary"
@@ -158,7 +158,7 @@ func (w *World) MessageOf(m Move) Message {
 	return w.channels[m.Channel()][m.Index]
 }
 
-// Apply takes a move. The error wraps ErrNotEnabled or is a *Fault.
+// Apply takes a move. The error wraps ErrNotEnabled or is a *Bug.
 func (w *World) Apply(m Move) error {
 	if m.Host < 0 || m.Host >= len(w.Nodes) {
 		return fmt.Errorf("%w: there is no host %d", ErrNotEnabled, m.Host)
@@ -248,7 +248,7 @@ func (w *World) EachOutcome(m Move, visit func(m Move, next *World) bool) error 
 
 // Key returns text that only an equal state shares. It is valid only in this process.
 func (w *World) Key() (key string, err error) {
-	defer catch(&err, func() string { return "the state of a host" })
+	defer Catch(&err, func() string { return "the state of a host" })
 	var out []byte
 	numbers := func(values ...int) {
 		for _, v := range values {

@@ -1,4 +1,4 @@
-package model_test
+package engine_test
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/lamport"
 )
@@ -38,21 +39,21 @@ func must[T any](value T, err error) T {
 }
 
 // walk visits every state of a model in the plainest way.
-func walk(m *model.Model, scope model.Scope, visit func(w *model.World, moves []model.Move)) (states, transitions int) {
+func walk(m *model.Model, scope model.Scope, visit func(w *engine.World, moves []engine.Move)) (states, transitions int) {
 	seen := map[string]bool{}
-	var queue []*model.World
-	add := func(w *model.World) bool {
+	var queue []*engine.World
+	add := func(w *engine.World) bool {
 		if key := must(w.Key()); !seen[key] {
 			seen[key], queue = true, append(queue, w)
 		}
 		return true
 	}
-	must(0, model.EachInitial(m, scope, func(w *model.World, _ [][]int) bool { return add(w) }))
+	must(0, engine.EachInitial(m, scope, func(w *engine.World, _ [][]int) bool { return add(w) }))
 	for ; len(queue) > 0; queue = queue[1:] {
 		moves := must(queue[0].Moves())
 		visit(queue[0], moves)
 		for _, move := range moves {
-			must(0, queue[0].EachOutcome(move, func(_ model.Move, next *model.World) bool {
+			must(0, queue[0].EachOutcome(move, func(_ engine.Move, next *engine.World) bool {
 				transitions++
 				return add(next)
 			}))
@@ -64,7 +65,7 @@ func walk(m *model.Model, scope model.Scope, visit func(w *model.World, moves []
 // endings lists what the hosts have received in each state where no message or timer is left.
 func endings(d model.Def[string], scope model.Scope) string {
 	var all []string
-	walk(must(model.New(d)), scope, func(w *model.World, _ []model.Move) {
+	walk(must(model.New(d)), scope, func(w *engine.World, _ []engine.Move) {
 		if !w.InFlight() && len(w.Nodes[0].Timers) == 0 {
 			var hosts []string
 			for _, n := range w.Nodes {
@@ -111,7 +112,7 @@ func TestWhatTheNetworkCanDo(t *testing.T) {
 func TestThePlainGraphOfLamport(t *testing.T) {
 	m := must(lamport.Protocol.New(2, nil))
 	for requests, want := range map[int][2]int{1: {160, 230}, 2: {2417, 4248}} {
-		states, transitions := walk(m, model.Scope{Requests: []int{requests}}, func(*model.World, []model.Move) {})
+		states, transitions := walk(m, model.Scope{Requests: []int{requests}}, func(*engine.World, []engine.Move) {})
 		if got := [2]int{states, transitions}; got != want {
 			t.Errorf("%d requests give %v states and transitions, want %v", requests, got, want)
 		}
@@ -121,11 +122,11 @@ func TestThePlainGraphOfLamport(t *testing.T) {
 // Spinning is worked out from the loop's position; here it is set against running the loop.
 func TestASpinningHostNeverEntersByPolling(t *testing.T) {
 	spinning := 0
-	walk(must(lamport.Protocol.New(2, nil)), model.Scope{Grain: model.StatementGrain}, func(w *model.World, _ []model.Move) {
+	walk(must(lamport.Protocol.New(2, nil)), model.Scope{Grain: model.StatementGrain}, func(w *engine.World, _ []engine.Move) {
 		for _, n := range w.Nodes {
 			alone := must(n.Clone())
 			for i := 0; i < 30 && alone.Polling(); i++ {
-				must(0, alone.Do(new(model.Effects), model.Move{Kind: model.PollMove, Host: n.ID}, model.Message{}, model.StatementGrain))
+				must(0, alone.Do(new(engine.Effects), engine.Move{Kind: engine.PollMove, Host: n.ID}, engine.Message{}, model.StatementGrain))
 			}
 			if n.Spinning() != alone.Polling() {
 				t.Fatalf("at %+v, Spinning is %v", n.Loop, n.Spinning())
@@ -141,14 +142,14 @@ func TestASpinningHostNeverEntersByPolling(t *testing.T) {
 
 func TestAMoveThatIsNotEnabledChangesNothing(t *testing.T) {
 	m := must(model.New(scriptedDef(func(c *model.Ctx[string]) { c.Send(1, "a"); c.Send(1, "b") })))
-	w := must(model.Initial(m, model.Scope{}, nil))
+	w := must(engine.Initial(m, model.Scope{}, nil))
 	before := must(w.Key())
-	for _, move := range []model.Move{
-		{Kind: model.ReceiveMove, Host: 1, Index: 1}, {Kind: model.ReceiveMove, Host: 2}, {Kind: model.ReceiveMove, Host: 3},
-		{Kind: model.LoseMove, Host: 1}, {Kind: model.CrashMove}, {Kind: model.TimerMove},
-		{Kind: model.RequestMove}, {Kind: model.ReleaseMove}, {Kind: model.OwnMove, Name: "none"},
+	for _, move := range []engine.Move{
+		{Kind: engine.ReceiveMove, Host: 1, Index: 1}, {Kind: engine.ReceiveMove, Host: 2}, {Kind: engine.ReceiveMove, Host: 3},
+		{Kind: engine.LoseMove, Host: 1}, {Kind: engine.CrashMove}, {Kind: engine.TimerMove},
+		{Kind: engine.RequestMove}, {Kind: engine.ReleaseMove}, {Kind: engine.OwnMove, Name: "none"},
 	} {
-		if err := w.Apply(move); !errors.Is(err, model.ErrNotEnabled) || must(w.Key()) != before {
+		if err := w.Apply(move); !errors.Is(err, engine.ErrNotEnabled) || must(w.Key()) != before {
 			t.Errorf("%+v: the error is %v", move, err)
 		}
 	}

@@ -1,4 +1,4 @@
-package model
+package engine
 
 // LoopStatement is the next statement of the wait loop, each of which costs a tick:
 //
@@ -67,7 +67,7 @@ func (l *Loop) step(n *Node) bool {
 // Polling reports whether the host is in the wait loop.
 func (n *Node) Polling() bool { return n.Loop.At != NotPolling }
 
-// Clear reports whether no other host blocks this [Poller].
+// Clear reports whether no other host blocks this Poller.
 func (n *Node) Clear() bool { return n.blockerIn(0, n.model.Hosts) == n.model.Hosts }
 
 // Spinning reports whether the host is in a wait loop that will not fall through

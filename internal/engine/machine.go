@@ -1,4 +1,4 @@
-package model
+package engine
 
 import (
 	"fmt"
@@ -9,7 +9,11 @@ import (
 	"dq/internal/codec"
 )
 
-// A machine is a Host with its message type hidden from the drivers.
+// A machine is an author's host, with its types hidden from the drivers.
+//
+// Throughout this package, M is the type of the author's messages. C and S are
+// model.Ctx[M] and model.Steps[M], which must be structs with an Effects and an
+// Offers[C] as their only fields: a pointer to one is passed as a pointer to the other.
 type machine interface {
 	abilities() Ability
 	state() *hostState
@@ -27,7 +31,7 @@ type machine interface {
 
 type receiveFunc func(e *Effects, from int, port int32, m Message)
 
-// hostState is the struct behind a Host, with the means to capture it.
+// hostState is the struct behind a host, with the means to capture it.
 type hostState struct {
 	value   any
 	address unsafe.Pointer
@@ -44,7 +48,7 @@ func newHostState(host any) (hostState, error) {
 }
 
 func (s *hostState) variables() []Variable {
-	if d, ok := s.value.(Describer); ok {
+	if d, ok := s.value.(describer); ok {
 		return d.Variables()
 	}
 	v := reflect.ValueOf(s.value).Elem()
@@ -54,30 +58,45 @@ func (s *hostState) variables() []Variable {
 	return []Variable{{"state", plain(v)}}
 }
 
-type typedMachine[M any] struct {
-	host    Host[M]
-	locker  Locker[M]
-	stepper Stepper[M]
-	timed   Timed[M]
+// These mirror the interfaces in package model.
+type (
+	// A Receiver is the least that a host is.
+	Receiver[M, C any] interface{ Receive(c *C, from int, m M) }
+	starter[C any]     interface{ Start(c *C) }
+	stepper[S any]     interface{ Steps(s *S) }
+	timed[C any]       interface{ Timeout(c *C, timer int) }
+	locker[C any]      interface {
+		Request(c *C)
+		Release(c *C)
+	}
+)
+
+func ctxOf[C any](e *Effects) *C { return (*C)(unsafe.Pointer(e)) }
+
+type typedMachine[M, C, S any] struct {
+	host    Receiver[M, C]
+	locker  locker[C]
+	stepper stepper[S]
+	timed   timed[C]
 	able    Ability
-	steps   Steps[M]
+	steps   Offers[C]
 	hostState
 }
 
-func newMachine[M any](host Host[M]) (machine, error) {
+func newMachine[M, C, S any](host Receiver[M, C]) (machine, error) {
 	state, err := newHostState(host)
 	if err != nil {
 		return nil, err
 	}
-	t := &typedMachine[M]{host: host, hostState: state}
-	t.locker = ability[Locker[M]](host, Locks, &t.able)
-	t.stepper = ability[Stepper[M]](host, TakesSteps, &t.able)
-	t.timed = ability[Timed[M]](host, SetsTimers, &t.able)
-	ability[Poller](host, Polls, &t.able)
-	if r, ok := host.(Restricted); ok {
+	t := &typedMachine[M, C, S]{host: host, hostState: state}
+	t.locker = ability[locker[C]](host, Locks, &t.able)
+	t.stepper = ability[stepper[S]](host, TakesSteps, &t.able)
+	t.timed = ability[timed[C]](host, SetsTimers, &t.able)
+	ability[poller](host, Polls, &t.able)
+	if r, ok := host.(restricted); ok {
 		t.able &= r.Abilities()
 	}
-	return t, checkMethods[M](host)
+	return t, checkMethods[C, S](host)
 }
 
 func ability[I any](host any, a Ability, set *Ability) I {
@@ -90,20 +109,24 @@ func ability[I any](host any, a Ability, set *Ability) I {
 
 // checkMethods refuses a method that looks like an ability but is none. Ignoring
 // it would check a model that does nothing, and say that it holds.
-func checkMethods[M any](host any) error {
+func checkMethods[C, S any](host any) error {
 	t := reflect.TypeOf(host)
 	if _, ok := checkedHosts.Load(t); ok {
 		return nil
 	}
-	for _, want := range []reflect.Type{
-		reflect.TypeFor[Starter[M]](), reflect.TypeFor[Locker[M]](), reflect.TypeFor[Stepper[M]](), reflect.TypeFor[Timed[M]](),
+	for _, role := range []struct {
+		name    string
+		methods reflect.Type
+	}{
+		{"Starter", reflect.TypeFor[starter[C]]()}, {"Locker", reflect.TypeFor[locker[C]]()},
+		{"Stepper", reflect.TypeFor[stepper[S]]()}, {"Timed", reflect.TypeFor[timed[C]]()},
 	} {
-		if t.Implements(want) {
+		if t.Implements(role.methods) {
 			continue
 		}
 		for _, name := range methodNames(host) {
-			if _, ok := want.MethodByName(name); ok {
-				return fmt.Errorf("%T has a %s method but is not a %s; see that interface for the methods and their parameters", host, name, want)
+			if _, ok := role.methods.MethodByName(name); ok {
+				return fmt.Errorf("%T has a %s method but is not a model.%s; see that interface for the methods and their parameters", host, name, role.name)
 			}
 		}
 	}
@@ -131,28 +154,28 @@ func methodNames(host any) (names []string) {
 	return names
 }
 
-func (t *typedMachine[M]) abilities() Ability { return t.able }
-func (t *typedMachine[M]) state() *hostState  { return &t.hostState }
-func (t *typedMachine[M]) request(e *Effects) { t.locker.Request(ctxOf[M](e)) }
-func (t *typedMachine[M]) release(e *Effects) { t.locker.Release(ctxOf[M](e)) }
+func (t *typedMachine[M, C, S]) abilities() Ability { return t.able }
+func (t *typedMachine[M, C, S]) state() *hostState  { return &t.hostState }
+func (t *typedMachine[M, C, S]) request(e *Effects) { t.locker.Request(ctxOf[C](e)) }
+func (t *typedMachine[M, C, S]) release(e *Effects) { t.locker.Release(ctxOf[C](e)) }
 
-func (t *typedMachine[M]) timeout(e *Effects, timer int) { t.timed.Timeout(ctxOf[M](e), timer) }
+func (t *typedMachine[M, C, S]) timeout(e *Effects, timer int) { t.timed.Timeout(ctxOf[C](e), timer) }
 
-func (t *typedMachine[M]) start(e *Effects) {
-	if s, ok := t.host.(Starter[M]); ok {
-		s.Start(ctxOf[M](e))
+func (t *typedMachine[M, C, S]) start(e *Effects) {
+	if s, ok := t.host.(starter[C]); ok {
+		s.Start(ctxOf[C](e))
 	}
 }
 
-func (t *typedMachine[M]) receive(e *Effects, from int, m Message) {
-	t.host.Receive(ctxOf[M](e), from, unpack[M](e.format, m))
+func (t *typedMachine[M, C, S]) receive(e *Effects, from int, m Message) {
+	t.host.Receive(ctxOf[C](e), from, unpack[M](e.format, m))
 }
 
 // receiver saves the most frequent step of all three calls on its way to the host.
 // Were it inlined, the compiler would inline nothing into its result.
 //
 //go:noinline
-func (t *typedMachine[M]) receiver(n *Node) receiveFunc {
+func (t *typedMachine[M, C, S]) receiver(n *Node) receiveFunc {
 	general := func(e *Effects, from int, port int32, m Message) {
 		e.begin(n)
 		if port != 0 {
@@ -172,9 +195,9 @@ func (t *typedMachine[M]) receiver(n *Node) receiveFunc {
 		}
 		e.Sends, e.Ticks = e.Sends[:0], 0
 		if inline {
-			host.Receive(ctxOf[M](e), from, unpackInline[M](m))
+			host.Receive(ctxOf[C](e), from, unpackInline[M](m))
 		} else {
-			host.Receive(ctxOf[M](e), from, unpackText[M](m))
+			host.Receive(ctxOf[C](e), from, unpackText[M](m))
 		}
 		if e.Ticks == 0 {
 			e.Ticks = 1
@@ -182,15 +205,15 @@ func (t *typedMachine[M]) receiver(n *Node) receiveFunc {
 	}
 }
 
-func (t *typedMachine[M]) list() []offer[M] {
-	t.steps.offers = t.steps.offers[:0]
+func (t *typedMachine[M, C, S]) list() []offer[C] {
+	t.steps.list = t.steps.list[:0]
 	if t.able&TakesSteps != 0 {
-		t.stepper.Steps(&t.steps)
+		t.stepper.Steps((*S)(unsafe.Pointer(&t.steps)))
 	}
-	return t.steps.offers
+	return t.steps.list
 }
 
-func (t *typedMachine[M]) offers(dst []Move, host int) []Move {
+func (t *typedMachine[M, C, S]) offers(dst []Move, host int) []Move {
 	offers := t.list()
 	for i, o := range offers {
 		move := Move{Kind: o.kind, Host: host, Name: o.name}
@@ -204,11 +227,11 @@ func (t *typedMachine[M]) offers(dst []Move, host int) []Move {
 	return dst
 }
 
-func (t *typedMachine[M]) take(e *Effects, step Move) bool {
+func (t *typedMachine[M, C, S]) take(e *Effects, step Move) bool {
 	for _, o := range t.list() {
 		if o.name == step.Name && o.kind == step.Kind {
 			if step.Index == 0 {
-				o.run(ctxOf[M](e))
+				o.run(ctxOf[C](e))
 				return true
 			}
 			step.Index--

@@ -1,4 +1,4 @@
-package model_test
+package engine_test
 
 import (
 	"encoding/json"
@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -56,8 +57,8 @@ func TestAMistakeInAStepIsAFault(t *testing.T) {
 		"chose among 0":                  func(c *model.Ctx[string]) { c.Choose(0) },
 		"a timer needs a number from 0 ": func(c *model.Ctx[string]) { c.SetTimer(-1, 1) },
 	} {
-		_, err := model.Initial(must(model.New(scriptedDef(start))), model.Scope{}, nil)
-		if fault, ok := errors.AsType[*model.Fault](err); !ok || !strings.Contains(err.Error(), want) || !strings.Contains(fault.Where, "host 0") {
+		_, err := engine.Initial(must(model.New(scriptedDef(start))), model.Scope{}, nil)
+		if fault, ok := errors.AsType[*engine.Bug](err); !ok || !strings.Contains(err.Error(), want) || !strings.Contains(fault.Where, "host 0") {
 			t.Errorf("the error is %v, want a fault in host 0 with %q", err, want)
 		}
 	}
@@ -76,7 +77,7 @@ func TestWhatASendCostsOnEachCard(t *testing.T) {
 		{"at a set cost", func(c *model.Ctx[string]) { c.Broadcast(""); c.Cost(7) }, [3]int64{7, 7, 7}},
 	} {
 		for card, want := range c.ticks {
-			e := model.Effects{Card: model.Card(card)}
+			e := engine.Effects{Card: engine.Card(card)}
 			must(must(model.New(scriptedDef(c.send))).NewNode(0, 0)).Start(&e)
 			if last := e.Sends[len(e.Sends)-1]; e.Ticks != want || last.At != want-1 {
 				t.Errorf("%s on card %d: %d ticks and the last send at %d, want %d ticks", c.name, card, e.Ticks, last.At, want)

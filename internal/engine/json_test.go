@@ -1,4 +1,4 @@
-package model_test
+package engine_test
 
 import (
 	"math"
@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/central"
 	"dq/protocols/lamport"
@@ -27,20 +28,20 @@ type announcer[M any] struct {
 func (a *announcer[M]) Start(c *model.Ctx[M])         { c.Send(0, a.message) }
 func (a *announcer[M]) Receive(*model.Ctx[M], int, M) {}
 
-func announced[M any](t testing.TB, message M) (*model.Model, model.Message) {
+func announced[M any](t testing.TB, message M) (*model.Model, engine.Message) {
 	t.Helper()
 	m, err := model.New(model.Def[M]{Name: "announcer", Hosts: 1, Host: func(int) model.Host[M] { return &announcer[M]{message} }})
 	if err != nil {
 		t.Fatal(err)
 	}
-	w, err := model.Initial(m, model.DefaultScope(), nil)
+	w, err := engine.Initial(m, model.DefaultScope(), nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return m, w.Contents(model.Channel{})[0]
+	return m, w.Contents(engine.Channel{})[0]
 }
 
-func roundTrip(t *testing.T, m *model.Model, msg model.Message) string {
+func roundTrip(t *testing.T, m *model.Model, msg engine.Message) string {
 	t.Helper()
 	body, err := m.MessageJSON(msg)
 	if err != nil {
@@ -115,7 +116,7 @@ func TestBuiltInMessagesRoundTrip(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, m := range []*model.Model{bare, layered} {
-			w, err := model.Initial(m, model.Scope{Requests: []int{3}}, nil)
+			w, err := engine.Initial(m, model.Scope{Requests: []int{3}}, nil)
 			received := 0
 			for step := 0; step < 300 && err == nil; step++ {
 				moves, _ := w.Moves()
@@ -123,7 +124,7 @@ func TestBuiltInMessagesRoundTrip(t *testing.T) {
 					break
 				}
 				move := moves[step*7%len(moves)]
-				if move.Kind == model.ReceiveMove {
+				if move.Kind == engine.ReceiveMove {
 					roundTrip(t, m, w.MessageOf(move))
 					received++
 				}

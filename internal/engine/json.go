@@ -1,4 +1,4 @@
-package model
+package engine
 
 import (
 	"bytes"
@@ -30,7 +30,7 @@ func (m Message) Size() int { return inlineBytes + len(m.rest) }
 // MarshalJSON method gives, or else all its fields, exported or not. A value that
 // is no object goes under the key "value".
 func (m *Model) MessageJSON(msg Message) (body []byte, err error) {
-	defer catch(&err, func() string { return "the writing of a message" })
+	defer Catch(&err, func() string { return "the writing of a message" })
 	body, err = m.coder().Append(make([]byte, 0, 64), m.wire.addressOf(msg))
 	if err == nil && !wire.IsObject(m.wire.typ) {
 		body = append(append([]byte(`{"value":`), body...), '}')
@@ -41,7 +41,7 @@ func (m *Model) MessageJSON(msg Message) (body []byte, err error) {
 // ParseMessage reads what MessageJSON wrote. It ignores keys that it does not
 // know, and refuses a body that lacks a field.
 func (m *Model) ParseMessage(body []byte) (msg Message, err error) {
-	defer catch(&err, func() string { return "the reading of a message" })
+	defer Catch(&err, func() string { return "the reading of a message" })
 	if !utf8.Valid(body) || !json.Valid(body) {
 		return msg, errors.New("it is not valid JSON")
 	}

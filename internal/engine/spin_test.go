@@ -1,9 +1,10 @@
-package model_test
+package engine_test
 
 import (
 	"math/rand/v2"
 	"testing"
 
+	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -29,8 +30,8 @@ func TestSpinningEqualsPolling(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var e model.Effects
-		var nodes [3]*model.Node
+		var e engine.Effects
+		var nodes [3]*engine.Node
 		for i := range nodes {
 			if nodes[i], err = m.NewNode(int(seed/2)%hosts, 1); err != nil {
 				t.Fatal(err)
@@ -38,10 +39,10 @@ func TestSpinningEqualsPolling(t *testing.T) {
 			nodes[i].Request(&e)
 		}
 		plain, spun, counted := nodes[0], nodes[1], nodes[2]
-		spinner := model.NewSpinner(counted)
+		spinner := engine.NewSpinner(counted)
 		spinner.Follow(&e, -1)
 		for round := 0; plain.Polling() && round < 40; round++ {
-			from, message := r.IntN(hosts), model.MessageOf(r.Uint64N(2), 0, "")
+			from, message := r.IntN(hosts), engine.MessageOf(r.Uint64N(2), 0, "")
 			for _, n := range nodes {
 				n.Receive(&e, from, 0, message)
 			}
@@ -51,7 +52,7 @@ func TestSpinningEqualsPolling(t *testing.T) {
 			left, spinning := spinner.UntilEntry(), plain.Spinning()
 			statements, entered := r.Int64N(1+r.Int64N(40)), int64(0)
 			for i := int64(1); i <= statements && entered == 0; i++ {
-				if err := plain.Do(&e, model.Move{Kind: model.PollMove}, model.Message{}, model.StatementGrain); err != nil {
+				if err := plain.Do(&e, engine.Move{Kind: engine.PollMove}, engine.Message{}, model.StatementGrain); err != nil {
 					t.Fatal(err)
 				} else if e.Entered {
 					entered = i
@@ -60,7 +61,7 @@ func TestSpinningEqualsPolling(t *testing.T) {
 			if got := spun.Spin(statements); got != entered || spun.Loop != plain.Loop || spun.Phase != plain.Phase {
 				t.Fatalf("seed %d: Spin(%d) = %d at %+v, want %d at %+v", seed, statements, got, spun.Loop, entered, plain.Loop)
 			}
-			if spinning != (left == model.Forever) || entered > 0 && left != entered || entered == 0 && !spinning && left <= statements {
+			if spinning != (left == engine.Forever) || entered > 0 && left != entered || entered == 0 && !spinning && left <= statements {
 				t.Fatalf("seed %d: UntilEntry = %d, but of %d statements it entered at %d", seed, left, statements, entered)
 			}
 			spinner.Pass(statements)

@@ -1,4 +1,4 @@
-package model
+package engine
 
 // This file runs the wait loop by arithmetic. A place in the loop is the number of
 // statements since its pass began. The two statements that end a blocked pass are
@@ -54,7 +54,7 @@ func (s *Spinner) Follow(e *Effects, from int) bool {
 		s.place = 0
 		s.look(n.blockerIn(0, n.hosts))
 		return true
-	case from < 0 || !n.model.entryPerSender:
+	case from < 0 || !n.model.EntryPerSender:
 		first = n.blockerIn(0, n.hosts)
 	case from == first:
 		first = n.blockerIn(from, n.hosts)
@@ -75,7 +75,7 @@ func (s *Spinner) look(first int) {
 	s.first, s.ahead, s.heeds = first, first, first
 	if s.place+2 >= n.blockedPass(first) {
 		s.ahead, s.heeds = n.blockerIn(n.entryAt(s.place), n.hosts), n.hosts
-	} else if !n.model.entryPerSender {
+	} else if !n.model.EntryPerSender {
 		s.heeds = n.hosts
 	}
 }
@@ -160,7 +160,7 @@ func (n *Node) moveTo(place int64) {
 // blockersBut has a bit for each host but one that blocks this one, if the promise
 // of Def.EntryPerSender applies and is cheap to verify.
 func (n *Node) blockersBut(sender int) (blockers uint8, ok bool) {
-	if !n.model.entryPerSender || n.hosts > 8 || !n.Polling() {
+	if !n.model.EntryPerSender || n.hosts > 8 || !n.Polling() {
 		return 0, false
 	}
 	for j := range n.hosts {

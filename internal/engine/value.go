@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"dq/internal/codec"
+)
+
+// A Variable is a named plain value: nil, a bool, int64, uint64, float64, string,
+// Symbol, []any or Record.
+type Variable struct {
+	Name  string
+	Value any
+}
+
+// A Symbol is a value that shows itself, without quotes.
+type Symbol string
+
+// A Record is a struct or a map, in order. In JSON it is an object.
+type Record []Variable
+
+// MarshalJSON keeps the order of the fields.
+func (r Record) MarshalJSON() ([]byte, error) {
+	fields := make([]string, len(r))
+	for i, v := range r {
+		name, _ := json.Marshal(v.Name) // a string always marshals
+		value, err := json.Marshal(v.Value)
+		if err != nil {
+			return nil, err
+		}
+		fields[i] = string(name) + ":" + string(value)
+	}
+	return []byte("{" + strings.Join(fields, ",") + "}"), nil
+}
+
+// Format shows a plain value on one line.
+func Format(value any) string {
+	var parts []string
+	switch v := value.(type) {
+	case nil:
+		return "none"
+	case string:
+		return strconv.Quote(v)
+	case []any:
+		for _, item := range v {
+			parts = append(parts, Format(item))
+		}
+		return "[" + strings.Join(parts, ", ") + "]"
+	case Record:
+		for _, field := range v {
+			parts = append(parts, field.Name+": "+Format(field.Value))
+		}
+		return "{" + strings.Join(parts, ", ") + "}"
+	}
+	return fmt.Sprint(value)
+}
+
+// Plain copies any capturable Go value as a plain one. A value with a String
+// method becomes a Symbol.
+func Plain(value any) any {
+	if value == nil {
+		return nil
+	}
+	return plain(addressable(reflect.ValueOf(value)))
+}
+
+func addressable(v reflect.Value) reflect.Value {
+	if v.CanAddr() {
+		return v
+	}
+	held := reflect.New(v.Type()).Elem()
+	held.Set(v)
+	return held
+}
+
+// plain needs an addressable value, to reach the methods of unexported fields.
+func plain(v reflect.Value) any {
+	pointer := reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr()))
+	if s, ok := pointer.Interface().(fmt.Stringer); ok {
+		return Symbol(s.String())
+	}
+	switch v = pointer.Elem(); {
+	case v.CanInt():
+		return v.Int()
+	case v.CanUint():
+		return v.Uint()
+	case v.CanFloat():
+		return v.Float()
+	}
+	switch v.Kind() {
+	case reflect.Bool:
+		return v.Bool()
+	case reflect.String:
+		return v.String()
+	case reflect.Struct:
+		return fieldsOf(v)
+	case reflect.Map:
+		return entriesOf(v)
+	case reflect.Slice, reflect.Array:
+		items := make([]any, v.Len())
+		for i := range items {
+			items[i] = plain(v.Index(i))
+		}
+		return items
+	case reflect.Pointer, reflect.Interface:
+		if !v.IsNil() {
+			return plain(addressable(v.Elem()))
+		}
+	}
+	return nil
+}
+
+func fieldsOf(v reflect.Value) Record {
+	record := Record{}
+	for f, field := range v.Fields() {
+		if codec.Skipped(f) {
+			continue
+		}
+		value := plain(field)
+		if embedded, ok := value.(Record); ok && f.Anonymous {
+			record = append(record, embedded...)
+		} else {
+			record = append(record, Variable{f.Name, value})
+		}
+	}
+	return record
+}
+
+func entriesOf(v reflect.Value) Record {
+	record := Record{}
+	for key, value := range v.Seq2() {
+		name := plain(addressable(key))
+		if text, ok := name.(string); ok {
+			name = Symbol(text)
+		}
+		record = append(record, Variable{Format(name), plain(addressable(value))})
+	}
+	// Shorter names first, so that 2 comes before 10.
+	slices.SortFunc(record, func(a, b Variable) int {
+		return cmp.Or(cmp.Compare(len(a.Name), len(b.Name)), cmp.Compare(a.Name, b.Name))
+	})
+	return record
+}

@@ -3,11 +3,16 @@ package cli
 import (
 	"strings"
 	"testing"
+
+	"dq/cli/checkcmd"
+	"dq/cli/internal/command"
+	"dq/cli/runcmd"
+	"dq/cli/simcmd"
 )
 
 func TestBadInputGetsOneLineAndExit2(t *testing.T) {
 	t.Chdir(t.TempDir())
-	commands := map[string]command{"check": checkCommand(), "sim": simCommand()}
+	commands := map[string]command.Definition{"check": checkcmd.Command(), "sim": simcmd.Command()}
 	for line, want := range map[string]string{
 		"check":                        "the number of hosts, N, is missing",
 		"check 1":                      `must be a whole number from 2 to 256, not "1"`,
@@ -59,7 +64,7 @@ func TestBadInputGetsOneLineAndExit2(t *testing.T) {
 	} {
 		var stdout, stderr strings.Builder
 		args := strings.Split(line, " ")
-		code := newApp([]string{"dq"}, nil, &stdout, &stderr).execute(commands[args[0]], args[1:])
+		code := command.NewApp([]string{"dq"}, nil, &stdout, &stderr).Execute(commands[args[0]], args[1:])
 		if got := stderr.String(); code != 2 || stdout.Len() > 0 || strings.Count(got, "\n") != 1 || !strings.Contains(got, want) {
 			t.Errorf("%s: exit %d, output %q and error %q; want %q", line, code, &stdout, got, want)
 		}
@@ -67,9 +72,9 @@ func TestBadInputGetsOneLineAndExit2(t *testing.T) {
 }
 
 func TestHelpIsShortAndOpensWithExamples(t *testing.T) {
-	for name, c := range map[string]command{"dq-check": checkCommand(), "dq-sim": simCommand(), "dq-run": runCommand()} {
+	for name, c := range map[string]command.Definition{"dq-check": checkcmd.Command(), "dq-sim": simcmd.Command(), "dq-run": runcmd.Command()} {
 		var help strings.Builder
-		code := newApp([]string{name}, nil, &help, &help).execute(c, []string{"--help"})
+		code := command.NewApp([]string{name}, nil, &help, &help).Execute(c, []string{"--help"})
 		lines := strings.Split(help.String(), "\n")
 		if code != 0 || len(lines) > 80 || !strings.Contains(strings.Join(lines[:5], "\n"), "Examples:") {
 			t.Errorf("%s: exit %d and %d lines:\n%s", name, code, len(lines), &help)

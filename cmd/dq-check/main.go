@@ -1,6 +1,6 @@
 // Command dq-check explores every order of a protocol's steps.
 package main
 
-import "dq/cli"
+import "dq/cli/checkcmd"
 
-func main() { cli.Check() }
+func main() { checkcmd.Main() }

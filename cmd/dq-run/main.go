@@ -1,6 +1,6 @@
 // Command dq-run runs a protocol for real.
 package main
 
-import "dq/cli"
+import "dq/cli/runcmd"
 
-func main() { cli.Run() }
+func main() { runcmd.Main() }

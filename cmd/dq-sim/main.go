@@ -1,6 +1,6 @@
 // Command dq-sim times a protocol.
 package main
 
-import "dq/cli"
+import "dq/cli/simcmd"
 
-func main() { cli.Sim() }
+func main() { simcmd.Main() }

@@ -2,6 +2,7 @@
 package words
 
 import (
+	"math/big"
 	"strconv"
 	"strings"
 	"unicode"
@@ -76,3 +77,14 @@ func distance(a, b []rune) int {
 	}
 	return row[len(b)]
 }
+
+// Commas writes a number as 1,973,016.
+func Commas[T ~int | ~int64 | ~uint64](n T) string {
+	if n < 0 {
+		return humanize.Comma(int64(n))
+	}
+	return humanize.BigComma(new(big.Int).SetUint64(uint64(n)))
+}
+
+// Bytes writes a size as 1.5 GiB.
+func Bytes(size int64) string { return humanize.IBytes(uint64(max(size, 0))) }

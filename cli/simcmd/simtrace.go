@@ -1,4 +1,4 @@
-package cli
+package simcmd
 
 import (
 	"errors"
@@ -6,6 +6,9 @@ import (
 	"io"
 	"strings"
 
+	"dq/cli/internal/command"
+	"dq/cli/internal/parse"
+	"dq/internal/words"
 	"dq/simulate"
 	"dq/simulate/sweep"
 	"dq/trace"
@@ -23,14 +26,14 @@ func parseWindow(typed string) (w *tickWindow, err error) {
 		return nil, fmt.Errorf("--window must have the form FROM..TO, such as 5000..5200, not %q", typed)
 	}
 	w = new(tickWindow)
-	if w.from, err = parseInt[int64]("the start of --window", from, 0, simulate.MaxTicks); err == nil {
-		w.to, err = parseInt("the end of --window", to, w.from, simulate.MaxTicks)
+	if w.from, err = parse.Int[int64]("the start of --window", from, 0, simulate.MaxTicks); err == nil {
+		w.to, err = parse.Int("the end of --window", to, w.from, simulate.MaxTicks)
 	}
 	return w, err
 }
 
 // saveTrace plays the one run again, since the default window depends on how it ended.
-func (s *sim) saveTrace(o *outputFile, r *sweep.Row) error {
+func (s *sim) saveTrace(o *command.OutputFile, r *sweep.Row) error {
 	w, point := s.window, s.plan.Points[0]
 	if w == nil && len(r.Failures) > 0 {
 		w = &tickWindow{max(0, r.Failures[0].Tick-defaultWindow), r.Failures[0].Tick}
@@ -41,17 +44,17 @@ func (s *sim) saveTrace(o *outputFile, r *sweep.Row) error {
 	if err != nil {
 		return err
 	}
-	point.Config.Progress = func(tick int64) { s.progressf("tracing: tick %s of %s", commas(tick), commas(w.to)) }
-	t, err := simulate.Trace(s.ctx, m, point.Config, w.from, w.to)
-	if err != nil && (s.ctx.Err() != nil || errors.Is(err, simulate.ErrMemory)) {
-		return withCode(exitStopped, o.failure(err))
+	point.Config.Progress = func(tick int64) { s.Progressf("tracing: tick %s of %s", words.Commas(tick), words.Commas(w.to)) }
+	t, err := simulate.Trace(s.Ctx, m, point.Config, w.from, w.to)
+	if err != nil && (s.Ctx.Err() != nil || errors.Is(err, simulate.ErrMemory)) {
+		return command.WithCode(command.ExitStopped, o.Failure(err))
 	} else if err != nil {
-		return o.failure(err)
+		return o.Failure(err)
 	}
 	if len(t.Steps) == 0 && w.from >= r.Ticks {
-		s.notef("the ticks %d..%d lie beyond T, so the trace is empty", w.from, w.to)
+		s.Notef("the ticks %d..%d lie beyond T, so the trace is empty", w.from, w.to)
 	} else if len(t.Steps) == 0 {
-		s.notef("no step begins in the ticks %d..%d; --window picks others", w.from, w.to)
+		s.Notef("no step begins in the ticks %d..%d; --window picks others", w.from, w.to)
 	}
-	return o.save(func(out io.Writer) error { return t.Write(out, trace.FormatOf(o.path)) })
+	return o.Save(func(out io.Writer) error { return t.Write(out, trace.FormatOf(o.Path)) })
 }

@@ -1,4 +1,4 @@
-package cli
+package simcmd
 
 import (
 	"context"
@@ -9,18 +9,20 @@ import (
 	"strconv"
 	"sync"
 
+	"dq/cli/internal/command"
+	"dq/internal/words"
 	"dq/report/simpage"
 	"dq/simulate"
 	"dq/simulate/sweep"
 )
 
 // simFiles are the outputs that were asked for; the others are nil.
-type simFiles struct{ samples, trace, report *outputFile }
+type simFiles struct{ samples, trace, report *command.OutputFile }
 
 func (s *sim) createFiles() (files simFiles, err error) {
-	create := func(path string) (o *outputFile) {
+	create := func(path string) (o *command.OutputFile) {
 		if path != "" && err == nil {
-			o, err = s.create(path)
+			o, err = s.Create(path)
 		}
 		return o
 	}
@@ -40,7 +42,7 @@ func (s *sim) run(args []string) error {
 	}
 	points := len(s.plan.Points)
 	for _, name := range []string{"samples", "trace"} {
-		if s.flags.given(name) && !s.isOneRun(points) {
+		if s.Flags.Given(name) && !s.isOneRun(points) {
 			return fmt.Errorf("--%s describes one run; give one value of each list, and pick a run with --replication", name)
 		}
 	}
@@ -56,7 +58,7 @@ func (s *sim) run(args []string) error {
 	// Only a share or a single run needs an outcome, which is far larger than its row.
 	var mutex sync.Mutex
 	rows, outcomes := make([]*sweep.Row, points), map[int]*sweep.Outcome{}
-	err = s.plan.Run(s.ctx, func(point int, o *sweep.Outcome) {
+	err = s.plan.Run(s.Ctx, func(point int, o *sweep.Outcome) {
 		for i := range o.Failures {
 			setting := o.Setting
 			setting.Replication = o.Failures[i].Replication
@@ -74,21 +76,21 @@ func (s *sim) run(args []string) error {
 		return err
 	}
 	if script := s.config.Script; script != nil && script.From(s.config.Ticks) > 0 {
-		s.notef("the first %s ticks leave out %s of the %s events in %q",
-			commas(s.config.Ticks), commas(script.From(s.config.Ticks)), commas(script.From(0)), s.eventsPath)
+		s.Notef("the first %s ticks leave out %s of the %s events in %q",
+			words.Commas(s.config.Ticks), words.Commas(script.From(s.config.Ticks)), words.Commas(script.From(0)), s.eventsPath)
 	}
 	rows = slices.DeleteFunc(rows, func(r *sweep.Row) bool { return r == nil })
-	command := s.repeat(args, simOutputFlags)
+	commandLine := s.Repeat(args, simOutputFlags)
 
 	switch {
 	case s.plan.Shards > 0:
 		return s.printShare(rows, &sweep.Share{
-			Shard: s.plan.Shard, Shards: s.plan.Shards, Command: command, Sweep: s.digest(st), Points: points, Outcomes: outcomes,
+			Shard: s.plan.Shard, Shards: s.plan.Shards, Command: commandLine, Sweep: s.digest(st), Points: points, Outcomes: outcomes,
 		})
 	case len(rows) == 0:
-		return withCode(exitStopped, fmt.Errorf("stopped before any run began: %w", context.Cause(s.ctx)))
+		return command.WithCode(command.ExitStopped, fmt.Errorf("stopped before any run began: %w", context.Cause(s.Ctx)))
 	case files.samples != nil && files.samples.Flush() != nil:
-		return files.samples.commit()
+		return files.samples.Commit()
 	}
 	var verdict error
 	if s.printsInteger(points) {
@@ -96,28 +98,28 @@ func (s *sim) run(args []string) error {
 	} else {
 		verdict = s.printRows(rows, points)
 	}
-	if err := s.saveFiles(files, rows, command); err != nil {
+	if err := s.saveFiles(files, rows, commandLine); err != nil {
 		return err
 	}
 	return verdict
 }
 
 // saveFiles leaves the old files alone if the work was stopped.
-func (s *sim) saveFiles(files simFiles, rows []*sweep.Row, command string) error {
-	if s.ctx.Err() != nil || len(rows) == 1 && rows[0].Stopped != "" {
-		for _, o := range []*outputFile{files.samples, files.trace, files.report} {
+func (s *sim) saveFiles(files simFiles, rows []*sweep.Row, commandLine string) error {
+	if s.Ctx.Err() != nil || len(rows) == 1 && rows[0].Stopped != "" {
+		for _, o := range []*command.OutputFile{files.samples, files.trace, files.report} {
 			if o != nil {
-				s.notef("%q was not written", o.path)
+				s.Notef("%q was not written", o.Path)
 			}
 		}
 		return nil
 	}
 	var errs []error
 	if files.samples != nil {
-		errs = append(errs, files.samples.commit())
+		errs = append(errs, files.samples.Commit())
 	}
 	if files.report != nil {
-		errs = append(errs, files.report.save(func(w io.Writer) error { return simpage.WriteHTML(w, command, rows) }))
+		errs = append(errs, files.report.Save(func(w io.Writer) error { return simpage.WriteHTML(w, commandLine, rows) }))
 	}
 	if files.trace != nil {
 		errs = append(errs, s.saveTrace(files.trace, rows[0]))
@@ -126,7 +128,7 @@ func (s *sim) saveFiles(files simFiles, rows []*sweep.Row, command string) error
 }
 
 // sampleWriter returns the observer for --samples. A failure to write stops the run.
-func (s *sim) sampleWriter(o *outputFile) func(*simulate.Sample) {
+func (s *sim) sampleWriter(o *command.OutputFile) func(*simulate.Sample) {
 	_, _ = o.WriteString("host,event,transmit\n") // the buffer keeps any error
 	var line []byte
 	return func(sample *simulate.Sample) {
@@ -134,7 +136,7 @@ func (s *sim) sampleWriter(o *outputFile) func(*simulate.Sample) {
 		line = append(strconv.AppendInt(line, sample.Event, 10), ',')
 		line = append(strconv.AppendInt(line, sample.Transmit, 10), '\n')
 		if _, err := o.Write(line); err != nil {
-			s.cancel(err)
+			s.Cancel(err)
 		}
 	}
 }
@@ -142,20 +144,20 @@ func (s *sim) sampleWriter(o *outputFile) func(*simulate.Sample) {
 func (s *sim) showProgress(p sweep.Progress) {
 	switch points := len(s.plan.Points); {
 	case points > 1:
-		s.progressf("%d of %d points done, in %d runs", p.Points, points, p.Runs)
+		s.Progressf("%d of %d points done, in %d runs", p.Points, points, p.Runs)
 	case !s.isOneRun(points):
-		s.progressf("%d runs done", p.Runs)
+		s.Progressf("%d runs done", p.Runs)
 	case p.Tick > s.config.Ticks:
-		s.progressf("tick %s, running on past T", commas(p.Tick))
+		s.Progressf("tick %s, running on past T", words.Commas(p.Tick))
 	default:
-		s.progressf("tick %s of %s (%d%%)", commas(p.Tick), commas(s.config.Ticks), 100*p.Tick/s.config.Ticks)
+		s.Progressf("tick %s of %s (%d%%)", words.Commas(p.Tick), words.Commas(s.config.Ticks), 100*p.Tick/s.config.Ticks)
 	}
 }
 
 // printShare prints nothing if it was stopped, so that an unfinished share cannot be merged.
 func (s *sim) printShare(rows []*sweep.Row, share *sweep.Share) error {
-	if s.ctx.Err() != nil {
-		return withCode(exitStopped, fmt.Errorf("share %d/%d was not finished: %w", share.Shard, share.Shards, context.Cause(s.ctx)))
+	if s.Ctx.Err() != nil {
+		return command.WithCode(command.ExitStopped, fmt.Errorf("share %d/%d was not finished: %w", share.Shard, share.Shards, context.Cause(s.Ctx)))
 	}
 	if err := share.Write(s); err != nil {
 		return err
@@ -165,9 +167,9 @@ func (s *sim) printShare(rows []*sweep.Row, share *sweep.Share) error {
 
 func (s *sim) mergeShares(paths []string) error {
 	allowed := []string{"merge", "json", "csv", "report"}
-	for _, t := range s.flags.typed {
-		if !slices.Contains(allowed, t.flag.Name) {
-			return fmt.Errorf("--merge takes only --json, --csv and --report, not --%s", t.flag.Name)
+	for _, t := range s.Flags.Typed {
+		if !slices.Contains(allowed, t.Flag.Name) {
+			return fmt.Errorf("--merge takes only --json, --csv and --report, not --%s", t.Flag.Name)
 		}
 	}
 	if len(paths) == 0 {
@@ -175,7 +177,7 @@ func (s *sim) mergeShares(paths []string) error {
 	}
 	var merger sweep.Merger
 	for _, path := range paths {
-		file, err := s.open(path)
+		file, err := s.Open(path)
 		if err != nil {
 			return err
 		}
@@ -185,7 +187,7 @@ func (s *sim) mergeShares(paths []string) error {
 			return err
 		}
 	}
-	rows, command, err := merger.Rows()
+	rows, commandLine, err := merger.Rows()
 	if err != nil {
 		return err
 	}
@@ -194,7 +196,7 @@ func (s *sim) mergeShares(paths []string) error {
 		return err
 	}
 	verdict := s.printRows(rows, len(rows))
-	if err := s.saveFiles(files, rows, command); err != nil {
+	if err := s.saveFiles(files, rows, commandLine); err != nil {
 		return err
 	}
 	return verdict

@@ -1,23 +1,22 @@
-package cli
+package runcmd
 
 import (
 	"bufio"
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"slices"
 	"sync"
 	"time"
 
+	"dq/cli/internal/command"
 	"dq/internal/words"
 	"dq/live"
 )
 
 // A runLog writes dq-run's log to standard error, and to the file of --logs.
 type runLog struct {
-	app     *app
+	app     *command.App
 	colored bool
 	// screenLevel is the least that standard error shows.
 	screenLevel live.Level
@@ -32,31 +31,23 @@ type runLog struct {
 
 // openLog adds to a file and does not replace it, so that it can be followed, and outlives a crash.
 func (r *realRun) openLog() (*runLog, error) {
-	l := &runLog{app: r.app, colored: colored(r.stderr), path: r.logPath}
+	l := &runLog{app: r.App, colored: command.Colored(r.Stderr), path: r.logPath}
 	if l.path == "" {
 		return l, nil
 	}
-	if !r.terminal {
+	if !r.Terminal {
 		l.screenLevel = live.Warning
 	}
-	var info fs.FileInfo
 	var err error
-	if l.file, err = os.OpenFile(l.path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666); err == nil {
-		info, err = l.file.Stat()
-	}
-	if err == nil && slices.ContainsFunc(r.files.inputs, func(in fs.FileInfo) bool { return os.SameFile(in, info) }) {
-		err = errors.Join(errors.New("it is also an input"), l.file.Close())
-	}
-	if err != nil {
+	if l.file, err = r.Append(l.path); err != nil {
 		return nil, l.failure(err)
 	}
-	r.files.inputs = append(r.files.inputs, info) // so that the trace cannot replace it
 	l.buffer = bufio.NewWriterSize(l.file, 64<<10)
 	return l, nil
 }
 
 func (l *runLog) failure(err error) error {
-	return fmt.Errorf("cannot write %q: %w", l.path, reason(err))
+	return fmt.Errorf("cannot write %q: %w", l.path, command.Reason(err))
 }
 
 func logLine(e live.Entry) string {
@@ -97,9 +88,9 @@ func (l *runLog) addToFile(now time.Time, line string) {
 
 func (l *runLog) show() {
 	if len(l.screen) > 0 {
-		_ = l.app.flush() // erases the progress line; the console keeps the error
-		if _, err := l.app.stderr.Write(l.screen); err != nil {
-			l.app.cancel(fmt.Errorf("cannot write the log: %w", reason(err)))
+		_ = l.app.Flush() // erases the progress line; the console keeps the error
+		if _, err := l.app.Stderr.Write(l.screen); err != nil {
+			l.app.Cancel(fmt.Errorf("cannot write the log: %w", command.Reason(err)))
 		}
 		l.screen, l.shown = l.screen[:0], time.Now()
 	}
@@ -112,7 +103,7 @@ func (l *runLog) flush() (lively bool) {
 	l.show()
 	if l.file != nil {
 		if err := l.buffer.Flush(); err != nil {
-			l.app.cancel(l.failure(err))
+			l.app.Cancel(l.failure(err))
 		}
 	}
 	return time.Since(l.shown) < time.Second
@@ -123,7 +114,7 @@ func (l *runLog) close(outcome error) error {
 	if l.file == nil {
 		return nil
 	}
-	if code, _ := errors.AsType[exitCode](outcome); outcome != nil && outcome.Error() != code.Error() {
+	if code, _ := errors.AsType[command.ExitCode](outcome); outcome != nil && outcome.Error() != code.Error() {
 		l.addToFile(time.Now(), logLine(live.Entry{Level: live.Critical, Text: outcome.Error()}))
 	}
 	if err := cmp.Or(l.buffer.Flush(), l.file.Close()); err != nil {

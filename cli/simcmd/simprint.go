@@ -1,4 +1,4 @@
-package cli
+package simcmd
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"dq/cli/internal/command"
 	"dq/internal/words"
 	"dq/report/simpage"
 	"dq/simulate"
@@ -18,36 +19,36 @@ func (s *sim) printInteger(o *sweep.Outcome, r *sweep.Row) error {
 		return s.noteTrouble([]*sweep.Row{r}, 1)
 	}
 	if o.Integer != simulate.None {
-		s.printf("%d\n", o.Integer)
+		s.Printf("%d\n", o.Integer)
 	}
 	who := "host " + r.Host + " did not transmit"
 	if s.config.Host == simulate.AllHosts {
 		who = "no host transmitted"
 	}
 	if o.First != nil {
-		s.notef("%s in the first %s ticks, so this is the delay of the first transmission, at tick %s",
-			who, commas(r.Ticks), commas(o.First.Transmit))
+		s.Notef("%s in the first %s ticks, so this is the delay of the first transmission, at tick %s",
+			who, words.Commas(r.Ticks), words.Commas(o.First.Transmit))
 	}
 	s.noteOverload([]*sweep.Row{r})
 	if o.Integer != simulate.None && o.First == nil {
 		s.noteFavour("", r, float64(o.Integer))
 	}
 	if r.Lock && !r.Scripted && r.Stopped == "" && r.Steady == nil && *r.Unserved > float64(r.Hosts+10) {
-		s.notef("%s events were left unserved, and the run is too short to tell whether that backlog would settle; raise T",
-			commas(int64(*r.Unserved)))
+		s.Notef("%s events were left unserved, and the run is too short to tell whether that backlog would settle; raise T",
+			words.Commas(int64(*r.Unserved)))
 	}
 	s.noteUnreached([]*sweep.Row{r})
 	switch {
 	case r.Stopped != "" && o.Integer != simulate.None:
-		return withCode(exitStopped, fmt.Errorf("stopped early, so this covers only the first %s ticks: %s", commas(o.Reached), r.Stopped))
+		return command.WithCode(command.ExitStopped, fmt.Errorf("stopped early, so this covers only the first %s ticks: %s", words.Commas(o.Reached), r.Stopped))
 	case r.Stopped != "":
-		return withCode(exitStopped, fmt.Errorf("stopped early, with nothing measured: %s", r.Stopped))
+		return command.WithCode(command.ExitStopped, fmt.Errorf("stopped early, with nothing measured: %s", r.Stopped))
 	case o.Integer != simulate.None:
 		return nil
 	case r.Lock:
 		return fmt.Errorf("%s for an event after the warm-up; raise T or lower --warmup", who)
 	}
-	return withCode(exitStopped, fmt.Errorf("%s has not come to rest in %s ticks; raise T, or see its messages with --json", r.Protocol, commas(r.Ticks)))
+	return command.WithCode(command.ExitStopped, fmt.Errorf("%s has not come to rest in %s ticks; raise T, or see its messages with --json", r.Protocol, words.Commas(r.Ticks)))
 }
 
 // printRows prints those of so many points that were run, and returns how the command ends.
@@ -56,7 +57,7 @@ func (s *sim) printRows(rows []*sweep.Row, points int) error {
 	switch {
 	case s.json:
 		for _, r := range rows {
-			if err := s.printJSON(r); err != nil {
+			if err := s.PrintJSON(r); err != nil {
 				return err
 			}
 		}
@@ -84,27 +85,27 @@ func (s *sim) noteTrouble(rows []*sweep.Row, points int) (code error) {
 		if r.Stopped != "" {
 			when := "early"
 			if r.StoppedAt != nil && r.Capacity == nil {
-				when = "at tick " + commas(*r.StoppedAt)
+				when = "at tick " + words.Commas(*r.StoppedAt)
 			}
-			s.notef("%sstopped %s: %s", prefix(label(r)), when, r.Stopped)
-			code = exitStopped
+			s.Notef("%sstopped %s: %s", prefix(label(r)), when, r.Stopped)
+			code = command.ExitStopped
 		}
 	}
 	if len(rows) < points {
-		s.notef("%d of the %d points were not begun: %v", points-len(rows), points, context.Cause(s.ctx))
-		code = exitStopped
+		s.Notef("%d of the %d points were not begun: %v", points-len(rows), points, context.Cause(s.Ctx))
+		code = command.ExitStopped
 	}
 	for _, r := range rows {
 		for i, f := range r.Failures {
-			when := "at tick " + commas(f.Tick)
+			when := "at tick " + words.Commas(f.Tick)
 			if r.Runs > 1 {
-				when = fmt.Sprintf("in %s of %s runs, first in run %d %s", commas(f.Runs), commas(r.Runs), f.Replication, when)
+				when = fmt.Sprintf("in %s of %s runs, first in run %d %s", words.Commas(f.Runs), words.Commas(r.Runs), f.Replication, when)
 			}
-			s.notef("%s%s %s: %s", prefix(label(r)), simpage.FailureName(f.Property), when, f.Text)
+			s.Notef("%s%s %s: %s", prefix(label(r)), simpage.FailureName(f.Property), when, f.Text)
 			if i+1 == len(r.Failures) || r.Failures[i+1].Repeat != f.Repeat {
-				s.notef("to repeat it: %s", f.Repeat)
+				s.Notef("to repeat it: %s", f.Repeat)
 			}
-			code = exitViolated
+			code = command.ExitViolated
 		}
 	}
 	return code
@@ -114,10 +115,10 @@ func (s *sim) noteOverload(rows []*sweep.Row) {
 	overloaded := slices.DeleteFunc(slices.Clone(rows), func(r *sweep.Row) bool { return !r.Overloaded() || r.Capacity != nil })
 	const cause = "events come faster than they are served, so the mean delay grows with T"
 	if len(overloaded) == 1 && len(rows) == 1 {
-		s.notef("no steady state: %s; the backlog averaged %s events, and %s were left unserved",
-			cause, commas(int64(*rows[0].Backlog)), commas(int64(*rows[0].Unserved)))
+		s.Notef("no steady state: %s; the backlog averaged %s events, and %s were left unserved",
+			cause, words.Commas(int64(*rows[0].Backlog)), words.Commas(int64(*rows[0].Unserved)))
 	} else if len(overloaded) > 0 {
-		s.notef("no steady state at %d of the %d points: %s", len(overloaded), len(rows), cause)
+		s.Notef("no steady state at %d of the %d points: %s", len(overloaded), len(rows), cause)
 	}
 }
 
@@ -128,8 +129,8 @@ func (s *sim) noteFavour(label string, r *sweep.Row, delay float64) {
 	}
 	// By Little's law, the backlog over the rate of events.
 	if wait := *r.Backlog * float64(r.Gap) / float64(2*r.Hosts); wait > 5*delay {
-		s.notef("%shost %s fares far better than the others: over all hosts, events have waited about %s ticks; see --host all",
-			prefix(label), r.Host, commas(int64(wait)))
+		s.Notef("%shost %s fares far better than the others: over all hosts, events have waited about %s ticks; see --host all",
+			prefix(label), r.Host, words.Commas(int64(wait)))
 	}
 }
 
@@ -139,7 +140,7 @@ func (s *sim) noteUnreached(rows []*sweep.Row) {
 	for _, r := range rows {
 		for _, name := range slices.Sorted(maps.Keys(r.Unreached)) {
 			if r.Unreached[name] == int64(r.Runs) {
-				s.notef("%s%s was not seen to hold in %s; dq-check can tell whether it does", prefix(label(r)), name, words.Count(r.Runs, "run"))
+				s.Notef("%s%s was not seen to hold in %s; dq-check can tell whether it does", prefix(label(r)), name, words.Count(r.Runs, "run"))
 			}
 		}
 	}
@@ -151,16 +152,16 @@ func (s *sim) notePrecision(rows []*sweep.Row) {
 		switch {
 		case len(r.Failures) > 0 || r.Stopped != "":
 		case r.Capacity != nil && r.Capacity.Gap == nil:
-			s.notef("%sno rate was found steady in %s ticks; raise T", prefix(label(r)), commas(r.Ticks))
+			s.Notef("%sno rate was found steady in %s ticks; raise T", prefix(label(r)), words.Commas(r.Ticks))
 		case !r.Imprecise() || r.Overloaded():
 		case r.Scripted && r.Lock && r.Steady == nil:
-			s.notef("%sthe events reach no steady state, so there is no interval for --precision", prefix(label(r)))
+			s.Notef("%sthe events reach no steady state, so there is no interval for --precision", prefix(label(r)))
 		case r.Headline().High == nil:
-			s.notef("%sthe runs are too short for an interval, and so for --precision; raise T", prefix(label(r)))
+			s.Notef("%sthe runs are too short for an interval, and so for --precision; raise T", prefix(label(r)))
 		case r.Lock:
-			s.notef("%sthe interval is wider than --precision at the cap of %s runs; raise T", prefix(label(r)), commas(r.Runs))
+			s.Notef("%sthe interval is wider than --precision at the cap of %s runs; raise T", prefix(label(r)), words.Commas(r.Runs))
 		default:
-			s.notef("%sthe interval is wider than --precision at the cap of %s runs; --runs can give more", prefix(label(r)), commas(r.Runs))
+			s.Notef("%sthe interval is wider than --precision at the cap of %s runs; --runs can give more", prefix(label(r)), words.Commas(r.Runs))
 		}
 	}
 }

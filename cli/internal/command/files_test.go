@@ -1,4 +1,4 @@
-package cli
+package command
 
 import (
 	"errors"
@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-func quietApp() *app { return newApp([]string{"dq"}, nil, io.Discard, io.Discard) }
+func quietApp() *App { return NewApp([]string{"dq"}, nil, io.Discard, io.Discard) }
 
 // inFolder moves the test to a folder that holds only the file "old".
 func inFolder(t *testing.T) {
@@ -27,13 +27,13 @@ func wantOld(t *testing.T, text string, files int) {
 	}
 }
 
-func saveAs(a *app, path string, failure error) error {
+func saveAs(a *App, path string, failure error) error {
 	defer a.files.discard()
-	o, err := a.create(path)
+	o, err := a.Create(path)
 	if err != nil {
 		return err
 	}
-	return o.save(func(w io.Writer) error {
+	return o.Save(func(w io.Writer) error {
 		_, _ = io.WriteString(w, "after")
 		return failure
 	})
@@ -62,18 +62,18 @@ func TestAFileIsReplacedOnlyWhenTheWorkSucceeds(t *testing.T) {
 func TestABadOutputIsRefusedBeforeTheWork(t *testing.T) {
 	inFolder(t)
 	a := quietApp()
-	input, err := a.open("old")
+	input, err := a.Open("old")
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer input.Close()
-	if _, err := a.create("new"); err != nil {
+	if _, err := a.Create("new"); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
 		"./old": "also an input", "./new": "two outputs", ".": "a folder", "no/such": `cannot write "no/such"`,
 	} {
-		if _, err := a.create(path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := a.Create(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: the error is %v, want %q", path, err, want)
 		}
 	}
@@ -94,14 +94,14 @@ func TestProgress(t *testing.T) {
 	for terminal, want := range map[bool]string{false: "dq: first\nresult\n", true: "first\r     \rresult\n"} {
 		var screen strings.Builder
 		c := newConsole("dq", &screen, &screen, nil)
-		c.terminal, c.width = terminal, func() int { return 6 }
-		c.progressf("too early")
+		c.Terminal, c.width = terminal, func() int { return 6 }
+		c.Progressf("too early")
 		c.lastProgress = time.Now().Add(-logProgress)
-		c.progressf("first%s", map[bool]string{true: ", and too wide"}[terminal])
+		c.Progressf("first%s", map[bool]string{true: ", and too wide"}[terminal])
 		c.lastProgress = time.Now().Add(time.Hour)
-		c.progressf("too soon")
-		c.printf("result\n")
-		if err := c.flush(); err != nil || screen.String() != want {
+		c.Progressf("too soon")
+		c.Printf("result\n")
+		if err := c.Flush(); err != nil || screen.String() != want {
 			t.Errorf("the screen is %q, want %q", &screen, want)
 		}
 	}
@@ -109,12 +109,15 @@ func TestProgress(t *testing.T) {
 
 func TestRepeatIsQuotedForAShell(t *testing.T) {
 	a := quietApp()
-	checkCommand().define(a)
-	if err := a.flags.parse([]string{"-pmy lock.yml", "3", "--json", "--set=a=$(b)", "--depth", "9", "--reduce=false"}); err != nil {
+	a.ModelFlags()
+	a.Flags.JSONFlag(new(bool))
+	a.Flags.Toggle(new(bool), "--reduce=false", "")
+	IntFlag(a.Flags, new(int), 0, 9, "--depth D", "")
+	if err := a.Flags.parse([]string{"-pmy lock.yml", "3", "--json", "--set=a=$(b)", "--depth", "9", "--reduce=false"}); err != nil {
 		t.Fatal(err)
 	}
 	want := `dq 4 -p 'my lock.yml' --json --set 'a=$(b)' --reduce=false --seed 2`
-	if got := a.repeat([]string{"4"}, []string{"depth"}, "--seed", "2"); got != want {
+	if got := a.Repeat([]string{"4"}, []string{"depth"}, "--seed", "2"); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
 }

@@ -1,4 +1,4 @@
-package cli
+package command
 
 import (
 	"bufio"
@@ -23,9 +23,9 @@ const (
 // code, so callers need not check. It is safe for concurrent use.
 type console struct {
 	name           string
-	stdout, stderr io.Writer
+	Stdout, Stderr io.Writer
 	failed         func(error)
-	terminal       bool       // standard error is one
+	Terminal       bool       // standard error is one
 	width          func() int // and its width now
 
 	mutex        sync.Mutex
@@ -36,7 +36,7 @@ type console struct {
 
 func newConsole(name string, stdout, stderr io.Writer, failed func(error)) *console {
 	return &console{
-		name: name, stdout: stdout, stderr: stderr, failed: failed, terminal: terminalWidth(stderr) > 0,
+		name: name, Stdout: stdout, Stderr: stderr, failed: failed, Terminal: terminalWidth(stderr) > 0,
 		width:  func() int { return terminalWidth(stderr) },
 		buffer: bufio.NewWriter(stdout), lastProgress: time.Now(),
 	}
@@ -54,8 +54,8 @@ func terminalWidth(w io.Writer) int {
 	return 80
 }
 
-// colored reports whether text for a.stdout or a.stderr may be in colour.
-func colored(w io.Writer) bool { return terminalWidth(w) > 0 && os.Getenv("NO_COLOR") == "" }
+// Colored reports whether text for a.stdout or a.stderr may be in colour.
+func Colored(w io.Writer) bool { return terminalWidth(w) > 0 && os.Getenv("NO_COLOR") == "" }
 
 func (c *console) Write(p []byte) (int, error) {
 	c.mutex.Lock()
@@ -68,17 +68,17 @@ func (c *console) Write(p []byte) (int, error) {
 	return n, err
 }
 
-func (c *console) printf(format string, args ...any) { _, _ = fmt.Fprintf(c, format, args...) }
+func (c *console) Printf(format string, args ...any) { _, _ = fmt.Fprintf(c, format, args...) }
 
-// printJSON prints a value on one line.
-func (c *console) printJSON(value any) error {
+// PrintJSON prints a value on one line.
+func (c *console) PrintJSON(value any) error {
 	encoder := json.NewEncoder(c)
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(value)
 }
 
-// flush shows what has been printed, and returns the first failure to write it.
-func (c *console) flush() error {
+// Flush shows what has been printed, and returns the first failure to write it.
+func (c *console) Flush() error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	return c.settle()
@@ -93,37 +93,37 @@ func (c *console) settle() error {
 	return err
 }
 
-// notef writes a line to standard error, after the command's name.
-func (c *console) notef(format string, args ...any) {
+// Notef writes a line to standard error, after the command's name.
+func (c *console) Notef(format string, args ...any) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	_ = c.settle() // the buffer keeps the error for the last flush
-	_, _ = fmt.Fprintf(c.stderr, "%s: %s\n", c.name, fmt.Sprintf(format, args...))
+	_, _ = fmt.Fprintf(c.Stderr, "%s: %s\n", c.name, fmt.Sprintf(format, args...))
 }
 
-// progressf says how far the work has come, unless it has just begun or just said so.
-func (c *console) progressf(format string, args ...any) {
+// Progressf says how far the work has come, unless it has just begun or just said so.
+func (c *console) Progressf(format string, args ...any) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if since := time.Since(c.lastProgress); since < terminalProgress || !c.terminal && since < logProgress {
+	if since := time.Since(c.lastProgress); since < terminalProgress || !c.Terminal && since < logProgress {
 		return
 	}
 	c.lastProgress = time.Now()
 	_ = c.settle()
 	line := fmt.Sprintf(format, args...)
-	if !c.terminal {
-		_, _ = fmt.Fprintf(c.stderr, "%s: %s\n", c.name, line)
+	if !c.Terminal {
+		_, _ = fmt.Fprintf(c.Stderr, "%s: %s\n", c.name, line)
 		return
 	}
 	// A line that wrapped could not be erased.
 	runes := []rune(line)
 	c.progressLen = max(min(len(runes), c.width()-1), 0)
-	_, _ = io.WriteString(c.stderr, string(runes[:c.progressLen]))
+	_, _ = io.WriteString(c.Stderr, string(runes[:c.progressLen]))
 }
 
 func (c *console) eraseProgress() {
 	if c.progressLen > 0 {
-		_, _ = fmt.Fprintf(c.stderr, "\r%*s\r", c.progressLen, "")
+		_, _ = fmt.Fprintf(c.Stderr, "\r%*s\r", c.progressLen, "")
 		c.progressLen = 0
 	}
 }

@@ -1,4 +1,4 @@
-package cli
+package simcmd
 
 import (
 	"crypto/sha256"
@@ -11,8 +11,11 @@ import (
 	"strconv"
 	"strings"
 
+	"dq/cli/internal/command"
+	"dq/cli/internal/parse"
 	"dq/internal/engine"
 	"dq/internal/memory"
+	"dq/internal/words"
 	"dq/model"
 	"dq/simulate"
 	"dq/simulate/sweep"
@@ -36,7 +39,7 @@ type study struct {
 
 // readArguments reads [FILE] [N] T, and fills in the plan.
 func (s *sim) readArguments(args []string) (*study, error) {
-	protocols, rest, err := s.sel.protocols(args)
+	protocols, rest, err := s.sel.Protocols(args)
 	if err != nil {
 		return nil, err
 	}
@@ -45,18 +48,18 @@ func (s *sim) readArguments(args []string) (*study, error) {
 		if _, repeated := st.names[p]; repeated {
 			continue
 		}
-		st.protocols, st.names[p] = append(st.protocols, p), s.sel.typed
+		st.protocols, st.names[p] = append(st.protocols, p), s.sel.Typed
 		if len(rest) < len(args) {
 			st.names[p] = args[0]
 		} else if len(protocols) > 1 {
-			st.names[p] = strings.Split(s.sel.typed, ",")[i]
+			st.names[p] = strings.Split(s.sel.Typed, ",")[i]
 		}
 	}
 	if slices.ContainsFunc(protocols, func(p *model.Protocol) bool { return !p.FixedHosts }) {
 		if len(rest) == 0 {
 			return nil, errors.New("the numbers of hosts and of ticks, N and T, are missing; --help has examples")
 		}
-		if st.hosts, err = parseInts("N, the number of hosts,", rest[0], minHosts, maxSimHosts); err != nil {
+		if st.hosts, err = parseInts("N, the number of hosts,", rest[0], command.MinHosts, maxSimHosts); err != nil {
 			if len(rest) == 1 && !s.plan.Capacity {
 				err = fmt.Errorf("%w; give both N and T, as in 5 1e6", err)
 			}
@@ -74,12 +77,12 @@ func (s *sim) readArguments(args []string) (*study, error) {
 	case len(rest) > 1:
 		return nil, fmt.Errorf("unexpected argument %q after T; --help has examples", rest[1])
 	default:
-		if s.config.Ticks, err = parseInt[int64]("T, the number of ticks,", rest[0], minTicks, simulate.MaxTicks); err != nil {
+		if s.config.Ticks, err = parse.Int[int64]("T, the number of ticks,", rest[0], minTicks, simulate.MaxTicks); err != nil {
 			return nil, err
 		}
 	}
 	if s.config.Warmup >= s.config.Ticks {
-		return nil, fmt.Errorf("--warmup must be less than T, which is %s", commas(s.config.Ticks))
+		return nil, fmt.Errorf("--warmup must be less than T, which is %s", words.Commas(s.config.Ticks))
 	}
 	if err := s.readEvents(st); err != nil {
 		return nil, err
@@ -91,7 +94,7 @@ func (s *sim) readEvents(st *study) error {
 	if s.eventsPath == "" {
 		return nil
 	}
-	file, err := s.open(s.eventsPath)
+	file, err := s.Open(s.eventsPath)
 	if err != nil {
 		return err
 	}
@@ -120,7 +123,7 @@ func (s *sim) addPoints(st *study) error {
 		points *= float64(n)
 	}
 	if points > sweep.MaxPoints {
-		return fmt.Errorf("the sweep has %.0f points, and may have at most %s", points, commas(sweep.MaxPoints))
+		return fmt.Errorf("the sweep has %.0f points, and may have at most %s", points, words.Commas(sweep.MaxPoints))
 	}
 	s.config.Memory = memory.Budget(s.config.Memory)
 	s.config.RunOn = s.printsInteger(int(points))
@@ -136,7 +139,7 @@ func (s *sim) addPoints(st *study) error {
 	for _, p := range st.protocols {
 		// Most mistakes show with the fewest hosts, and are so refused before any work.
 		fewest := slices.Min(st.hostsOf(p))
-		smallest, err := s.sel.build(p, int(fewest))
+		smallest, err := s.sel.Build(p, int(fewest))
 		if err != nil {
 			return err
 		}
@@ -149,7 +152,7 @@ func (s *sim) addPoints(st *study) error {
 				if hosts == fewest {
 					return smallest, nil
 				}
-				return s.sel.build(p, int(hosts))
+				return s.sel.Build(p, int(hosts))
 			}
 			for _, c := range configs {
 				s.plan.Points = append(s.plan.Points, sweep.Point{Build: build, Config: c, Size: int(hosts)})
@@ -158,7 +161,7 @@ func (s *sim) addPoints(st *study) error {
 		}
 	}
 	for _, name := range []string{"hold", "host", "warmup", "samples"} {
-		if !locks && s.flags.given(name) {
+		if !locks && s.Flags.Given(name) {
 			return fmt.Errorf("--%s is about transmissions, and %s has no critical section", name, st.protocols[0].Name)
 		}
 	}
@@ -177,7 +180,7 @@ func vary[T any](configs []simulate.Config, values []T, set func(*simulate.Confi
 
 // printsInteger reports whether the answer is the one integer.
 func (s *sim) printsInteger(points int) bool {
-	return s.isOneRun(points) && !s.listed && !s.json && !s.csv && !s.flags.given("runs")
+	return s.isOneRun(points) && !s.listed && !s.json && !s.csv && !s.Flags.Given("runs")
 }
 
 func (s *sim) isOneRun(points int) bool {
@@ -211,7 +214,7 @@ func (s *sim) repeatRun(st *study, point int, setting sweep.Setting) string {
 	if name := st.names[p]; name != "" {
 		args = append(args, "-p", name)
 	}
-	for _, key := range slices.Sorted(maps.Keys(s.sel.settings)) {
+	for _, key := range slices.Sorted(maps.Keys(s.sel.Settings)) {
 		if value, has := setting.Settings[key]; has {
 			args = append(args, "--set", key+"="+value)
 		}
@@ -232,5 +235,5 @@ func (s *sim) repeatRun(st *study, point int, setting sweep.Setting) string {
 		}
 	}
 	omit := []string{"protocol", "set", "gap", "hold", "latency", "loss", "replication", "runs", "precision", "capacity"}
-	return s.repeat(args, append(omit, simOutputFlags...), extra...)
+	return s.Repeat(args, append(omit, simOutputFlags...), extra...)
 }

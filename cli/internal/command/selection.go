@@ -1,4 +1,4 @@
-package cli
+package command
 
 import (
 	"errors"
@@ -9,49 +9,50 @@ import (
 	"slices"
 	"strings"
 
+	"dq/cli/internal/parse"
 	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/model"
 )
 
 // minHosts is the least N.
-const minHosts = 2
+const MinHosts = 2
 
-// A selection is the model, or for a sweep the models, that the user picked.
-type selection struct {
-	app      *app
-	typed    string // the value of -p
-	settings model.Settings
-	reliable bool
+// A Selection is the model, or for a sweep the models, that the user picked.
+type Selection struct {
+	app      *App
+	Typed    string // the value of -p
+	Settings model.Settings
+	Reliable bool
 	chosen   []*model.Protocol
 }
 
-// modelFlags declares -p, --set, --reliable and --list, in the group "Model".
-func (a *app) modelFlags() *selection {
-	s, f := &selection{app: a, settings: model.Settings{}}, a.flags
-	f.group("Model")
-	f.text(&s.typed, "-p, --protocol NAME|FILE", fmt.Sprintf("a protocol or a YAML file (default %s)", a.protocols[0].Name))
-	f.add("--set KEY=VALUE", "set a parameter of the protocol; may be repeated", func(typed string) error {
+// ModelFlags declares -p, --set, --reliable and --list, in the group "Model".
+func (a *App) ModelFlags() *Selection {
+	s, f := &Selection{app: a, Settings: model.Settings{}}, a.Flags
+	f.Group("Model")
+	f.Text(&s.Typed, "-p, --protocol NAME|FILE", fmt.Sprintf("a protocol or a YAML file (default %s)", a.protocols[0].Name))
+	f.Add("--set KEY=VALUE", "set a parameter of the protocol; may be repeated", func(typed string) error {
 		key, value, ok := strings.Cut(typed, "=")
 		if !ok {
 			return fmt.Errorf("--set must have the form KEY=VALUE, not %q", typed)
 		}
-		s.settings[strings.TrimSpace(key)] = strings.TrimSpace(value)
+		s.Settings[strings.TrimSpace(key)] = strings.TrimSpace(value)
 		return nil
 	})
-	f.toggle(&s.reliable, "--reliable", "run it over a layer that retransmits lost messages")
-	f.toggle(&f.list, "--list", "list the protocols and their parameters")
+	f.Toggle(&s.Reliable, "--reliable", "run it over a layer that retransmits lost messages")
+	f.Toggle(&f.list, "--list", "list the protocols and their parameters")
 	f.lister = s.list
 	return s
 }
 
 // list shows the protocols that were picked, or else all.
-func (s *selection) list(args []string) error {
-	protocols, rest, err := s.protocols(args)
+func (s *Selection) list(args []string) error {
+	protocols, rest, err := s.Protocols(args)
 	if err != nil {
 		return err
 	}
-	if s.typed == "" && len(rest) == len(args) {
+	if s.Typed == "" && len(rest) == len(args) {
 		hidden := func(p *model.Protocol) bool { return s.app.protocolNamed(p.Name) != p } // by the program's own
 		protocols = slices.DeleteFunc(slices.Clone(s.app.protocols), hidden)
 	}
@@ -59,9 +60,9 @@ func (s *selection) list(args []string) error {
 	return nil
 }
 
-// model builds the one model of a command whose arguments are [FILE] [N].
-func (s *selection) model(args []string, maxHosts int) (*model.Model, error) {
-	protocols, args, err := s.protocols(args)
+// Model builds the one model of a command whose arguments are [FILE] [N].
+func (s *Selection) Model(args []string, maxHosts int) (*model.Model, error) {
+	protocols, args, err := s.Protocols(args)
 	if err != nil {
 		return nil, err
 	}
@@ -75,57 +76,57 @@ func (s *selection) model(args []string, maxHosts int) (*model.Model, error) {
 	case len(args) == 0:
 		return nil, errors.New("the number of hosts, N, is missing; --help has examples")
 	default:
-		if hosts, err = parseInt("N, the number of hosts,", args[0], minHosts, maxHosts); err != nil {
+		if hosts, err = parse.Int("N, the number of hosts,", args[0], MinHosts, maxHosts); err != nil {
 			return nil, err
 		}
 		if len(args) > 1 {
 			return nil, fmt.Errorf("unexpected argument %q after N; --help has examples", args[1])
 		}
 	}
-	return s.build(p, hosts)
+	return s.Build(p, hosts)
 }
 
-// protocols returns those picked, at least one, by the list in -p or by a YAML file
+// Protocols returns those picked, at least one, by the list in -p or by a YAML file
 // as the first argument. It also returns the arguments after that file.
-func (s *selection) protocols(args []string) (_ []*model.Protocol, rest []string, err error) {
+func (s *Selection) Protocols(args []string) (_ []*model.Protocol, rest []string, err error) {
 	names := []string{s.app.protocols[0].Name}
 	switch {
 	case len(args) > 0 && s.app.protocolNamed(args[0]) != nil:
 		return nil, nil, fmt.Errorf("to pick a protocol, type -p %s", args[0])
 	case len(args) > 0 && isSpecArgument(args[0]):
-		if s.typed != "" {
-			return nil, nil, fmt.Errorf("both %q and --protocol %q name a protocol; give one", args[0], s.typed)
+		if s.Typed != "" {
+			return nil, nil, fmt.Errorf("both %q and --protocol %q name a protocol; give one", args[0], s.Typed)
 		}
 		names, args = args[:1], args[1:]
-	case isFile(s.typed):
-		names = []string{s.typed}
-	case s.typed != "":
-		names = strings.Split(s.typed, ",")
+	case IsFile(s.Typed):
+		names = []string{s.Typed}
+	case s.Typed != "":
+		names = strings.Split(s.Typed, ",")
 	}
 	s.chosen = make([]*model.Protocol, len(names))
 	for i, name := range names {
-		if s.chosen[i], err = s.app.protocol(name); err != nil {
+		if s.chosen[i], err = s.app.Protocol(name); err != nil {
 			return nil, nil, err
 		}
 	}
 	return s.chosen, args, nil
 }
 
-// build makes a model of one of the protocols picked. It leaves out a setting that
+// Build makes a model of one of the protocols picked. It leaves out a setting that
 // only the others have. Hosts is ignored if the protocol fixes its own.
-func (s *selection) build(p *model.Protocol, hosts int) (*model.Model, error) {
-	settings := maps.Clone(s.settings)
+func (s *Selection) Build(p *model.Protocol, hosts int) (*model.Model, error) {
+	settings := maps.Clone(s.Settings)
 	maps.DeleteFunc(settings, func(key, _ string) bool {
 		has := func(p *model.Protocol) bool {
 			return slices.ContainsFunc(p.Params, func(param model.Param) bool { return param.Name == key })
 		}
 		return !has(p) && slices.ContainsFunc(s.chosen, has)
 	})
-	return newModel(p, hosts, settings, s.reliable)
+	return NewModel(p, hosts, settings, s.Reliable)
 }
 
-// rebuild makes the model that a trace was made from.
-func (a *app) rebuild(o engine.Origin) (m *model.Model, err error) {
+// Rebuild makes the model that a trace was made from.
+func (a *App) Rebuild(o engine.Origin) (m *model.Model, err error) {
 	p := a.protocolNamed(o.Protocol)
 	if o.Spec != "" {
 		if p, err = loadSpec(o.Protocol, strings.NewReader(o.Spec)); err != nil {
@@ -137,21 +138,21 @@ func (a *app) rebuild(o engine.Origin) (m *model.Model, err error) {
 	if !p.FixedHosts && (o.Hosts < 1 || o.Hosts > engine.MaxHosts) {
 		return nil, fmt.Errorf("a model cannot have %d hosts", o.Hosts)
 	}
-	if m, err = newModel(p, o.Hosts, o.Settings, o.Layer != ""); err == nil && m.Origin.Layer != o.Layer {
+	if m, err = NewModel(p, o.Hosts, o.Settings, o.Layer != ""); err == nil && m.Origin.Layer != o.Layer {
 		return nil, fmt.Errorf("this program has no layer %q", o.Layer)
 	}
 	return m, err
 }
 
-func newModel(p *model.Protocol, hosts int, settings model.Settings, reliable bool) (*model.Model, error) {
+func NewModel(p *model.Protocol, hosts int, settings model.Settings, reliable bool) (*model.Model, error) {
 	m, err := p.New(hosts, settings)
 	if err != nil || !reliable {
 		return m, err
 	}
-	return overReliable(m)
+	return OverReliable(m)
 }
 
-func (a *app) protocolNamed(name string) *model.Protocol {
+func (a *App) protocolNamed(name string) *model.Protocol {
 	for _, p := range a.protocols {
 		if strings.EqualFold(p.Name, strings.TrimSpace(name)) {
 			return p
@@ -160,13 +161,13 @@ func (a *app) protocolNamed(name string) *model.Protocol {
 	return nil
 }
 
-// protocol finds a protocol by its name, or loads its file.
-func (a *app) protocol(name string) (*model.Protocol, error) {
+// Protocol finds a protocol by its name, or loads its file.
+func (a *App) Protocol(name string) (*model.Protocol, error) {
 	if p := a.protocolNamed(name); p != nil {
 		return p, nil
 	}
-	if looksLikeSpec(name) || isFile(name) {
-		file, err := a.open(name)
+	if LooksLikeSpec(name) || IsFile(name) {
+		file, err := a.Open(name)
 		if err != nil {
 			return nil, err
 		}
@@ -185,14 +186,25 @@ func (a *app) protocol(name string) (*model.Protocol, error) {
 
 // isSpecArgument tells a file from N, even if a file has that number for its name.
 func isSpecArgument(arg string) bool {
-	return looksLikeSpec(arg) || strings.Trim(arg, "0123456789_.,eE") != "" && isFile(arg)
+	return LooksLikeSpec(arg) || strings.Trim(arg, "0123456789_.,eE") != "" && IsFile(arg)
 }
 
-func looksLikeSpec(name string) bool {
+func LooksLikeSpec(name string) bool {
 	return slices.Contains([]string{".yml", ".yaml"}, strings.ToLower(filepath.Ext(name)))
 }
 
-func isFile(path string) bool {
+func IsFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()
+}
+
+// CheckRequests refuses a --requests that does not suit the model.
+func (a *App) CheckRequests(m *model.Model, requests []int) error {
+	switch n := len(requests); {
+	case !m.Lock && a.Flags.Given("requests"):
+		return fmt.Errorf("--requests does not apply to %s, which has no critical section", m.Name)
+	case n > 1 && n != m.Hosts:
+		return fmt.Errorf("--requests lists %d numbers for %s; give one number, or one for each host", n, words.Count(m.Hosts, "host"))
+	}
+	return nil
 }

@@ -1,4 +1,4 @@
-package cli
+package checkcmd
 
 import (
 	"context"
@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"dq/cli/internal/command"
+	"dq/cli/internal/parse"
 	"dq/internal/engine"
 	"dq/invariants"
 	"dq/model"
@@ -21,17 +23,17 @@ var replayFlags = []string{"replay", "trace", "report", "json", "protocol", "set
 
 // replay is dq-check --replay. Further arguments are further files of one run.
 func (c *check) replay(args []string) error {
-	for _, typed := range c.flags.typed {
-		if !slices.Contains(replayFlags, typed.flag.Name) {
-			return fmt.Errorf("--%s does not go with --replay, which takes the scope from its file", typed.flag.Name)
+	for _, typed := range c.Flags.Typed {
+		if !slices.Contains(replayFlags, typed.Flag.Name) {
+			return fmt.Errorf("--%s does not go with --replay, which takes the scope from its file", typed.Flag.Name)
 		}
 	}
 	paths := c.saved.replayPaths
 	for _, arg := range args {
-		if _, _, isNumber := decimal(arg); isNumber {
+		if _, _, isNumber := parse.Decimal(arg); isNumber {
 			return fmt.Errorf("--replay takes N from its file, so leave out %q", arg)
-		} else if looksLikeSpec(arg) && c.selection.typed == "" {
-			c.selection.typed = arg
+		} else if command.LooksLikeSpec(arg) && c.selection.Typed == "" {
+			c.selection.Typed = arg
 		} else {
 			paths = append(paths, arg)
 		}
@@ -67,14 +69,14 @@ func (c *check) loadUntilStopped(paths []string) (*trace.Trace, error) {
 	select {
 	case err := <-done:
 		return t, err
-	case <-c.ctx.Done():
-		return nil, withCode(exitStopped, fmt.Errorf("the replay did not finish: %w", context.Cause(c.ctx)))
+	case <-c.Ctx.Done():
+		return nil, command.WithCode(command.ExitStopped, fmt.Errorf("the replay did not finish: %w", context.Cause(c.Ctx)))
 	}
 }
 
 // isTrace reports whether an argument names a saved trace, which would else be read as YAML.
 func (c *check) isTrace(path string) bool {
-	if !strings.EqualFold(filepath.Ext(path), ".json") || !isFile(path) {
+	if !strings.EqualFold(filepath.Ext(path), ".json") || !command.IsFile(path) {
 		return false
 	}
 	_, err := c.readTrace(path)
@@ -108,14 +110,14 @@ func (c *check) loadRun(paths []string) (*trace.Trace, error) {
 }
 
 func (c *check) readTrace(path string) (*trace.File, error) {
-	input, err := c.open(path)
+	input, err := c.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer input.Close()
 	file, err := trace.Read(input)
 	if err != nil {
-		return nil, fmt.Errorf("cannot replay %q: %w", path, reason(err))
+		return nil, fmt.Errorf("cannot replay %q: %w", path, command.Reason(err))
 	}
 	return file, nil
 }
@@ -124,23 +126,23 @@ func (c *check) readTrace(path string) (*trace.File, error) {
 func (c *check) replayModel(o engine.Origin) (*model.Model, error) {
 	settings := model.Settings{}
 	maps.Copy(settings, o.Settings)
-	maps.Copy(settings, c.selection.settings)
-	if o.Settings = settings; c.selection.typed == "" {
-		m, err := c.rebuild(o)
-		if err != nil || m.Layered() || !c.selection.reliable {
+	maps.Copy(settings, c.selection.Settings)
+	if o.Settings = settings; c.selection.Typed == "" {
+		m, err := c.Rebuild(o)
+		if err != nil || m.Layered() || !c.selection.Reliable {
 			return m, err
 		}
-		return overReliable(m)
+		return command.OverReliable(m)
 	}
-	p, err := c.protocol(c.selection.typed)
+	p, err := c.Protocol(c.selection.Typed)
 	if err != nil {
 		return nil, err
 	}
 	maps.DeleteFunc(settings, func(key, _ string) bool {
-		_, typed := c.selection.settings[key]
+		_, typed := c.selection.Settings[key]
 		return !typed && !slices.ContainsFunc(p.Params, func(param model.Param) bool { return param.Name == key })
 	})
-	return newModel(p, o.Hosts, settings, o.Layer != "" || c.selection.reliable)
+	return command.NewModel(p, o.Hosts, settings, o.Layer != "" || c.selection.Reliable)
 }
 
 // replayProperties are those of --check, or else the saved ones.

@@ -1,4 +1,4 @@
-package cli
+package runcmd
 
 import (
 	"encoding/json"
@@ -8,13 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"dq/cli/internal/command"
 	"dq/live"
 	"dq/model"
 )
 
 func TestRunLogColorsItsOwnTextOnly(t *testing.T) {
 	var screen strings.Builder
-	log := &runLog{app: newApp([]string{"dq-run"}, nil, io.Discard, &screen), colored: true}
+	log := &runLog{app: command.NewApp([]string{"dq-run"}, nil, io.Discard, &screen), colored: true}
 	log.add(live.Entry{Level: live.Info, Node: "a", Text: "received \x1b[2J\n"})
 	log.add(live.Entry{Level: live.Info, Node: "a", Text: "sent", Action: true})
 	log.add(live.Entry{Level: live.Warning, Text: "lost"})

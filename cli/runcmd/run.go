@@ -1,4 +1,5 @@
-package cli
+// Package runcmd is the command line of dq-run.
+package runcmd
 
 import (
 	"errors"
@@ -9,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"dq/cli/internal/command"
+	"dq/cli/internal/parse"
 	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/live"
@@ -18,19 +21,24 @@ import (
 
 const brokerVariable = "DQ_AMQP_URL"
 
-func runCommand() command {
-	return command{
-		about: "Runs a protocol for real, in one process or over RabbitMQ, until it is at rest.",
-		usage: []string{"FILE.yml [N] [FLAGS]", "[-p NAME] N [FLAGS]"},
-		examples: []example{
-			{"election.yml 5", "five nodes in this process"},
-			{"-p maekawa 4 --requests 100", "a built-in lock"},
-			{"election.yml 5 --amqp amqp://localhost", "over RabbitMQ"},
-			{"3 --amqp URL --run demo --node 0,1", "some nodes; the rest elsewhere"},
-			{"3 --trace run.json", "for dq-check --replay run.json"},
+// Main is the whole of dq-run. The first protocol is the default, and the built-in
+// ones come after the last. It does not return.
+func Main(protocols ...*model.Protocol) { Command().Main(protocols) }
+
+// Command is for package cli, which makes it a subcommand.
+func Command() command.Definition {
+	return command.Definition{
+		About: "Runs a protocol for real, in one process or over RabbitMQ, until it is at rest.",
+		Usage: []string{"FILE.yml [N] [FLAGS]", "[-p NAME] N [FLAGS]"},
+		Examples: []command.Example{
+			{Args: "election.yml 5", About: "five nodes in this process"},
+			{Args: "-p maekawa 4 --requests 100", About: "a built-in lock"},
+			{Args: "election.yml 5 --amqp amqp://localhost", About: "over RabbitMQ"},
+			{Args: "3 --amqp URL --run demo --node 0,1", About: "some nodes; the rest elsewhere"},
+			{Args: "3 --trace run.json", About: "for dq-check --replay run.json"},
 		},
-		define: func(a *app) func([]string) error {
-			r := &realRun{app: a, selection: a.modelFlags(), options: live.Defaults()}
+		Define: func(a *command.App) func([]string) error {
+			r := &realRun{App: a, selection: a.ModelFlags(), options: live.Defaults()}
 			r.declareFlags()
 			return r.run
 		},
@@ -39,8 +47,8 @@ func runCommand() command {
 
 // A realRun is one call of dq-run.
 type realRun struct {
-	*app
-	selection          *selection
+	*command.App
+	selection          *command.Selection
 	options            live.Options
 	nodes              []string
 	logPath, tracePath string
@@ -48,44 +56,44 @@ type realRun struct {
 }
 
 func (r *realRun) declareFlags() {
-	f, o := r.flags, &r.options
-	f.add("--requests R", "for each host: 2, a list 2,1,0, or unlimited (default 1)", func(typed string) (err error) {
-		o.Requests, err = parseRequests(typed)
+	f, o := r.Flags, &r.options
+	f.Add("--requests R", "for each host: 2, a list 2,1,0, or unlimited (default 1)", func(typed string) (err error) {
+		o.Requests, err = parse.Requests(typed)
 		return err
 	})
-	intFlag(f, &o.Hold, 0, math.MaxInt32, "--hold H", "ticks that a transmission lasts (default 0)")
-	f.add("--tick TIME", fmt.Sprintf("real time of a tick, for timers and --hold (default %v)", o.Tick), func(typed string) (err error) {
-		o.Tick, err = parseDuration("--tick", typed)
+	command.IntFlag(f, &o.Hold, 0, math.MaxInt32, "--hold H", "ticks that a transmission lasts (default 0)")
+	f.Add("--tick TIME", fmt.Sprintf("real time of a tick, for timers and --hold (default %v)", o.Tick), func(typed string) (err error) {
+		o.Tick, err = parse.Duration("--tick", typed)
 		return err
 	})
-	f.seedFlag(&o.Seed)
+	f.SeedFlag(&o.Seed)
 
-	f.group("RabbitMQ")
-	f.text(&o.Broker, "--amqp URL", "the broker (default: $"+brokerVariable+", or else none)")
-	f.add("--node NAME", "run only these nodes; a list, and may be repeated", func(typed string) error {
+	f.Group("RabbitMQ")
+	f.Text(&o.Broker, "--amqp URL", "the broker (default: $"+brokerVariable+", or else none)")
+	f.Add("--node NAME", "run only these nodes; a list, and may be repeated", func(typed string) error {
 		r.nodes = append(r.nodes, typed)
 		return nil
 	})
-	f.text(&o.Name, "--run NAME", "the name that the processes of one run share")
+	f.Text(&o.Name, "--run NAME", "the name that the processes of one run share")
 
-	f.group("Limits")
-	f.timeoutFlag()
-	intFlag(f, &o.Deliveries, 1, math.MaxInt64, "--deliveries K", "stop after this many messages")
-	intFlag(f, &o.Backlog, live.MinBacklog, math.MaxInt32, "--backlog K", fmt.Sprintf("give up once this many wait (default %s)", commas(o.Backlog)))
+	f.Group("Limits")
+	f.TimeoutFlag()
+	command.IntFlag(f, &o.Deliveries, 1, math.MaxInt64, "--deliveries K", "stop after this many messages")
+	command.IntFlag(f, &o.Backlog, live.MinBacklog, math.MaxInt32, "--backlog K", fmt.Sprintf("give up once this many wait (default %s)", words.Commas(o.Backlog)))
 
-	f.group("Output")
-	f.add("-v, --verbose LEVEL", "DEBUG, INFO (default), WARNING, ERROR or CRITICAL", func(typed string) error {
+	f.Group("Output")
+	f.Add("-v, --verbose LEVEL", "DEBUG, INFO (default), WARNING, ERROR or CRITICAL", func(typed string) error {
 		var names []string
 		for level := range live.Critical + 1 {
 			names = append(names, level.String())
 		}
-		level, err := parseChoice("--verbose", typed, names...)
+		level, err := command.ParseChoice("--verbose", typed, names...)
 		o.Level = live.Level(level)
 		return err
 	})
-	f.text(&r.logPath, "-l, --logs FILE", "add the log to this file")
-	f.text(&r.tracePath, "--trace FILE", "record the run as JSON, for dq-check --replay")
-	f.jsonFlag(&r.json)
+	f.Text(&r.logPath, "-l, --logs FILE", "add the log to this file")
+	f.Text(&r.tracePath, "--trace FILE", "record the run as JSON, for dq-check --replay")
+	f.JSONFlag(&r.json)
 }
 
 func (r *realRun) run(args []string) error {
@@ -101,8 +109,8 @@ func (r *realRun) run(args []string) error {
 	result, err := r.record(m, log)
 	if err == nil {
 		err = r.print(m, result)
-	} else if errors.Is(err, errInterrupted) {
-		err = withCode(exitStopped, err)
+	} else if errors.Is(err, command.ErrInterrupted) {
+		err = command.WithCode(command.ExitStopped, err)
 	}
 	if logErr := log.close(err); logErr != nil {
 		return logErr
@@ -117,7 +125,7 @@ func (r *realRun) model(args []string) (*model.Model, error) {
 	if slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "://") }) {
 		return nil, errors.New("an argument is a URL; give the broker's with --amqp URL")
 	}
-	m, err := r.selection.model(args, engine.MaxHosts)
+	m, err := r.selection.Model(args, engine.MaxHosts)
 	if err != nil {
 		return nil, err
 	}
@@ -134,10 +142,10 @@ func (r *realRun) model(args []string) (*model.Model, error) {
 		return nil, errors.New("--node needs --run NAME, with the same name for each process of the run")
 	case trace.FormatOf(r.tracePath) != trace.JSON:
 		return nil, errors.New("--trace records JSON here; to draw the run, give that file to dq-check --replay with --trace")
-	case !m.Lock && r.flags.given("hold"):
+	case !m.Lock && r.Flags.Given("hold"):
 		return nil, fmt.Errorf("--hold does not apply to %s, which has no critical section", m.Name)
 	}
-	return m, r.checkRequests(m, o.Requests)
+	return m, r.CheckRequests(m, o.Requests)
 }
 
 // findNodes takes each host's name, or for "host 2" its number.
@@ -180,23 +188,23 @@ func unknownNode(m *model.Model, name string, names []string) error {
 // record runs the model, and keeps the trace of any run that began, even if the model then fails.
 func (r *realRun) record(m *model.Model, log *runLog) (*live.Result, error) {
 	o := r.options
-	var file *outputFile
+	var file *command.OutputFile
 	if r.tracePath != "" {
 		var err error
-		if file, err = r.create(r.tracePath); err != nil {
+		if file, err = r.Create(r.tracePath); err != nil {
 			return nil, err
 		}
 		o.Trace = file
 	}
 	o.Progress = func(deliveries int64) {
 		if !log.flush() {
-			r.progressf("%s so far", countDeliveries(deliveries))
+			r.Progressf("%s so far", countDeliveries(deliveries))
 		}
 	}
-	result, err := live.Run(r.ctx, m, o)
+	result, err := live.Run(r.Ctx, m, o)
 	log.flush()
 	if _, isFault := errors.AsType[*engine.Bug](err); file != nil && (err == nil || isFault) {
-		err = errors.Join(err, file.commit())
+		err = errors.Join(err, file.Commit())
 	}
 	return result, err
 }
@@ -205,5 +213,5 @@ func countDeliveries(n int64) string {
 	if n == 1 {
 		return "1 delivery"
 	}
-	return commas(n) + " deliveries"
+	return words.Commas(n) + " deliveries"
 }

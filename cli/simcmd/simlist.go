@@ -1,4 +1,4 @@
-package cli
+package simcmd
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"dq/cli/internal/parse"
+	"dq/internal/words"
 	"dq/simulate/sweep"
 )
 
@@ -14,15 +16,15 @@ func isList(typed string) bool { return strings.Contains(typed, ",") || strings.
 // parseInts reads a list of whole numbers and ranges, such as 2,4..8,10..100:10.
 func parseInts(what, typed string, least, most int64) ([]int64, error) {
 	return parseList(what, typed, "1",
-		func(text string) (int64, error) { return parseInt(what, text, least, most) },
-		func(text string) (int64, error) { return parseInt("the step of "+what, text, 1, most) })
+		func(text string) (int64, error) { return parse.Int(what, text, least, most) },
+		func(text string) (int64, error) { return parse.Int("the step of "+what, text, 1, most) })
 }
 
 // parseFractions reads a list of fractions and ranges, such as 0.001,1%..5%:1%.
 func parseFractions(what, typed string) ([]float64, error) {
 	const unit = 1e15 // whole numbers of these add up exactly
 	parse := func(text string) (int64, error) {
-		f, err := parseFraction(what, strings.TrimSpace(text))
+		f, err := parse.Fraction(what, strings.TrimSpace(text))
 		return int64(math.Round(f * unit)), err
 	}
 	units, err := parseList(what, typed, "0.01", parse, parse)
@@ -74,7 +76,7 @@ func parseList(what, typed, defaultStep string, parse, parseStep func(string) (i
 			}
 			if len(values) > sweep.MaxPoints {
 				return nil, fmt.Errorf("%s has more than the %s values that a sweep may have; add a step, as in FROM..TO:STEP",
-					what, commas(sweep.MaxPoints))
+					what, words.Commas(sweep.MaxPoints))
 			}
 		}
 	}

@@ -1,10 +1,11 @@
-package cli
+package runcmd
 
 import (
 	"errors"
 	"fmt"
 	"math"
 
+	"dq/cli/internal/command"
 	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/invariants"
@@ -29,21 +30,21 @@ type runSummary struct {
 func ending(result *live.Result) (word, headline string, outcome error) {
 	switch stopped := result.Stopped; {
 	case result.Violation != nil:
-		return "violated", "Violated " + result.Violation.Property, exitViolated
+		return "violated", "Violated " + result.Violation.Property, command.ExitViolated
 	case stopped == nil:
 		return "rest", "At rest", nil
 	case errors.Is(stopped, live.ErrDeliveries):
 		return "deliveries", "Stopped by --deliveries", nil
-	case errors.Is(stopped, errTimeout):
+	case errors.Is(stopped, command.ErrTimeout):
 		return "timeout", "Stopped by --timeout", nil
-	case errors.Is(stopped, errInterrupted):
-		return "interrupted", "Interrupted", exitStopped
+	case errors.Is(stopped, command.ErrInterrupted):
+		return "interrupted", "Interrupted", command.ExitStopped
 	case errors.Is(stopped, live.ErrBacklog):
-		return "backlog", "Stopped early", withCode(exitStopped, fmt.Errorf("%w; --backlog sets the limit", stopped))
+		return "backlog", "Stopped early", command.WithCode(command.ExitStopped, fmt.Errorf("%w; --backlog sets the limit", stopped))
 	case errors.Is(stopped, live.ErrBroker):
-		return "broker", "Stopped early", withCode(exitStopped, stopped)
+		return "broker", "Stopped early", command.WithCode(command.ExitStopped, stopped)
 	case errors.Is(stopped, live.ErrTraceFull):
-		return "trace-full", "Stopped early", withCode(exitStopped, stopped)
+		return "trace-full", "Stopped early", command.WithCode(command.ExitStopped, stopped)
 	}
 	return "failed", "Stopped early", result.Stopped
 }
@@ -86,14 +87,14 @@ func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 	}
 	if r.json {
 		s.Nodes = finite(s.Nodes).(engine.Record)
-		if err := r.printJSON(s); err != nil {
+		if err := r.PrintJSON(s); err != nil {
 			return err
 		}
 		return outcome
 	}
 	counts := []string{countDeliveries(s.Deliveries)}
 	if s.Dropped > 0 {
-		counts[0] += fmt.Sprintf(" (%s dropped)", commas(s.Dropped))
+		counts[0] += fmt.Sprintf(" (%s dropped)", words.Commas(s.Dropped))
 	}
 	if m.Lock {
 		counts = append(counts, words.Count(result.Transmissions, "transmission"))
@@ -102,9 +103,9 @@ func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 	if v := result.Violation; v != nil {
 		headline += ": " + v.Text
 	}
-	r.printf("%s.\n", words.Printable(headline))
+	r.Printf("%s.\n", words.Printable(headline))
 	if s.SetAside > 0 {
-		r.printf("Set aside in queue %s: %s.\n", live.AsideQueue, words.Count(s.SetAside, "message"))
+		r.Printf("Set aside in queue %s: %s.\n", live.AsideQueue, words.Count(s.SetAside, "message"))
 	}
 	var rows []string
 	for i, n := range result.Nodes {
@@ -114,6 +115,6 @@ func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 		}
 		rows = append(rows, "  "+words.Printable(s.Nodes[i].Name)+"\t"+words.Printable(text))
 	}
-	r.printColumns(rows)
+	r.PrintColumns(rows)
 	return outcome
 }

@@ -1,4 +1,4 @@
-package cli
+package command
 
 import (
 	"io"
@@ -38,7 +38,7 @@ func loadSpec(name string, r io.Reader) (*model.Protocol, error) {
 	return spec.Load(name, text)
 }
 
-// overReliable puts a model on the retransmitting layer.
-func overReliable(m *model.Model) (*model.Model, error) {
+// OverReliable puts a model on the retransmitting layer.
+func OverReliable(m *model.Model) (*model.Model, error) {
 	return reliable.Wrap(m)
 }

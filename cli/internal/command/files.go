@@ -1,4 +1,4 @@
-package cli
+package command
 
 import (
 	"bufio"
@@ -17,20 +17,20 @@ import (
 type files struct {
 	mutex   sync.Mutex
 	inputs  []fs.FileInfo
-	outputs []*outputFile
+	outputs []*OutputFile
 }
 
-// An outputFile replaces the file at its path only when it is committed. One that
+// An OutputFile replaces the file at its path only when it is committed. One that
 // is not committed by the end of the command leaves no trace.
-type outputFile struct {
+type OutputFile struct {
 	*bufio.Writer
-	path   string   // as typed
+	Path   string   // as typed
 	file   *os.File // nil for standard output, which has one buffer so that its order is kept
 	target string   // what file is renamed to; empty if it is written in place
 }
 
-// reason is an error of the file system without the call and path that it names.
-func reason(err error) error {
+// Reason is an error of the file system without the call and path that it names.
+func Reason(err error) error {
 	if e, ok := errors.AsType[*fs.PathError](err); ok {
 		return e.Err
 	}
@@ -40,8 +40,8 @@ func reason(err error) error {
 	return err
 }
 
-// open opens an input, which no output made later may replace.
-func (a *app) open(path string) (*os.File, error) {
+// Open opens an input, which no output made later may replace.
+func (a *App) Open(path string) (*os.File, error) {
 	info, err := os.Stat(path)
 	var file *os.File
 	if err == nil && info.IsDir() {
@@ -50,20 +50,20 @@ func (a *app) open(path string) (*os.File, error) {
 		file, err = os.Open(path)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read %q: %w", path, reason(err))
+		return nil, fmt.Errorf("cannot read %q: %w", path, Reason(err))
 	}
 	a.files.inputs = append(a.files.inputs, info)
 	return file, nil
 }
 
-// create begins an output. Call it after opening the inputs and before the work,
+// Create begins an output. Call it after opening the inputs and before the work,
 // so that a bad path is refused at once.
-func (a *app) create(path string) (*outputFile, error) {
+func (a *App) Create(path string) (*OutputFile, error) {
 	a.files.mutex.Lock()
 	defer a.files.mutex.Unlock()
-	o := &outputFile{path: path}
+	o := &OutputFile{Path: path}
 	if err := a.begin(o); err != nil {
-		return nil, o.failure(err)
+		return nil, o.Failure(err)
 	}
 	if o.file != nil {
 		o.Writer = bufio.NewWriterSize(o.file, 64<<10)
@@ -72,9 +72,9 @@ func (a *app) create(path string) (*outputFile, error) {
 	return o, nil
 }
 
-func (a *app) begin(o *outputFile) error {
+func (a *App) begin(o *OutputFile) error {
 	f := &a.files
-	old, err := os.Stat(o.path)
+	old, err := os.Stat(o.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
@@ -85,25 +85,25 @@ func (a *app) begin(o *outputFile) error {
 		o.Writer = bufio.NewWriter(a)
 		return nil
 	case !old.Mode().IsRegular() || os.SameFile(old, statOf(os.Stderr)):
-		o.file, err = os.OpenFile(o.path, os.O_WRONLY|os.O_APPEND, 0)
+		o.file, err = os.OpenFile(o.Path, os.O_WRONLY|os.O_APPEND, 0)
 		return err
-	case slices.ContainsFunc(f.inputs, func(in fs.FileInfo) bool { return os.SameFile(in, old) }):
+	case f.isInput(old):
 		return errors.New("it is also an input")
 	default:
 		// Renaming would replace even a file that the user has made read-only.
-		probe, err := os.OpenFile(o.path, os.O_WRONLY, 0)
+		probe, err := os.OpenFile(o.Path, os.O_WRONLY, 0)
 		if err != nil {
 			return err
 		}
 		_ = probe.Close()
 	}
-	if o.target, err = filepath.Abs(o.path); err != nil {
+	if o.target, err = filepath.Abs(o.Path); err != nil {
 		return err
 	}
 	if behindLink, err := filepath.EvalSymlinks(o.target); err == nil {
 		o.target = behindLink
 	}
-	if slices.ContainsFunc(f.outputs, func(other *outputFile) bool { return other.target == o.target }) {
+	if slices.ContainsFunc(f.outputs, func(other *OutputFile) bool { return other.target == o.target }) {
 		return errors.New("two outputs have that name")
 	}
 	draft := filepath.Join(filepath.Dir(o.target), ".dq-"+rand.Text()[:12]+".tmp")
@@ -119,11 +119,11 @@ func statOf(stream *os.File) fs.FileInfo {
 	return info
 }
 
-// commit puts the file in its place, and reports any failure to write it.
-func (o *outputFile) commit() error {
+// Commit puts the file in its place, and reports any failure to write it.
+func (o *OutputFile) Commit() error {
 	err := o.Flush()
 	if o.file == nil {
-		return o.failure(err)
+		return o.Failure(err)
 	}
 	if err == nil && o.target != "" {
 		err = o.file.Sync()
@@ -134,22 +134,22 @@ func (o *outputFile) commit() error {
 	if err == nil && o.target != "" {
 		err = os.Rename(o.file.Name(), o.target)
 	}
-	return o.failure(err)
+	return o.Failure(err)
 }
 
-// save writes the whole file and commits it.
-func (o *outputFile) save(write func(w io.Writer) error) error {
+// Save writes the whole file and commits it.
+func (o *OutputFile) Save(write func(w io.Writer) error) error {
 	if err := write(o); err != nil {
-		return o.failure(err)
+		return o.Failure(err)
 	}
-	return o.commit()
+	return o.Commit()
 }
 
-func (o *outputFile) failure(err error) error {
+func (o *OutputFile) Failure(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot write %q: %w", o.path, reason(err))
+	return fmt.Errorf("cannot write %q: %w", o.Path, Reason(err))
 }
 
 // discard removes the drafts of the outputs that were not committed.
@@ -162,4 +162,25 @@ func (f *files) discard() {
 			_ = os.Remove(o.file.Name())
 		}
 	}
+}
+
+// Append opens a file to add to. It must be no input, and no output made later may replace it.
+func (a *App) Append(path string) (*os.File, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err == nil && a.files.isInput(info) {
+		err = errors.New("it is also an input")
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	a.files.inputs = append(a.files.inputs, info)
+	return file, nil
+}
+
+func (f *files) isInput(info fs.FileInfo) bool {
+	return slices.ContainsFunc(f.inputs, func(in fs.FileInfo) bool { return os.SameFile(in, info) })
 }

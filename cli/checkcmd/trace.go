@@ -1,4 +1,4 @@
-package cli
+package checkcmd
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"dq/cli/internal/command"
 	"dq/report/checkpage"
 	"dq/report/verdict"
 	"dq/trace"
@@ -17,21 +18,21 @@ type traceFiles struct {
 	tracePaths, replayPaths []string
 	reportPath              string
 
-	traces []*outputFile
-	report *outputFile
+	traces []*command.OutputFile
+	report *command.OutputFile
 }
 
-func (t *traceFiles) declare(f *flagSet) {
+func (t *traceFiles) declare(f *command.FlagSet) {
 	paths := func(p *[]string, form, about string) {
-		f.add(form, about, func(typed string) error {
+		f.Add(form, about, func(typed string) error {
 			if *p = append(*p, typed); typed == "" {
-				return errors.New(flagName(form) + " needs a value")
+				return errors.New(command.FlagName(form) + " needs a value")
 			}
 			return nil
 		})
 	}
 	paths(&t.tracePaths, "--trace FILE", "save the counterexample: .json, .svg, .mmd, .md or .txt")
-	f.text(&t.reportPath, "--report FILE.html", "write a page with the verdict and a run to step through")
+	f.Text(&t.reportPath, "--report FILE.html", "write a page with the verdict and a run to step through")
 	paths(&t.replayPaths, "--replay FILE", "run a saved trace again, in place of a search")
 }
 
@@ -42,14 +43,14 @@ func (c *check) createFiles() (err error) {
 		case ".html", ".htm", ".png", ".jpg", ".jpeg", ".pdf":
 			return fmt.Errorf("--trace cannot write %s; it draws a .svg, and --report writes a page", extension)
 		}
-		file, err := c.create(path)
+		file, err := c.Create(path)
 		if err != nil {
 			return err
 		}
 		c.saved.traces = append(c.saved.traces, file)
 	}
 	if c.saved.reportPath != "" {
-		c.saved.report, err = c.create(c.saved.reportPath)
+		c.saved.report, err = c.Create(c.saved.reportPath)
 	}
 	return err
 }
@@ -73,13 +74,13 @@ func (c *check) saveFiles(report *verdict.Report) error {
 	var failures []error
 	for _, file := range c.saved.traces {
 		if t := report.Shown(); t == nil {
-			c.notef("there is no run to show, so %q was not written", file.path)
+			c.Notef("there is no run to show, so %q was not written", file.Path)
 		} else {
-			failures = append(failures, file.save(func(w io.Writer) error { return t.Write(w, trace.FormatOf(file.path)) }))
+			failures = append(failures, file.Save(func(w io.Writer) error { return t.Write(w, trace.FormatOf(file.Path)) }))
 		}
 	}
 	if file := c.saved.report; file != nil {
-		failures = append(failures, file.save(func(w io.Writer) error { return checkpage.Write(w, report) }))
+		failures = append(failures, file.Save(func(w io.Writer) error { return checkpage.Write(w, report) }))
 	}
 	return errors.Join(failures...)
 }

@@ -1,0 +1,194 @@
+// Package checkcmd is the command line of dq-check.
+package checkcmd
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"dq/cli/internal/command"
+	"dq/cli/internal/parse"
+	"dq/explore"
+	"dq/internal/engine"
+	"dq/internal/memory"
+	"dq/internal/words"
+	"dq/invariants"
+	"dq/model"
+	"dq/report/verdict"
+)
+
+// The most that dq-check's flags take.
+const (
+	maxDepth  = 1_000_000_000
+	maxBudget = 1_000
+)
+
+// Main is the whole of dq-check. The first protocol is the default, and the built-in
+// ones come after the last. It does not return.
+func Main(protocols ...*model.Protocol) { Command().Main(protocols) }
+
+// Command is for package cli, which makes it a subcommand.
+func Command() command.Definition {
+	return command.Definition{
+		About: "Explore every order of a protocol's steps, and print a verdict or a shortest counterexample.",
+		Examples: []command.Example{
+			{Args: "3", About: "Lamport's protocol on 3 hosts"},
+			{Args: "5 --depth 10", About: "every run of up to 10 steps"},
+			{Args: "2 --network unordered", About: "a collision, step by step"},
+			{Args: "2 -p ricart-agrawala --lose 1", About: "one lost message: a deadlock"},
+			{Args: "lock.yml 3 --report lock.html", About: "your protocol, and a diagram"},
+		},
+		Usage: []string{"N [flags]", "FILE.yml [N] [flags]", "--replay FILE [flags]"},
+		Define: func(a *command.App) func([]string) error {
+			c := &check{App: a, selection: a.ModelFlags(), options: explore.Defaults()}
+			c.declareFlags()
+			return c.run
+		},
+	}
+}
+
+// A check is one run of dq-check.
+type check struct {
+	*command.App
+	selection *command.Selection
+	options   explore.Options
+	json      bool
+	saved     traceFiles
+	hunt      huntFlags
+}
+
+func (c *check) declareFlags() {
+	f, o := c.Flags, &c.options
+	f.Group("Scope")
+	command.IntFlag(f, &o.Depth, 0, maxDepth, "--depth D", "only runs of up to D steps (default: all runs)")
+	f.Add("--requests R", "for each host: 2, a list 2,1,0, or unlimited (default 1)", func(typed string) (err error) {
+		o.Scope.Requests, err = parse.Requests(typed)
+		return err
+	})
+	f.Add("--check LIST", "only these properties (default: all)", func(typed string) error {
+		for name := range strings.SplitSeq(typed, ",") {
+			o.Properties = append(o.Properties, strings.TrimSpace(name))
+		}
+		return nil
+	})
+	command.ChoiceFlag(f, &o.Scope.Grain, "--grain step|statement", "how much of the wait loop is one step (default step)")
+
+	f.Group("Faults, each with a budget for the whole run")
+	f.NetworkFlag(&o.Scope.Unordered)
+	command.IntFlag(f, &o.Scope.Lose, 0, maxBudget, "--lose K", "messages that may be lost")
+	command.IntFlag(f, &o.Scope.Duplicate, 0, maxBudget, "--duplicate K", "messages that may arrive twice")
+	command.IntFlag(f, &o.Scope.Crash, 0, maxBudget, "--crash K", "hosts that may stop for good")
+	command.IntFlag(f, &o.Scope.Early, 0, maxBudget, "--early K", "timers that may fire with messages in flight (default 1)")
+
+	f.Group("Search")
+	c.hunt.declare(f)
+	f.Toggle(&o.Reduce, "--reduce=false", "search the plain graph; the verdict is the same")
+	f.WorkersFlag(&o.Workers)
+	f.MemoryFlag(&o.Memory)
+	f.TimeoutFlag()
+
+	f.Group("Output")
+	f.JSONFlag(&c.json)
+	c.saved.declare(f)
+}
+
+func (c *check) run(args []string) error {
+	if c.saved.replayPaths != nil {
+		return c.replay(args)
+	}
+	if len(args) > 0 && c.isTrace(args[0]) {
+		return fmt.Errorf("%q is a saved trace; to run it again, put --replay before it", args[0])
+	}
+	m, err := c.model(args)
+	if err != nil {
+		return err
+	}
+	if err := c.createFiles(); err != nil {
+		return err
+	}
+	report, err := c.searchAsked(m)
+	if err == nil {
+		c.suggestHunt(report, args)
+	}
+	return c.finish(report, err)
+}
+
+// model builds the model, and refuses the options that do not suit it.
+func (c *check) model(args []string) (*model.Model, error) {
+	m, err := c.selection.Model(args, explore.MaxHosts)
+	if err != nil {
+		return nil, err
+	}
+	o := &c.options
+	if err := c.CheckRequests(m, o.Scope.Requests); err != nil {
+		return nil, err
+	}
+	if slices.Contains(o.Scope.Requests, engine.Unlimited) && o.Depth == explore.NoDepthLimit && c.hunt.search == 0 {
+		return nil, errors.New("--requests unlimited needs --depth, or the search might never end")
+	}
+	o.Properties, err = spellProperties(m, o.Properties)
+	return m, err
+}
+
+// spellProperties returns the model's names for properties typed in any letter case, or with _ or a space for -.
+func spellProperties(m *model.Model, typed []string) ([]string, error) {
+	all, err := invariants.Select(m, nil)
+	if err != nil {
+		return nil, err
+	}
+	names, spelled, dashes := all.Names(), slices.Clone(typed), strings.NewReplacer("_", "-", " ", "-")
+	for i, word := range typed {
+		like := func(name string) bool { return strings.EqualFold(dashes.Replace(name), dashes.Replace(word)) }
+		if known := slices.IndexFunc(names, like); known >= 0 && !slices.Contains(names, word) {
+			spelled[i] = names[known]
+		}
+	}
+	_, err = invariants.Select(m, spelled)
+	return spelled, err
+}
+
+// search checks the model exhaustively. A fault in the model is a *verdict.BugError.
+func (c *check) search(m *model.Model) (*verdict.Report, error) {
+	if budget := memory.Budget(c.options.Memory); budget < c.options.Memory {
+		c.Notef("there is less memory than --memory asks for; the budget is %s", words.Bytes(budget))
+	}
+	c.options.Progress = c.showProgress
+	return verdict.Check(c.Ctx, m, c.options)
+}
+
+func (c *check) showProgress(p explore.Progress) {
+	growing := ""
+	if len(p.Growing) > 0 {
+		growing = "; growing: " + words.Printable(p.Growing[0])
+	}
+	c.Progressf("%s: depth %d, %s, %s%s", p.Stage, p.Depth, words.Count(p.States, "state"), words.Bytes(p.Memory), growing)
+}
+
+// print shows a report, and returns its exit code.
+func (c *check) print(r *verdict.Report) error {
+	if !c.json {
+		c.Printf("%s", r.Text(command.Colored(c.Stdout)))
+	} else if err := c.PrintJSON(r.JSON()); err != nil {
+		return err
+	}
+	if c.Terminal && r.Elapsed >= time.Second {
+		c.Notef("took %v", r.Elapsed.Round(100*time.Millisecond))
+	}
+	switch r.Verdict {
+	case explore.Violated:
+		return command.ExitViolated
+	case explore.Incomplete:
+		return command.ExitStopped
+	}
+	return nil
+}
+
+// suggestHunt adds the command that looks further to a search that ran out of room.
+func (c *check) suggestHunt(r *verdict.Report, args []string) {
+	if r.Verdict == explore.Incomplete && r.Hunt == nil && r.OutOfRoom() {
+		hunt := c.Repeat(args, []string{"search", "reduce", "memory"}, "--search", "hunt")
+		r.Facts = append(r.Facts, verdict.Fact{Label: "next", Text: "narrow the scope, or try random runs: " + hunt})
+	}
+}

@@ -1,0 +1,161 @@
+// Package command is what dq-check, dq-sim and dq-run share: flags, help, the
+// console, files, the choice of a model, and exit codes.
+package command
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"dq/internal/watchdog"
+	"dq/model"
+)
+
+// A Definition is one of the command lines.
+type Definition struct {
+	Usage    []string // the forms of its arguments
+	About    string
+	Examples []Example
+	// Define declares the flags. It returns the work, which gets the other arguments.
+	Define func(a *App) func(args []string) error
+}
+
+// An Example is a line of --help.
+type Example struct{ Args, About string }
+
+// An ExitCode is an error that ends a command with no further message. Any other
+// error is printed, and is ExitBadInput unless it wraps an ExitCode.
+type ExitCode int
+
+// The exit codes other than 0.
+const (
+	ExitViolated ExitCode = 1
+	ExitBadInput ExitCode = 2
+	ExitStopped  ExitCode = 3
+)
+
+func (c ExitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+// WithCode returns an error that is printed as err, and ends the command with c.
+func WithCode(c ExitCode, err error) error { return codedError{err, c} }
+
+type codedError struct {
+	error
+	code ExitCode
+}
+
+func (e codedError) Unwrap() []error { return []error{e.error, e.code} }
+
+// The causes with which an app's context ends.
+var (
+	ErrInterrupted = errors.New("interrupted")
+	ErrTimeout     = error(timeLimit{})
+)
+
+// timeLimit is a context.DeadlineExceeded in the user's words.
+type timeLimit struct{}
+
+func (timeLimit) Error() string { return "the time limit was reached" }
+func (timeLimit) Unwrap() error { return context.DeadlineExceeded }
+
+// An App is one run of a command.
+type App struct {
+	*console
+	// Ctx ends at Ctrl-C, at --timeout, or when standard output fails.
+	Ctx       context.Context
+	Cancel    context.CancelCauseFunc
+	program   []string // the words that start this command
+	Flags     *FlagSet
+	protocols []*model.Protocol // the first is the default
+	files     files
+}
+
+// NewApp prepares a run of the command that is started by the words in program.
+func NewApp(program []string, own []*model.Protocol, stdout, stderr io.Writer) *App {
+	a := &App{program: program, Flags: newFlagSet(), protocols: slices.Concat(own, builtIn)}
+	a.Ctx, a.Cancel = context.WithCancelCause(context.Background())
+	a.console = newConsole(strings.Join(program, " "), stdout, stderr, a.Cancel)
+	return a
+}
+
+// Main runs the command as a whole program, with its own protocols before the built-in ones. It does not return.
+func (c Definition) Main(own []*model.Protocol) {
+	c.MainAs([]string{strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe")}, os.Args[1:], own)
+}
+
+// MainAs is Main for a command that is started by the words in program.
+func (c Definition) MainAs(program, args []string, own []*model.Protocol) {
+	a := NewApp(program, own, os.Stdout, os.Stderr)
+	signal.Ignore(syscall.SIGPIPE) // so that a closed pipe is an error like any other
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	go func() {
+		<-signals
+		a.Cancel(ErrInterrupted)
+		// timeout(1) signals the process and then its group, which is one request.
+		for first := time.Now(); time.Since(first) < 100*time.Millisecond; {
+			<-signals // a later one says that the user will not wait for a summary
+		}
+		a.files.discard()
+		os.Exit(int(ExitStopped))
+	}()
+	os.Exit(a.Execute(c, args))
+}
+
+// Execute runs a command and returns its exit code.
+func (a *App) Execute(c Definition, args []string) int {
+	defer a.Cancel(nil)
+	defer a.files.discard()
+	work := c.Define(a)
+	err := a.Flags.parse(args)
+	switch {
+	case err != nil:
+	case a.Flags.help:
+		a.printHelp(c)
+	case a.Flags.list:
+		err = a.Flags.lister(a.Flags.set.Args())
+	default:
+		defer a.startTimeout()()
+		err = watchdog.Run(a.Ctx, a.Flags.memory, func() error { return work(a.Flags.set.Args()) })
+		if stuck, ok := errors.AsType[*watchdog.StuckError](err); ok {
+			err = WithCode(ExitStopped, stuck)
+		}
+	}
+	if outErr := a.Flush(); outErr != nil {
+		err = fmt.Errorf("cannot write the output: %w", Reason(outErr))
+	}
+	if err == nil {
+		return 0
+	}
+	code := ExitBadInput
+	if !errors.As(err, &code) || err.Error() != code.Error() {
+		a.Notef("%s", withoutPasswords(err.Error(), args))
+	}
+	return int(code)
+}
+
+// withoutPasswords hides the password of any URL among the arguments, since an
+// error quotes an argument that is mistyped or out of place.
+func withoutPasswords(text string, args []string) string {
+	for _, arg := range args {
+		_, rest, _ := strings.Cut(arg, "://")
+		if _, rest, _ = strings.Cut(cmp.Or(rest, arg), ":"); strings.Contains(rest, "@") {
+			password := ":" + rest[:strings.LastIndex(rest, "@")+1]
+			text = strings.NewReplacer(password, ":***@", strings.Trim(strconv.Quote(password), `"`), ":***@").Replace(text)
+		}
+	}
+	return text
+}

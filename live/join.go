@@ -7,6 +7,8 @@ import (
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
+
+	"dq/live/internal/part"
 )
 
 // A roster is the broker's note of the latest run of some name. It is what tells
@@ -90,7 +92,7 @@ func (s *session) join(ch *amqp.Channel, alive string) error {
 		} else if others.Consumers > 0 {
 			return fmt.Errorf("run %s is still going, and %w; stop its processes, or give this run another name", s.name, conflict)
 		}
-		current = roster{rosterVersion, s.token, fingerprint(s.run.model.Origin), map[int]string{}}
+		current = roster{rosterVersion, s.token, part.Fingerprint(s.run.model.Origin), map[int]string{}}
 	}
 	for _, h := range s.run.local {
 		current.Nodes[h.node.ID] = s.token
@@ -104,7 +106,7 @@ func (s *session) join(ch *amqp.Channel, alive string) error {
 
 // conflict says why this process cannot be part of a run, or is nil.
 func (s *session) conflict(current roster) error {
-	if current.Model != fingerprint(s.run.model.Origin) {
+	if current.Model != part.Fingerprint(s.run.model.Origin) {
 		return errors.New("it has another protocol, N or settings")
 	}
 	for _, h := range s.run.local {

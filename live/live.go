@@ -16,7 +16,10 @@ import (
 
 	"dq/internal/engine"
 	"dq/invariants"
+	"dq/live/internal/part"
+	"dq/live/replay"
 	"dq/model"
+	"dq/trace"
 )
 
 // Limits of a run.
@@ -115,6 +118,11 @@ func Run(ctx context.Context, m *model.Model, o Options) (*Result, error) {
 	return r.execute()
 }
 
+// Replay checks the traces of all the processes of one run; see [replay.Check].
+func Replay(m *model.Model, files []*trace.File, properties []string) (*trace.Trace, error) {
+	return replay.Check(m, files, properties)
+}
+
 func isRunName(name string) bool {
 	unfit := func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("._-", r)
@@ -122,10 +130,7 @@ func isRunName(name string) bool {
 	return utf8.RuneCountInString(name) <= 50 && !strings.ContainsFunc(name, unfit)
 }
 
-func (o *Options) scope() model.Scope {
-	// A real timer does not wait for the network to empty.
-	return model.Scope{Requests: o.Requests, Budgets: engine.Budgets{Early: engine.Unlimited}}
-}
+func (o *Options) scope() model.Scope { return part.Scope(o.Requests) }
 
 func (o *Options) runs(id int) bool { return len(o.Nodes) == 0 || slices.Contains(o.Nodes, id) }
 

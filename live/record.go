@@ -4,38 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"time"
 
-	"dq/internal/engine"
+	"dq/live/internal/part"
 	"dq/trace"
 )
-
-// A part is one process's record of a run, as a trace.File's Part holds it. That
-// file's version covers it.
-type part struct {
-	Run   string     `json:"run,omitempty"`
-	ID    string     `json:"id"` // tells runs of one name apart
-	Nodes []int      `json:"nodes"`
-	Began time.Time  `json:"began"`
-	Steps []partStep `json:"steps"` // each node's start-up first
-}
-
-type partStep struct {
-	trace.Step
-	// At is microseconds since Began. It only orders steps that could come in either order.
-	At int64 `json:"at"`
-	// Picks are the places in Choices that stand for the broker's pick among a
-	// queue's readers, which the sender never learns.
-	Picks []int `json:"picks,omitempty"`
-	// Sequence is the received message's number among its sender's on that queue.
-	Sequence int64 `json:"sequence,omitempty"`
-	Outside  bool  `json:"outside,omitempty"` // the message came from no node of the run
-}
 
 // A recorder writes a part as its steps happen, so that it holds none of them.
 type recorder struct {
@@ -56,7 +31,7 @@ func newRecorder(r *run, began time.Time) *recorder {
 // begin writes a file with no steps, up to where they belong.
 func (c *recorder) begin() (err error) {
 	r := c.run
-	p := part{Run: r.Name, ID: rand.Text(), Began: c.began.UTC(), Steps: []partStep{}}
+	p := part.Part{Run: r.Name, ID: rand.Text(), Began: c.began.UTC(), Steps: []part.Step{}}
 	if r.broker != nil {
 		p.ID = r.broker.id
 	}
@@ -79,7 +54,7 @@ func (c *recorder) begin() (err error) {
 
 // line may be called by several hosts at once.
 func (c *recorder) line(h *host, s trace.Step, taken *envelope) ([]byte, error) {
-	step := partStep{Step: s, At: time.Since(c.began).Microseconds()}
+	step := part.Step{Step: s, At: time.Since(c.began).Microseconds()}
 	if taken != nil && taken.receipt != nil {
 		step.Sequence, step.Outside = taken.receipt.sequence, taken.receipt.outside != nil
 	}
@@ -119,14 +94,4 @@ func (c *recorder) close() error {
 		return fmt.Errorf("cannot write the trace: %w", c.err)
 	}
 	return nil
-}
-
-// fingerprint is the same for one model on any machine, whatever its file is
-// called there and however its lines end.
-func fingerprint(o engine.Origin) string {
-	if o.Spec != "" {
-		o.Protocol, o.Spec = "", strings.ReplaceAll(o.Spec, "\r\n", "\n")
-	}
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %q %q %q", o.Protocol, o.Hosts, o.Settings, o.Spec, o.Layer))
-	return hex.EncodeToString(sum[:16])
 }

@@ -18,6 +18,9 @@ import (
 
 const bootTimeout = 2 * time.Minute
 
+// ServerVariable is the environment variable that names a rabbitmq-server to use in place of the system's.
+const ServerVariable = "DQ_RABBITMQ_SERVER"
+
 // ErrNotInstalled is the error of Start on a machine without RabbitMQ.
 var ErrNotInstalled = errors.New("rabbitmq-server is not installed")
 
@@ -36,11 +39,8 @@ func (b *Broker) URL() string { return "amqp://" + b.Address }
 // Start returns once the broker takes connections. Port 0 picks a free one.
 func Start(ctx context.Context, port int) (_ *Broker, err error) {
 	b := new(Broker)
-	// Debian's program on PATH would switch to the system's user, and so to its broker's files.
-	if b.program, err = exec.LookPath("/usr/lib/rabbitmq/bin/rabbitmq-server"); err != nil {
-		if b.program, err = exec.LookPath("rabbitmq-server"); err != nil {
-			return nil, ErrNotInstalled
-		}
+	if b.program, err = findServer(); err != nil {
+		return nil, err
 	}
 	ports, err := freePorts(port, 0)
 	if err != nil {
@@ -58,7 +58,7 @@ func Start(ctx context.Context, port int) (_ *Broker, err error) {
 	if err := b.configure(ports[1]); err != nil {
 		return nil, err
 	}
-	if b.epmd, err = b.launch("epmd", "-address", "127.0.0.1", "-port", ports[1]); err != nil {
+	if b.epmd, err = b.launch(b.tool("epmd"), "-address", "127.0.0.1", "-port", ports[1]); err != nil {
 		return nil, err
 	}
 	// Erlang would start a daemon of its own, which nobody stops, if this one were not yet there.
@@ -66,6 +66,37 @@ func Start(ctx context.Context, port int) (_ *Broker, err error) {
 		return nil, err
 	}
 	return b, b.Boot(ctx)
+}
+
+func findServer() (string, error) {
+	if chosen := os.Getenv(ServerVariable); chosen != "" {
+		return filepath.Abs(chosen)
+	}
+	// Debian's program on PATH would switch to the system's user, and so to its broker's files.
+	for _, name := range []string{"/usr/lib/rabbitmq/bin/rabbitmq-server", "rabbitmq-server"} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", ErrNotInstalled
+}
+
+// tool finds a program of the server's own installation, or else leaves it to PATH.
+func (b *Broker) tool(name string) string {
+	if path, err := exec.LookPath(filepath.Join(filepath.Dir(b.program), name)); err == nil {
+		return path
+	}
+	return name
+}
+
+// Control runs rabbitmqctl on the broker.
+func (b *Broker) Control(args ...string) error {
+	cmd := exec.Command(b.tool("rabbitmqctl"), args...)
+	cmd.Dir, cmd.Env = b.dir, b.env
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("rabbitmqctl %s: %w\n%.1000s", args[0], err, output)
+	}
+	return nil
 }
 
 func freePorts(wanted ...int) (ports []string, err error) {
@@ -85,9 +116,10 @@ func (b *Broker) configure(epmdPort string) error {
 	b.env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "RABBITMQ_") })
 	b.env = append(b.env,
 		"HOME="+b.dir, "ERL_EPMD_ADDRESS=127.0.0.1", "ERL_EPMD_PORT="+epmdPort,
-		"ERL_AFLAGS=-kernel inet_dist_use_interface {127,0,0,1}",
+		"PATH="+filepath.Dir(b.program)+string(filepath.ListSeparator)+os.Getenv("PATH"), // for its own Erlang
+		"ERL_AFLAGS=-kernel inet_dist_use_interface {127,0,0,1} +S 2:2 +sbwt none +sbwtdcpu none +sbwtdio none",
 		// A node that starts with no name first tries its distribution port on every interface.
-		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=-sname dq@localhost +Bd +sbwt none +sbwtdcpu none +sbwtdio none",
+		"RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=-sname dq@localhost +Bd",
 		"RABBITMQ_NODENAME=dq@localhost",
 		"RABBITMQ_CONFIG_FILE="+in("rabbitmq.conf"), "RABBITMQ_CONF_ENV_FILE="+in("none"),
 		"RABBITMQ_ADVANCED_CONFIG_FILE="+in("none.config"), "RABBITMQ_ENABLED_PLUGINS_FILE="+in("plugins"),

@@ -1,4 +1,6 @@
-package live
+// Package replay checks a recorded real run against its model. It is apart from
+// package live so that a checker need not link a broker's client.
+package replay
 
 import (
 	"bytes"
@@ -9,17 +11,18 @@ import (
 	"time"
 
 	"dq/internal/engine"
+	"dq/live/internal/part"
 	"dq/model"
 	"dq/trace"
 )
 
-// Replay joins the traces of all the processes of one run, takes their steps on
+// Check joins the traces of all the processes of one run, takes their steps on
 // the model, and judges them by the named properties, or by all if there are none.
 // The result ends at the first violation, although the real run may have gone on.
 //
 // A step that is not the model's gives a [*trace.Misfit] and no trace, since a
 // verdict on steps that never happened would say nothing about the real run.
-func Replay(m *model.Model, files []*trace.File, properties []string) (*trace.Trace, error) {
+func Check(m *model.Model, files []*trace.File, properties []string) (*trace.Trace, error) {
 	merged, err := merge(m, files)
 	if err != nil {
 		return nil, err
@@ -41,7 +44,7 @@ func merge(m *model.Model, files []*trace.File) (*trace.File, error) {
 		return nil, errors.New("there is no trace to merge")
 	}
 	merged := &trace.File{Origin: files[0].Origin, Steps: []trace.Step{}}
-	g := merger{model: m, owners: make([]*part, m.Hosts), requests: make([]int, m.Hosts), ports: map[string]int{}}
+	g := merger{model: m, owners: make([]*part.Part, m.Hosts), requests: make([]int, m.Hosts), ports: map[string]int{}}
 	for i, q := range m.Queues {
 		g.ports[q.Name] = i + 1
 	}
@@ -56,14 +59,14 @@ func merge(m *model.Model, files []*trace.File) (*trace.File, error) {
 	if slices.Min(g.requests) == slices.Max(g.requests) {
 		g.requests = g.requests[:1]
 	}
-	merged.Scope = (&Options{Requests: g.requests}).scope()
+	merged.Scope = part.Scope(g.requests)
 	if err := g.settlePicks(); err != nil {
 		return nil, err
 	}
 	return merged, g.interleave(merged)
 }
 
-// A PartError is what is wrong with one of the files given to [Replay].
+// A PartError is what is wrong with one of the files given to [Check].
 type PartError struct {
 	Index int
 	Cause error
@@ -75,9 +78,9 @@ func (e *PartError) Unwrap() error { return e.Cause }
 
 type merger struct {
 	model    *model.Model
-	parts    []*part
-	owners   []*part // by host
-	requests []int   // by host
+	parts    []*part.Part
+	owners   []*part.Part // by host
+	requests []int        // by host
 	ports    map[string]int
 }
 
@@ -85,13 +88,13 @@ func (g *merger) read(f *trace.File, origin engine.Origin) error {
 	if f.Part == nil {
 		return errors.New("it is not from a real run")
 	}
-	p, m := new(part), g.model
+	p, m := new(part.Part), g.model
 	decoder := json.NewDecoder(bytes.NewReader(f.Part))
 	decoder.DisallowUnknownFields()
 	switch err := decoder.Decode(p); {
 	case err != nil:
 		return fmt.Errorf("it is damaged: %w", err)
-	case fingerprint(f.Origin) != fingerprint(origin):
+	case part.Fingerprint(f.Origin) != part.Fingerprint(origin):
 		return errors.New("it is of another model than the first")
 	case len(g.parts) > 0 && p.ID != g.parts[0].ID:
 		return errors.New("it is of another run than the first")
@@ -183,7 +186,7 @@ func (g *merger) settlePicks() error {
 
 func (g *merger) interleave(merged *trace.File) error {
 	inFlight := map[engine.Channel]int{}
-	take := func(p *part) trace.Step {
+	take := func(p *part.Part) trace.Step {
 		s := p.Steps[0].Step
 		p.Steps = p.Steps[1:]
 		if s.Kind == engine.ReceiveMove {
@@ -202,11 +205,13 @@ func (g *merger) interleave(merged *trace.File) error {
 		}
 	}
 	slices.SortFunc(merged.Start, func(a, b trace.Step) int { return a.Host - b.Host })
-	ready := func(p *part) bool { return p.Steps[0].Kind != engine.ReceiveMove || inFlight[p.Steps[0].Channel()] > 0 }
-	at := func(p *part) time.Time { return p.Began.Add(time.Duration(p.Steps[0].At) * time.Microsecond) }
+	ready := func(p *part.Part) bool {
+		return p.Steps[0].Kind != engine.ReceiveMove || inFlight[p.Steps[0].Channel()] > 0
+	}
+	at := func(p *part.Part) time.Time { return p.Began.Add(time.Duration(p.Steps[0].At) * time.Microsecond) }
 	for {
 		// If no step is ready the earliest is taken all the same, for the replay to reject.
-		var next *part
+		var next *part.Part
 		for _, p := range g.parts {
 			if len(p.Steps) > 0 && (next == nil || ready(p) && !ready(next) || ready(p) == ready(next) && at(p).Before(at(next))) {
 				next = p

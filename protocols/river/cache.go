@@ -8,37 +8,35 @@ import (
 
 // A cache is the host that runs the tasks.
 type cache struct {
-	fixes         `dq:"-"`
-	discardsEarly bool `dq:"-"`
+	fixes    `dq:"-"`
+	scenario *scenario `dq:"-"`
 
-	subscribed set[lookup]
-	discarded  set[lookup]
+	subscribed lookupSet
+	discarded  lookupSet
 	lastSeq    []uint16 // of each lookup service's events
 	entries    []entry  // the map, by service
 	tasks      []task   // those queued or running, in order
 	listener   []notice // what it was last told of each service
+	left       cacheEvents
 
-	lookupDiscards, serviceDiscards int // still to come, at most
-
-	// Only the properties read these: for each service, the lookup services that the map
-	// has ever listed, and those that it had when the listener was told "removed".
-	everListed, removedDespite []set[lookup]
-	newestSeq                  []uint16 // as lastSeq, but ignored events count too
+	// Only the properties read these.
+	histories []history // by service
+	newestSeq []uint16  // as lastSeq, but ignored events count too
 }
 
 type entry struct {
 	mapped    bool
-	discarded bool // by the client, so the listener is to hear no more of this entry
-	lookups   set[lookup]
+	discarded bool // by the client or the filter, so the listener is to hear no more of it for now
+	doubtful  bool // it is discarded, and must pass the filter before it comes back
+	lookups   lookupSet
+	revision  revision
 }
 
 func newCache(sc scenario, fx fixes) *cache {
 	h := &cache{
-		fixes: fx, discardsEarly: sc.discardsEarly,
-		lookupDiscards: sc.lookupDiscards, serviceDiscards: sc.serviceDiscards,
+		fixes: fx, scenario: &sc, left: sc.cacheEvents,
 		lastSeq: make([]uint16, sc.lookups), entries: make([]entry, sc.services), listener: make([]notice, sc.services),
-		everListed: make([]set[lookup], sc.services), removedDespite: make([]set[lookup], sc.services),
-		newestSeq: make([]uint16, sc.lookups),
+		histories: make([]history, sc.services), newestSeq: make([]uint16, sc.lookups),
 	}
 	for l := range lookup(sc.lookups) {
 		if sc.subscribed {
@@ -65,7 +63,7 @@ func (h *cache) Receive(c *ctx, from int, m msg) {
 		c.Label("ignore it: out of date")
 		return
 	case m.Seq == last+1:
-		h.queue(task{kind: notifyEvent, lookup: l, service: m.Service, removal: m.Kind == removedEvent})
+		h.queue(task{kind: notifyEvent, lookup: l, service: m.Item.Service, revision: m.Item.Revision, removal: m.Kind == removedEvent})
 	default:
 		c.Label(labelGap)
 		h.queue(task{kind: lookupTask, lookup: l})
@@ -78,40 +76,63 @@ func (h *cache) Steps(steps *model.Steps[msg]) {
 		steps.Add(h.tasks[i].String(), func(c *ctx) { h.step(c, i) })
 	}
 	for l := range lookup(len(h.lastSeq)) {
-		if h.lookupDiscards > 0 && !h.discarded.has(l) && (h.discardsEarly || h.subscribed.has(l)) {
+		if h.left.lookupDiscards > 0 && !h.discarded.has(l) && (h.scenario.discardsEarly || h.subscribed.has(l)) {
 			steps.AddEvent("discard "+l.String(), func(*ctx) { h.discardLookup(l) })
 		}
 	}
 	for s := range service(len(h.entries)) {
 		// A client can discard only a service that it has heard of.
-		if e := h.entries[s]; h.serviceDiscards > 0 && e.mapped && !e.discarded && h.listener[s].present() {
-			steps.AddEvent("discard "+s.String(), func(*ctx) { h.discardService(s) })
+		e := h.entries[s]
+		if h.left.serviceDiscards > 0 && e.mapped && !e.discarded && h.listener[s].present() {
+			steps.AddEvent("discard "+s.String(), func(c *ctx) { h.discardService(c, s) })
 		}
 	}
 }
 
 func (h *cache) discardLookup(l lookup) {
-	h.lookupDiscards--
+	h.left.lookupDiscards--
 	h.discarded.add(l)
 	h.tasks = slices.DeleteFunc(h.tasks, func(t task) bool { return t.onLookup(l) && t.next == start })
 	h.queue(task{kind: proxyRegDrop, lookup: l})
 }
 
-func (h *cache) discardService(s service) {
-	h.serviceDiscards--
+func (h *cache) discardService(c *ctx, s service) {
+	h.left.serviceDiscards--
 	if !h.discardOrder {
-		h.entries[s].discarded = true
+		h.markDiscarded(c, s)
 	}
 	h.queue(task{kind: discardService, service: s})
 }
 
-func (h *cache) mapped() (services set[service]) {
-	for s, e := range h.entries {
-		if e.mapped {
-			services.add(service(s))
-		}
+// discardWait is the ticks for which a discarded service stays away.
+const discardWait = 100
+
+// markDiscarded carries out a client's discard. Each service has a timer with its own number.
+func (h *cache) markDiscarded(c *ctx, s service) {
+	h.entries[s].discarded = true
+	if h.scenario.returns {
+		c.SetTimer(int(s), discardWait)
 	}
-	return services
+}
+
+func (h *cache) Timeout(_ *ctx, timer int) {
+	h.queue(task{kind: discardTimer, service: service(timer)})
+}
+
+// Abilities leaves out timers where none is ever set, which lets the checker skip more orders of steps.
+func (h *cache) Abilities() model.Ability {
+	if h.scenario.hasTimers() {
+		return model.TakesSteps | model.SetsTimers
+	}
+	return model.TakesSteps
+}
+
+// forget deletes a service from the map.
+func (h *cache) forget(c *ctx, s service) {
+	if h.entries[s].discarded && h.scenario.hasTimers() {
+		c.StopTimer(int(s))
+	}
+	h.entries[s] = entry{}
 }
 
 func (h *cache) Variables() []model.Variable {
@@ -135,7 +156,7 @@ func (e entry) String() string {
 	case !e.mapped:
 		return "none"
 	case e.discarded:
-		return e.lookups.String() + " discarded"
+		return e.lookups.String() + e.revision.String() + " discarded"
 	}
-	return e.lookups.String()
+	return e.lookups.String() + e.revision.String()
 }

@@ -15,9 +15,10 @@ const (
 	unmapProxy
 	proxyRegDrop
 	discardService
+	discardTimer
 )
 
-var taskNames = [...]string{"RegisterListener", "Lookup", "NotifyEvent", "NewOldService", "UnmapProxy", "ProxyRegDrop", "DiscardService"}
+var taskNames = [...]string{"RegisterListener", "Lookup", "NotifyEvent", "NewOldService", "UnmapProxy", "ProxyRegDrop", "DiscardService", "DiscardTimer"}
 
 // A task keeps its kind, and so its place in the order, when it goes on as another.
 type task struct {
@@ -28,9 +29,10 @@ type task struct {
 	next    stage
 
 	// Each of these is zero but from when it is learned until it is used.
-	removal  bool         // NotifyEvent's event is one
-	seq      uint16       // from the subscription
-	snapshot set[service] // from the lookup service
+	removal  bool     // NotifyEvent's event is one
+	seq      uint16   // from the subscription
+	snapshot []item   // from the lookup service
+	revision revision // from the event or the snapshot
 }
 
 // A taskID names a task among those on one lookup service that make remote calls.
@@ -46,7 +48,7 @@ func (t task) String() string {
 	switch t.kind {
 	case registerListener, lookupTask, proxyRegDrop:
 		about = t.lookup.String()
-	case discardService:
+	case discardService, discardTimer:
 		about = t.service.String()
 	default:
 		about = t.service.String() + "," + t.lookup.String()
@@ -58,8 +60,10 @@ func (t task) String() string {
 	return name
 }
 
-func (t task) onLookup(l lookup) bool { return t.kind != discardService && t.lookup == l }
-func (t task) takesSnapshot() bool    { return t.kind == registerListener || t.kind == lookupTask }
+func (t task) onLookup(l lookup) bool {
+	return t.kind != discardService && t.kind != discardTimer && t.lookup == l
+}
+func (t task) takesSnapshot() bool { return t.kind == registerListener || t.kind == lookupTask }
 
 func (h *cache) queue(t task) { h.queueAt(len(h.tasks), t) }
 
@@ -89,14 +93,14 @@ func (h *cache) runnable(yield func(i int) bool) {
 
 // claims say what some tasks work on.
 type claims struct {
-	services set[service]
+	services [maxServices]bool
 	// The lookup services that have a task that takes a snapshot, handles an event, or works on a service.
-	snapshots, events, serviceTasks set[lookup]
+	snapshots, events, serviceTasks lookupSet
 }
 
 func (c *claims) add(t task, f fixes) {
 	if f.onService(t) {
-		c.services.add(t.service)
+		c.services[t.service] = true
 	}
 	switch t.kind {
 	case registerListener, lookupTask:
@@ -111,7 +115,7 @@ func (c *claims) add(t task, f fixes) {
 // delay is the run-after rules: it reports whether t must wait for these tasks to end.
 func (c *claims) delay(t task, f fixes) bool {
 	switch {
-	case f.serviceOrder && f.onService(t) && c.services.has(t.service):
+	case f.serviceOrder && f.onService(t) && c.services[t.service]:
 		return true
 	case f.lookupOrder && t.kind == notifyEvent:
 		return c.snapshots.has(t.lookup)
@@ -121,6 +125,15 @@ func (c *claims) delay(t task, f fixes) bool {
 	return false
 }
 
+// onService reports whether a task takes part in the order of the tasks on its service.
 func (f fixes) onService(t task) bool {
-	return t.kind == notifyEvent || t.kind == newOldService || t.kind == unmapProxy || t.kind == discardService && f.discardOrder
+	switch t.kind {
+	case notifyEvent, newOldService, unmapProxy:
+		return true
+	case discardService:
+		return f.discardOrder
+	case discardTimer:
+		return f.timerOrder
+	}
+	return false
 }

@@ -10,13 +10,13 @@ import (
 	"dq/model"
 )
 
-// Protocol is the cache with River's three fixes on, and the four further ones off.
+// Protocol is the cache with River's three fixes on, and the further ones off.
 var Protocol = &model.Protocol{
 	Name:       "river",
 	About:      "Apache River's service cache, whose tasks race; no lock",
 	FixedHosts: true,
 	Params: slices.Concat([]model.Param{
-		model.ChoiceParam("scenario", "what happens", "lookup-drop", "lookup-lookup", "orphan", "notify-drop", "free"),
+		model.ChoiceParam("scenario", "what happens", "lookup-drop", "lookup-lookup", "orphan", "notify-drop", "stress", "free"),
 		model.BoolParam("recheck", "fix: put a new service only if its lookup service is still subscribed", true),
 		model.BoolParam("service-order", "fix: the tasks on one service run in order", true),
 		model.BoolParam("lookup-order", "fix: the events and snapshots of one lookup service run in order", true),
@@ -24,6 +24,7 @@ var Protocol = &model.Protocol{
 		model.BoolParam("recheck-known", "further fix: recheck for a known service too", false),
 		model.BoolParam("recheck-subscribe", "further fix: never mark a discarded lookup service as subscribed", false),
 		model.BoolParam("discard-order", "further fix: discarding a service is a task on that service", false),
+		model.BoolParam("timer-order", "further fix: bringing a service back is a task on that service", false),
 	}, freeParams),
 	Build: build,
 }
@@ -31,34 +32,64 @@ var Protocol = &model.Protocol{
 const maxEvents = 1000
 
 var freeParams = []model.Param{
-	model.IntParam("lookups", "free: lookup services", 1, 1, setSize),
-	model.IntParam("services", "free: services", 1, 1, setSize),
-	model.IntParam("registered", "free: services at each lookup service to begin with", 0, 0, setSize),
+	model.IntParam("lookups", "free: lookup services", 1, 1, maxLookups),
+	model.IntParam("services", "free: services", 1, 1, maxServices),
+	model.IntParam("registered", "free: services at each lookup service to begin with", 0, 0, maxServices),
 	model.IntParam("registrations", "free: registrations at each lookup service", 1, 0, maxEvents),
 	model.IntParam("removals", "free: removals at each lookup service", 1, 0, maxEvents),
-	model.IntParam("lookup-discards", "free: discards of a lookup service", 1, 0, setSize),
+	model.IntParam("changes", "free: changes of attributes at each lookup service", 0, 0, maxEvents),
+	model.IntParam("upgrades", "free: new versions at each lookup service", 0, 0, maxEvents),
+	model.IntParam("lookup-discards", "free: discards of a lookup service", 1, 0, maxLookups),
 	model.IntParam("service-discards", "free: discards of a service", 1, 0, maxEvents),
+	model.BoolParam("returns", "free: a timer brings a discarded service back", false),
+	model.IntParam("filter-failures", "free: times that the filter fails a service", 0, 0, maxEvents),
+	model.IntParam("filter-retries", "free: times that the filter cannot tell, and is tried later", 0, 0, maxEvents),
 }
 
 type fixes struct {
-	recheck, serviceOrder, lookupOrder                          bool
-	snapshotOrder, recheckKnown, recheckSubscribe, discardOrder bool
+	recheck, serviceOrder, lookupOrder            bool
+	snapshotOrder, recheckKnown, recheckSubscribe bool
+	discardOrder, timerOrder                      bool
 }
 
 // A scenario is a first state, and how often each event may happen.
 type scenario struct {
-	lookups, services, registered   int
-	registrations, removals         int // at each lookup service
-	lookupDiscards, serviceDiscards int
-	subscribed                      bool // the cache begins subscribed, with no task
-	discardsEarly                   bool // a lookup service may be discarded before it is subscribed
+	lookups, services, registered int
+	serviceEvents                 // at each lookup service
+	cacheEvents
+	subscribed    bool // the cache begins subscribed, with no task
+	discardsEarly bool // a lookup service may be discarded before it is subscribed
+	returns       bool // a timer brings back a service that the client discarded
 }
 
+// These say how many more times each event may happen.
+type (
+	serviceEvents struct{ registrations, removals, changes, upgrades int }
+	cacheEvents   struct{ lookupDiscards, serviceDiscards, filterFailures, filterRetries int }
+)
+
 var scenarios = map[string]scenario{
-	"lookup-drop":   {lookups: 1, services: 1, registered: 1, lookupDiscards: 1},
+	"lookup-drop":   {lookups: 1, services: 1, registered: 1, cacheEvents: cacheEvents{lookupDiscards: 1}},
 	"lookup-lookup": {lookups: 2, services: 1, registered: 1},
-	"orphan":        {lookups: 1, services: 1, registrations: 1},
-	"notify-drop":   {lookups: 1, services: 1, registrations: 1, lookupDiscards: 1, subscribed: true},
+	"orphan":        {lookups: 1, services: 1, serviceEvents: serviceEvents{registrations: 1}},
+	"notify-drop": {
+		lookups: 1, services: 1, subscribed: true,
+		serviceEvents: serviceEvents{registrations: 1}, cacheEvents: cacheEvents{lookupDiscards: 1},
+	},
+	"stress": {lookups: 1, services: 250, registered: 125, serviceEvents: serviceEvents{registrations: 125}},
+}
+
+func (sc scenario) hasTimers() bool { return sc.returns || sc.filterRetries > 0 }
+
+func (sc scenario) labels() []string {
+	labels := []string{labelCompare, labelGap, labelNew, labelKnown, labelUnmark, labelAdded, labelRemoved}
+	if sc.changes > 0 {
+		labels = append(labels, labelChanged)
+	}
+	if sc.hasTimers() {
+		labels = append(labels, labelBack)
+	}
+	return labels
 }
 
 func scenarioOf(s model.Settings) (scenario, error) {
@@ -73,8 +104,9 @@ func scenarioOf(s model.Settings) (scenario, error) {
 	}
 	free := scenario{
 		lookups: s.Int("lookups"), services: s.Int("services"), registered: s.Int("registered"),
-		registrations: s.Int("registrations"), removals: s.Int("removals"),
-		lookupDiscards: s.Int("lookup-discards"), serviceDiscards: s.Int("service-discards"),
+		serviceEvents: serviceEvents{s.Int("registrations"), s.Int("removals"), s.Int("changes"), s.Int("upgrades")},
+		cacheEvents:   cacheEvents{s.Int("lookup-discards"), s.Int("service-discards"), s.Int("filter-failures"), s.Int("filter-retries")},
+		returns:       s.Bool("returns"),
 		discardsEarly: true,
 	}
 	switch {
@@ -94,11 +126,15 @@ func build(_ int, s model.Settings) (*model.Model, error) {
 	fx := fixes{
 		recheck: s.Bool("recheck"), serviceOrder: s.Bool("service-order"), lookupOrder: s.Bool("lookup-order"),
 		snapshotOrder: s.Bool("snapshot-order"), recheckKnown: s.Bool("recheck-known"),
-		recheckSubscribe: s.Bool("recheck-subscribe"), discardOrder: s.Bool("discard-order"),
+		recheckSubscribe: s.Bool("recheck-subscribe"), discardOrder: s.Bool("discard-order"), timerOrder: s.Bool("timer-order"),
 	}
 	names, lookupHosts := []string{"cache"}, []int{}
 	for l := range lookup(sc.lookups) {
 		names, lookupHosts = append(names, l.String()), append(lookupHosts, l.host())
+	}
+	var timerNames []string
+	for s := range service(sc.services) {
+		timerNames = append(timerNames, "discard wait of "+s.String())
 	}
 	return model.New(model.Def[msg]{
 		Name: "river", Hosts: len(names), HostNames: names,
@@ -114,7 +150,8 @@ func build(_ int, s model.Settings) (*model.Model, error) {
 			}
 			return []int{cacheHost}
 		},
-		Labels:     []string{labelCompare, labelGap, labelNew, labelKnown, labelUnmark, labelAdded, labelRemoved},
+		Labels:     sc.labels(),
+		TimerNames: timerNames,
 		Properties: properties,
 	})
 }

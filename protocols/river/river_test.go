@@ -1,11 +1,13 @@
 package river_test
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"dq/explore"
+	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/river"
 	"dq/simulate"
@@ -18,7 +20,7 @@ const (
 	atRest       = "cache-agrees-at-rest"
 	whenIdle     = "cache-agrees-when-idle"
 
-	furtherFixes = " snapshot-order=true recheck-known=true recheck-subscribe=true discard-order=true "
+	furtherFixes = " snapshot-order=true recheck-known=true recheck-subscribe=true discard-order=true timer-order=true "
 )
 
 // build takes settings as words of the form KEY=VALUE; the last of a key wins.
@@ -104,6 +106,11 @@ func TestFindingsOfTheFreeScenario(t *testing.T) {
 		{"lookup-discards=1", "recheck-subscribe", atRest},
 		{"lookups=2 lookup-discards=1 recheck-subscribe=true", "recheck-known", atRest},
 		{"removals=1 registrations=1 service-discards=1 snapshot-order=true", "discard-order", alternate},
+		{"changes=1", "snapshot-order", atRest},
+		{"upgrades=1", "snapshot-order", atRest},
+		{"returns=true service-discards=1 discard-order=true", "timer-order", alternate},
+		{"filter-retries=1 removals=1 snapshot-order=true", "timer-order", alternate},
+		{"filter-retries=1 changes=1 snapshot-order=true", "timer-order", alternate},
 	} {
 		expect(t, calm+c.events, c.property)
 		expect(t, calm+c.events+furtherFixes+c.fix+"=false", c.property)
@@ -129,6 +136,7 @@ func TestFreeScenarioHoldsWithEveryFix(t *testing.T) {
 		"",
 		"registrations=2 removals=2 service-discards=0",
 		"services=2 registered=1 lookup-discards=0",
+		"registered=1 registrations=0 lookup-discards=0 changes=1 upgrades=1 filter-failures=1 filter-retries=1 returns=true",
 		"lookups=2 registered=1 registrations=0 service-discards=0",
 	} {
 		expect(t, "scenario=free"+furtherFixes+sizes, "")
@@ -175,6 +183,68 @@ func TestChanceSeldomHitsTheOrphanRace(t *testing.T) {
 	}
 }
 
+// Each row is a branch of NewOldService as River's notes give it.
+func TestWhatTheListenerHears(t *testing.T) {
+	const calm = "scenario=free registered=1 registrations=0 removals=0 lookup-discards=0 service-discards=0" + furtherFixes
+	for events, want := range map[string][]string{
+		"changes=1":                          {"added", "added changed"},
+		"upgrades=1":                         {"added", "added removed added"},
+		"filter-failures=1":                  {"", "added"},
+		"filter-retries=1":                   {"added"},
+		"filter-retries=1 filter-failures=1": {"", "added"},
+		"changes=1 filter-failures=1":        {"", "added", "added changed", "added changed removed", "added removed"},
+		"changes=1 filter-retries=1":         {"added", "added changed", "added changed removed added", "added removed added"},
+		"service-discards=1":                 {"added removed"},
+		"service-discards=1 returns=true":    {"added removed added"},
+	} {
+		m, err := build(calm + events)
+		if err != nil {
+			t.Fatal(err)
+		}
+		w, err := engine.Initial(m, model.DefaultScope(), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		heard := map[string]bool{}
+		hearEveryRun(t, w, "", heard)
+		if got := slices.Sorted(maps.Keys(heard)); !slices.Equal(got, want) {
+			t.Errorf("%s: the listener can hear %q, want %q", events, got, want)
+		}
+	}
+}
+
+// hearEveryRun notes all that the listener has been told by the end of each run.
+func hearEveryRun(t *testing.T, w *engine.World, told string, heard map[string]bool) {
+	moves, err := w.Moves()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(moves) == 0 {
+		heard[strings.TrimSpace(told)] = true
+	}
+	for _, move := range moves {
+		err := w.EachOutcome(move, func(_ engine.Move, next *engine.World) bool {
+			_, news, _ := strings.Cut(strings.ReplaceAll(next.Effects.Label, `"`, ""), "tell the listener")
+			hearEveryRun(t, next, told+news, heard)
+			return true
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestStressScenarioComesToRestInAgreement(t *testing.T) {
+	m, err := build("scenario=stress")
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := simulate.Run(t.Context(), m, simulate.Defaults(1e6))
+	if err != nil || r.Rest == simulate.None || len(r.Failures) > 0 {
+		t.Fatalf("%+v, %v", r, err)
+	}
+}
+
 func TestFixedScenarioListsNoSizes(t *testing.T) {
 	m, err := build("scenario=lookup-lookup")
 	if err != nil {
@@ -190,8 +260,8 @@ func TestSettingsThatDoNotFit(t *testing.T) {
 		"scenario=orphan lookups=2":       "lookups needs scenario=free",
 		"scenario=free registered=2":      "it takes 0 to 1",
 		"scenario=free lookup-discards=3": "it takes 0 to 1",
-		"scenario=free services=65":       "it takes 1 to 64",
-		"scenario=race":                   "lookup-drop, lookup-lookup, orphan, notify-drop, free",
+		"scenario=free services=256":      "it takes 1 to 255",
+		"scenario=race":                   "lookup-drop, lookup-lookup, orphan, notify-drop, stress, free",
 	} {
 		if _, err := build(words); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", words, err, want)

@@ -16,11 +16,18 @@ const (
 	takeSnapshot
 	awaitSnapshot
 	compareSnapshot
-	// NewOldService
+	// NewOldService, for a new service
 	lookUp
-	addLookup
 	put
+	filterNew
 	tellAdded
+	// NewOldService, for a known one
+	addLookup
+	tellChanged
+	tellOldVersionRemoved
+	tellNewVersionAdded
+	filterKnown
+	tellFilteredOut
 	// UnmapProxy
 	removeLookup
 	deleteService
@@ -31,6 +38,10 @@ const (
 	// DiscardService
 	markDiscarded
 	tellDiscarded
+	// DiscardTimer, which ends as tellAdded
+	findDiscarded
+	filterAgain
+	bringBack
 
 	finished
 )
@@ -43,6 +54,8 @@ const (
 	labelKnown   = "find the service known"
 	labelUnmark  = "mark it unsubscribed"
 	labelAdded   = `tell the listener "added"`
+	labelChanged = `tell the listener "changed"`
+	labelBack    = "bring it back"
 	labelRemoved = `tell the listener "removed"`
 )
 
@@ -59,23 +72,33 @@ func (h *cache) step(c *ctx, i int) {
 		label = h.stepRemote(c, &t)
 	case compareSnapshot:
 		label = labelCompare
-		spawned = slices.Concat(tasksFor(unmapProxy, h.mapped()&^t.snapshot, t.lookup), tasksFor(newOldService, t.snapshot, t.lookup))
+		spawned = h.unmapAllBut(t.snapshot, t.lookup)
+		for _, it := range t.snapshot {
+			spawned = append(spawned, task{kind: newOldService, lookup: t.lookup, service: it.Service, revision: it.Revision})
+		}
 		t.next = finished
-	case lookUp, addLookup, put, tellAdded:
+	case lookUp, put, addLookup:
 		label, t.next = h.stepNewOld(t)
-	case removeLookup, deleteService, tellRemoved:
-		label, t.next = h.stepUnmap(t)
+	case filterNew, filterKnown, filterAgain:
+		label, t.next = h.stepFilter(c, t)
+	case tellAdded, tellChanged, tellOldVersionRemoved, tellNewVersionAdded, tellFilteredOut, tellRemoved, tellDiscarded:
+		label, t.next = h.stepTell(t)
+	case findDiscarded, bringBack:
+		label = h.stepTimer(&t)
+	case removeLookup, deleteService:
+		label, t.next = h.stepUnmap(c, t)
 	case unmark:
 		label, t.next = labelUnmark, unmapAll
 		h.subscribed.remove(t.lookup)
 	case unmapAll:
 		label, t.next = "queue UnmapProxy for each service", finished
-		spawned = tasksFor(unmapProxy, h.mapped(), t.lookup)
-	case markDiscarded, tellDiscarded:
-		label, t.next = h.stepDiscard(t)
+		spawned = h.unmapAllBut(nil, t.lookup)
+	case markDiscarded:
+		label, t.next = h.stepDiscard(c, t)
 	}
 	c.Label(label)
-	if h.tasks[i] = t; t.next == finished {
+	h.tasks[i] = t
+	if t.next == finished {
 		h.tasks = slices.Delete(h.tasks, i, i+1)
 	}
 	for j, child := range spawned {
@@ -87,9 +110,12 @@ func (h *cache) step(c *ctx, i int) {
 	}
 }
 
-func tasksFor(kind taskKind, services set[service], l lookup) (tasks []task) {
-	for s := range services.all() {
-		tasks = append(tasks, task{kind: kind, lookup: l, service: s})
+// unmapAllBut returns an UnmapProxy for each mapped service that a snapshot lacks.
+func (h *cache) unmapAllBut(snapshot []item, l lookup) (tasks []task) {
+	for s := range service(len(h.entries)) {
+		if h.entries[s].mapped && !slices.ContainsFunc(snapshot, func(it item) bool { return it.Service == s }) {
+			tasks = append(tasks, task{kind: unmapProxy, lookup: l, service: s})
+		}
 	}
 	return tasks
 }
@@ -106,6 +132,8 @@ func (f fixes) firstStage(t task) stage {
 		return lookUp
 	case t.kind == proxyRegDrop:
 		return unmark
+	case t.kind == discardTimer:
+		return findDiscarded
 	case f.discardOrder:
 		return markDiscarded
 	}
@@ -144,67 +172,5 @@ func (h *cache) resume(c *ctx, l lookup, m msg) {
 	}
 	t := &h.tasks[i]
 	c.Lane(t.String())
-	t.next, t.seq, t.snapshot = then, m.Seq, m.Services
-}
-
-func (h *cache) stepNewOld(t task) (label string, next stage) {
-	e := &h.entries[t.service]
-	switch {
-	case t.next == lookUp && e.mapped:
-		return labelKnown, addLookup
-	case t.next == lookUp:
-		return labelNew, put
-	case t.next == tellAdded:
-		h.listener[t.service].tellAdded()
-		return labelAdded, finished
-	case !h.subscribed.has(t.lookup) && (t.next == put && h.recheck || t.next == addLookup && h.recheckKnown):
-		return "give up: no longer subscribed", finished
-	case t.next == addLookup && !e.mapped:
-		return "add to an entry since deleted", finished
-	}
-	h.everListed[t.service].add(t.lookup)
-	if t.next == addLookup {
-		e.lookups.add(t.lookup)
-		return "add the lookup service", finished
-	}
-	*e = entry{mapped: true}
-	e.lookups.add(t.lookup)
-	return "put it in the map", tellAdded
-}
-
-func (h *cache) stepUnmap(t task) (label string, next stage) {
-	e := &h.entries[t.service]
-	switch t.next {
-	case removeLookup:
-		if !e.mapped {
-			return "find the service not mapped", finished
-		}
-		if e.lookups.remove(t.lookup); e.lookups != 0 {
-			return "remove the lookup service", finished
-		}
-		return "remove its last lookup service", deleteService
-	case deleteService:
-		next = tellRemoved
-		if e.discarded {
-			next = finished // that is DiscardService's to tell
-		}
-		*e = entry{}
-		return "delete it from the map", next
-	}
-	h.listener[t.service].tellRemoved()
-	h.removedDespite[t.service] = h.everListed[t.service]
-	return labelRemoved, finished
-}
-
-func (h *cache) stepDiscard(t task) (label string, next stage) {
-	e := &h.entries[t.service]
-	switch {
-	case t.next == tellDiscarded:
-		h.listener[t.service].tellRemoved()
-		return labelRemoved, finished
-	case !e.mapped || e.discarded:
-		return "find the service gone", finished
-	}
-	e.discarded = true
-	return "mark it discarded", tellDiscarded
+	t.next, t.seq, t.snapshot = then, m.Seq, m.Items
 }

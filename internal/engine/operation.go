@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -58,6 +59,11 @@ func (o Operation) Arg(name string) any {
 		}
 	}
 	return nil
+}
+
+// Compare orders operations by name, and then by arguments.
+func (o Operation) Compare(p Operation) int {
+	return cmp.Or(cmp.Compare(o.Name, p.Name), cmp.Compare(o.args, p.args))
 }
 
 func (o Operation) String() string {

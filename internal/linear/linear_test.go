@@ -1,0 +1,176 @@
+package linear
+
+import (
+	"fmt"
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"unsafe"
+
+	"dq/internal/codec"
+	"dq/internal/engine"
+)
+
+func calls(host int, name string, args ...any) hostEvent {
+	return hostEvent{host, engine.OperationEvent{Kind: engine.Called, Operation: op(name, args...)}}
+}
+
+func answers(host int, result any) hostEvent {
+	return hostEvent{host, engine.OperationEvent{Kind: engine.Answered, Result: engine.ValueOf(result)}}
+}
+
+func abandons(host int) hostEvent {
+	return hostEvent{host, engine.OperationEvent{Kind: engine.Abandoned}}
+}
+
+func ExampleViolation() {
+	v, _ := checkHistory(Register, []hostEvent{
+		calls(0, "put", "value", 1), answers(0, nil),
+		calls(1, "cas", "old", 1, "new", 2), abandons(1),
+		calls(0, "get"), calls(1, "put", "value", 3), answers(0, 2),
+		calls(2, "get"), answers(2, 1),
+	})
+	name := func(host int) string { return fmt.Sprint("client", host) }
+	fmt.Print(v.Timeline(name), v.Explain(name))
+	// Output:
+	// client0  |---|                                  put(value=1)
+	// client1          |---.........................  cas(new=2, old=1), abandoned
+	// client0                  |-------|              get() = 2
+	// client1                      |--------------->  put(value=3), still open
+	// client2                              |---|      get() = 1  <- no order explains this
+	// no order of the operations explains the answer 1 to client2's get(), which could only be 2 or 3
+}
+
+func captured(t *testing.T, m Monitor) string {
+	t.Helper()
+	c, err := codec.For(reflect.TypeFor[Monitor]())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(c.Append(new(codec.Encoder), nil, unsafe.Pointer(&m)))
+}
+
+func TestMonitorForgetsWhatCannotMatter(t *testing.T) {
+	put := func(host, value int) hostEvent { return calls(host, "put", "value", value) }
+	for name, pair := range map[string][2][]hostEvent{
+		"an overwritten value":     {{put(0, 1), answers(0, nil), put(1, 2), answers(1, nil)}, {put(0, 2), answers(0, nil)}},
+		"a read":                   {{calls(0, "get", "key", "x"), answers(0, nil)}, {}},
+		"an abandoned read":        {{calls(0, "get"), abandons(0)}, {}},
+		"the order of calls":       {{put(0, 1), put(1, 2), calls(2, "get")}, {calls(2, "get"), put(1, 2), put(0, 1)}},
+		"the order of equal calls": {{put(0, 1), put(1, 1), put(2, 1)}, {put(2, 1), put(0, 1), put(1, 1)}},
+		"who abandoned":            {{put(0, 1), abandons(0)}, {put(1, 1), abandons(1)}},
+	} {
+		a, _ := monitorAfter(Register, pair[0])
+		b, _ := monitorAfter(Register, pair[1])
+		if captured(t, a) != captured(t, b) {
+			t.Errorf("the monitor remembers %s", name)
+		}
+	}
+}
+
+func TestRenamingHostsOnlyRenamesTheKeysOfOpen(t *testing.T) {
+	w := workload{registers(2, 2, true), 3, 8, 0.2, 0}
+	rename := func(host int) int { return (host + 1) % w.clients }
+	for seed := range uint64(200) {
+		events := w.history(seed)
+		events = events[:len(events)*2/3]
+		m, _ := monitorAfter(Register, events)
+		open := map[hostID]place{}
+		for host, at := range m.open {
+			open[hostID(rename(int(host)))] = at
+		}
+		m.open = open
+		for i := range events {
+			events[i].host = rename(events[i].host)
+		}
+		if renamed, _ := monitorAfter(Register, events); captured(t, m) != captured(t, renamed) {
+			t.Fatalf("seed %d: %v", seed, events)
+		}
+	}
+}
+
+func TestRegisterRefusesOtherOperations(t *testing.T) {
+	for _, bad := range []engine.Operation{op("read"), op("get", "value", 1), op("put"), op("put", "new", 1), op("cas", "old", 1, "value", 2)} {
+		var err error
+		func() {
+			defer engine.Catch(&err, func() string { return "the test" })
+			Register.parse(bad)
+		}()
+		if err == nil || !strings.Contains(err.Error(), "a register has no operation "+bad.String()) {
+			t.Errorf("%s gives %v", bad, err)
+		}
+	}
+}
+
+func heapInUse() uint64 {
+	runtime.GC()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	return stats.HeapAlloc
+}
+
+func TestLongHistoryTakesNoMoreMemoryAndItsLastAnswerCounts(t *testing.T) {
+	h, events := NewHistory(Register), int64(0)
+	var early uint64
+	workload{registers(1, 1<<30, false), 16, 50_000, 0, 0}.run(1, func(e hostEvent) {
+		events++
+		if h.Add(e.host, events, e.OperationEvent) != nil {
+			t.Fatalf("a violation at event %d", events)
+		}
+		if events == 10_000 {
+			early = heapInUse()
+		}
+	})
+	if late := heapInUse(); late > early+1<<20 {
+		t.Errorf("memory grew from %d to %d bytes", early, late)
+	}
+	h.Add(16, events+1, calls(16, "get", "key", 0).OperationEvent)
+	h.Add(16, events+2, answers(16, -1).OperationEvent)
+	v := h.Close()
+	if v == nil || v.Spans[v.Culprit].Host != 16 || v.Omitted < 49_000 {
+		t.Fatalf("the violation is %+v", v)
+	}
+}
+
+func TestLongHistoriesWithAbandonedOperationsHold(t *testing.T) {
+	for name, w := range map[string]workload{
+		"get and put": {registers(2, 3, false), 16, 20_000, 0.02, 0},
+		"cas":         {registers(1, 5, true), 5, 1_500, 0.02, 0},
+		"counter":     {counter(), 4, 1_000, 0.01, 0},
+	} {
+		if v, undecided := checkHistory(w.spec, w.history(1)); v != nil || undecided != "" {
+			t.Errorf("%s: %+v %s", name, v, undecided)
+		}
+	}
+}
+
+func TestPastALimitAHistoryIsUndecided(t *testing.T) {
+	var wide, forgetful []hostEvent
+	for host := range maxOpen + 1 {
+		wide = slices.Insert(wide, host, calls(host, "get"), answers(host, nil))
+	}
+	for value := range maxAbandoned + 1 {
+		forgetful = append(forgetful, calls(0, "put", "value", value), abandons(0))
+	}
+	forgetful = append(forgetful, calls(0, "get"), answers(0, 0))
+	stuck := slices.Concat([]hostEvent{calls(0, "get")}, slices.Repeat([]hostEvent{calls(1, "get"), answers(1, nil)}, maxWaiting/2))
+	for want, events := range map[string][]hostEvent{
+		"more than 64 operations were open":   wide,
+		"only the last 65,536 abandoned":      forgetful,
+		"the answer to get() was not checked": append(stuck, answers(0, 7)),
+	} {
+		if v, undecided := checkHistory(Register, events); v != nil || !strings.Contains(undecided, want) {
+			t.Errorf("want %q, got %q and %+v", want, undecided, v)
+		}
+	}
+	if v, undecided := checkHistory(Register, stuck); v != nil || undecided != "" {
+		t.Errorf("an operation that is never answered gives %q and %+v", undecided, v)
+	}
+	// Every two pushes that overlap double the orders, until they are popped.
+	backlog := workload{queue(), 4, 2_000, 0, 0}
+	if v, undecided := checkHistory(backlog.spec, backlog.history(1)); v != nil || !strings.Contains(undecided, "too many orders") {
+		t.Errorf("a long queue gives %q and %+v", undecided, v)
+	}
+}

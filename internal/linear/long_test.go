@@ -1,0 +1,5 @@
+//go:build long
+
+package linear
+
+func init() { *seeds = 2_000 }

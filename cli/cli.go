@@ -35,7 +35,7 @@ func Main(protocols ...*model.Protocol) {
 			return func([]string) error { return errors.New("the first argument must be check, sim or run") }
 		},
 	}
-	menu.MainAs([]string{program}, os.Args[1:min(2, len(os.Args))], protocols)
+	menu.MainAs([]string{program}, os.Args[1:], protocols)
 }
 
 // Check is the whole of dq-check, with protocols as in [Main]. It does not return.

@@ -15,7 +15,8 @@ func TestBadInputGetsOneLineAndExit2(t *testing.T) {
 	commands := map[string]command.Definition{"check": checkcmd.Command(), "sim": simcmd.Command()}
 	for line, want := range map[string]string{
 		"check":                        "the number of hosts, N, is missing",
-		"check 1":                      `must be a whole number from 2 to 256, not "1"`,
+		"check 1":                      "lamport needs at least 2 hosts, not 1",
+		"check 0":                      `must be a whole number from 1 to 256, not "0"`,
 		"check -3":                     `"-3" is negative`,
 		"check -- -3":                  `not "-3"`,
 		"check 2.5":                    `not "2.5"`,
@@ -51,7 +52,7 @@ func TestBadInputGetsOneLineAndExit2(t *testing.T) {
 		"check 3 --set k=2":            `lamport has no parameter "k"`,
 		"sim":                          "missing",
 		"sim 5":                        "missing",
-		"sim 1 1000":                   `"1"`,
+		"sim 1 1000":                   "lamport needs at least 2 hosts",
 		"sim 5 49":                     `"49"`,
 		"sim 5 -100":                   `"-100" is negative`,
 		"sim 5 100.5":                  `"100.5"`,

@@ -2,6 +2,7 @@
 package memory
 
 import (
+	"runtime/metrics"
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
@@ -22,17 +23,29 @@ func (r room) budget(requested int64) int64 {
 	if requested > 0 {
 		return min(requested, r.total/10*9)
 	}
-	return min(r.free, r.total) / 4 * 3
+	// Never 0, which would mean "no request" to the next caller.
+	return max(min(r.free, r.total)/4*3, 1)
 }
+
+func (r room) within(outer room) room {
+	return room{min(r.total, outer.total), min(r.free, outer.free)}
+}
+
+// Heap returns the bytes in Go's heap, garbage included.
+func Heap() int64 {
+	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	metrics.Read(samples)
+	return int64(samples[0].Value.Uint64())
+}
+
+// InUse returns the bytes that the process holds. Off Linux it knows only of the heap.
+func InUse() int64 { return max(Heap(), resident()) }
 
 // machine is read once, so that a job's own use does not shrink its later budgets.
 var machine = sync.OnceValue(func() room {
 	total := uint64(assumed)
 	if physical, err := memlimit.FromSystem(); err == nil {
 		total = physical
-	}
-	if container, err := memlimit.FromCgroup(); err == nil {
-		total = min(total, container)
 	}
 	return narrow(room{int64(total), int64(total)})
 })

@@ -2,32 +2,43 @@
 package watchdog
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 	"runtime"
-	"runtime/metrics"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"dq/internal/memory"
 )
 
 const (
-	interval = 100 * time.Millisecond
-	// A call is stuck once so many looks in a row have found it running, after the
-	// context has ended or while the memory is over its budget.
-	looksWhenStopped, looksWhenFull = 10, 3
+	// interval is short, since a step can fill a gigabyte in a second.
+	interval = 10 * time.Millisecond
+	// A call is stuck once it has been found running at every look for so long after the context ended.
+	patience = time.Second
+	// Over the memory budget a driver stops by itself, and may free some garbage first. So a
+	// call is stuck only once the heap has grown by a further 1/overdraft of the budget while it ran.
+	overdraft = 16
 )
 
 // A StuckError says where the model's code was when the work was given up.
 type StuckError struct {
-	Why, Function, Place string
+	Function, Place string
+	// Full says that the memory budget ran out. Otherwise the context ended.
+	Full bool
 }
 
 func (e *StuckError) Error() string {
-	return fmt.Sprintf("%s while the model's code was still running, perhaps for ever, in %s at %s", e.Why, e.Function, e.Place)
+	why := "stopped"
+	if e.Full {
+		why = "the memory budget ran out"
+	}
+	return fmt.Sprintf("%s while the model's code was still running, perhaps for ever, in %s at %s", why, e.Function, e.Place)
 }
 
 // Run returns the result of work, or a *StuckError if that should have stopped and
@@ -46,42 +57,43 @@ func Run(ctx context.Context, budget int64, work func() error) error {
 	}()
 	ticker := time.NewTicker(interval)
 	defer ticker.Stop()
-	var looks map[call]int
+	budget = memory.Budget(budget)
+	var seen map[call]sighting
+	dump := sync.OnceValue(func() []byte { return make([]byte, 1<<20) })
 	for {
 		select {
 		case err := <-done:
 			return err
 		case <-ticker.C:
 		}
-		why, enough := "stopped", looksWhenStopped
-		if heapBytes() > memory.Budget(budget) {
-			why, enough = "the memory budget ran out", looksWhenFull
-		} else if ctx.Err() == nil {
-			looks = nil
+		full, stopped := memory.InUse() > budget, ctx.Err() != nil
+		if !full && !stopped {
+			seen = nil
 			continue
 		}
-		earlier := looks
-		looks = map[call]int{}
-		for c, place := range modelCalls() {
-			if looks[c] = earlier[c] + 1; looks[c] >= enough {
-				return &StuckError{why, c.function, place}
+		earlier, now := seen, sighting{time.Now(), memory.Heap()}
+		seen = map[call]sighting{}
+		for c, place := range modelCalls(dump()) {
+			first := cmp.Or(earlier[c], now)
+			seen[c] = first
+			if full && now.heap-first.heap > budget/overdraft || now.time.Sub(first.time) > patience {
+				return &StuckError{c.function, place, full}
 			}
 		}
 	}
 }
 
-func heapBytes() int64 {
-	samples := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	metrics.Read(samples)
-	return int64(samples[0].Value.Uint64())
+// A sighting is the first of an unbroken series of looks that found a call running.
+type sighting struct {
+	time time.Time
+	heap int64
 }
 
 // A call is a function of a model that some goroutine is in.
 type call struct{ goroutine, function string }
 
-// modelCalls returns the calls now running, each with its file and line.
-func modelCalls() map[call]string {
-	dump := make([]byte, 4<<20)
+// modelCalls returns the calls now running, each with its file and line. Dump is room for the stacks.
+func modelCalls(dump []byte) map[call]string {
 	calls := map[call]string{}
 	for stack := range strings.SplitSeq(string(dump[:runtime.Stack(dump, true)]), "\n\n") {
 		// A heading, then a line for each function and one for its place, innermost first.
@@ -99,12 +111,20 @@ func modelCalls() map[call]string {
 	return calls
 }
 
+// callsModel reports whether a function is in one of the packages that call a model's code.
 func callsModel(function string) bool {
-	return strings.HasPrefix(function, "dq/model.") || strings.HasPrefix(function, "dq/explore.(*judge).evaluate(") ||
-		strings.HasPrefix(function, "dq/explore.(*runner).viewsOf(")
+	pkg, _, _ := strings.Cut(function, ".")
+	return slices.Contains([]string{"dq/internal/engine", "dq/model", "dq/invariants", "dq/explore", "dq/wrap"}, pkg)
 }
 
+// library reports whether a function is dq's own, or one that those packages call in Go's library.
 func library(function string) bool {
 	pkg, _, _ := strings.Cut(function, ".")
-	return strings.HasPrefix(pkg, "dq/") && !strings.HasSuffix(pkg, "_test") || pkg == "runtime" || pkg == "slices" || pkg == "maps"
+	top, _, _ := strings.Cut(pkg, "/")
+	if top == "dq" {
+		return !strings.HasSuffix(pkg, "_test")
+	}
+	return slices.Contains(standard, top)
 }
+
+var standard = strings.Fields("bytes cmp context encoding errors fmt hash internal iter maps math reflect runtime slices sort strconv strings sync time")

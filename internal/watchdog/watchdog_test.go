@@ -28,7 +28,7 @@ func TestAStepThatNeverReturnsIsNamed(t *testing.T) {
 	for why, limit := range map[string]struct {
 		time   time.Duration
 		memory int64
-	}{"stopped": {time.Millisecond, 0}, "the memory budget ran out": {time.Hour, 1}} {
+	}{"stopped": {time.Millisecond, 0}, "the memory budget ran out": {time.Minute, 1}} {
 		ctx, cancel := context.WithTimeout(t.Context(), limit.time)
 		err := watchdog.Run(ctx, limit.memory, func() error {
 			_, err := explore.Check(t.Context(), m, explore.Defaults())

@@ -28,6 +28,8 @@ type Definition struct {
 	Examples []Example
 	// Define declares the flags. It returns the work, which gets the other arguments.
 	Define func(a *App) func(args []string) error
+	// CallsLimit says that the work calls [App.Limit] itself, once per model. Otherwise it runs within one call.
+	CallsLimit bool
 }
 
 // An Example is a line of --help.
@@ -74,7 +76,8 @@ type App struct {
 	// Ctx ends at Ctrl-C, at --timeout, or when standard output fails.
 	Ctx       context.Context
 	Cancel    context.CancelCauseFunc
-	program   []string // the words that start this command
+	untimed   context.Context // Ctx without the deadline
+	program   []string        // the words that start this command
 	Flags     *FlagSet
 	protocols []*model.Protocol // the first is the default
 	files     files
@@ -83,7 +86,8 @@ type App struct {
 // NewApp prepares a run of the command that is started by the words in program.
 func NewApp(program []string, own []*model.Protocol, stdout, stderr io.Writer) *App {
 	a := &App{program: program, Flags: newFlagSet(), protocols: slices.Concat(own, builtIn)}
-	a.Ctx, a.Cancel = context.WithCancelCause(context.Background())
+	a.untimed, a.Cancel = context.WithCancelCause(context.Background())
+	a.Ctx = a.untimed
 	a.console = newConsole(strings.Join(program, " "), stdout, stderr, a.Cancel)
 	return a
 }
@@ -120,20 +124,8 @@ func (a *App) Execute(c Definition, args []string) int {
 	defer a.Cancel(nil)
 	defer a.files.discard()
 	work := c.Define(a)
-	err := a.Flags.parse(args)
-	switch {
-	case err != nil:
-	case a.Flags.help:
-		a.printHelp(c)
-	case a.Flags.list:
-		err = a.Flags.lister(a.Flags.set.Args())
-	default:
-		defer a.startTimeout()()
-		err = watchdog.Run(a.Ctx, a.Flags.memory, func() error { return work(a.Flags.set.Args()) })
-		if stuck, ok := errors.AsType[*watchdog.StuckError](err); ok {
-			err = WithCode(ExitStopped, stuck)
-		}
-	}
+	a.installedFlags()
+	err := a.dispatch(c, work, args)
 	if outErr := a.Flush(); outErr != nil {
 		err = fmt.Errorf("cannot write the output: %w", Reason(outErr))
 	}
@@ -146,6 +138,46 @@ func (a *App) Execute(c Definition, args []string) int {
 	}
 	return int(code)
 }
+
+// dispatch does what the arguments ask for: the command's work, or something in its place.
+func (a *App) dispatch(c Definition, work func([]string) error, args []string) error {
+	if len(args) > 0 && args[len(args)-1] == completeWord {
+		a.complete(args[:len(args)-1])
+		return nil
+	}
+	if err := a.Flags.parse(args); err != nil {
+		return err
+	}
+	args = a.Flags.set.Args()
+	switch {
+	case a.Flags.help:
+		a.printHelp(c)
+		return nil
+	case a.Flags.instead != nil:
+		return a.Flags.instead(args)
+	case c.CallsLimit:
+		return work(args)
+	}
+	return a.Limit(func() error { return work(args) })
+}
+
+// Limit runs work with a fresh --timeout as the deadline of a.Ctx. It gives up on a
+// model's code that overruns that, or the memory budget.
+func (a *App) Limit(work func() error) error {
+	if a.Flags.timeout > 0 {
+		ctx, cancel := context.WithTimeoutCause(a.untimed, a.Flags.timeout, ErrTimeout)
+		defer cancel()
+		a.Ctx = ctx
+	}
+	err := watchdog.Run(a.Ctx, a.Flags.memory, work)
+	if stuck, ok := errors.AsType[*watchdog.StuckError](err); ok {
+		return WithCode(ExitStopped, stuck)
+	}
+	return err
+}
+
+// Abandoned reports whether the whole command is to end, as after Ctrl-C, and not just one call of Limit.
+func (a *App) Abandoned() bool { return a.untimed.Err() != nil }
 
 // withoutPasswords hides the password of any URL among the arguments, since an
 // error quotes an argument that is mistyped or out of place.

@@ -2,6 +2,7 @@ package command
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -10,7 +11,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+
+	"dq/internal/words"
 )
 
 // files are those that a command reads and writes.
@@ -24,9 +28,11 @@ type files struct {
 // is not committed by the end of the command leaves no trace.
 type OutputFile struct {
 	*bufio.Writer
-	Path   string   // as typed
-	file   *os.File // nil for standard output, which has one buffer so that its order is kept
-	target string   // what file is renamed to; empty if it is written in place
+	Path string // as typed
+	// Extension is the format to write, such as ".json".
+	Extension string
+	file      *os.File // nil for standard output, which has one buffer so that its order is kept
+	target    string   // what file is renamed to; empty if it is written in place
 }
 
 // Reason is an error of the file system without the call and path that it names.
@@ -54,6 +60,22 @@ func (a *App) Open(path string) (*os.File, error) {
 	}
 	a.files.inputs = append(a.files.inputs, info)
 	return file, nil
+}
+
+// CreateAs begins the output that a flag names. Its name must end in one of the
+// extensions, in any letter case. One with no extension, such as /dev/stdout, is
+// taken to have the first.
+func (a *App) CreateAs(flag, path string, extensions ...string) (*OutputFile, error) {
+	extension := cmp.Or(strings.ToLower(filepath.Ext(path)), extensions[0])
+	if !slices.Contains(extensions, extension) {
+		return nil, fmt.Errorf("%s cannot write %q; the name must end in %s", flag, path, words.Or(extensions))
+	}
+	o, err := a.Create(path)
+	if err != nil {
+		return nil, err
+	}
+	o.Extension = extension
+	return o, nil
 }
 
 // Create begins an output. Call it after opening the inputs and before the work,
@@ -164,16 +186,24 @@ func (f *files) discard() {
 	}
 }
 
-// Append opens a file to add to. It must be no input, and no output made later may replace it.
+// notText are the extensions that promise some other format than lines of text.
+var notText = strings.Fields(".csv .dot .gz .htm .html .jpeg .jpg .json .jsonl .md .mmd .pdf .png .svg .tsv .xlsx .xml .yaml .yml .zip")
+
+// Append opens a file to add lines of text to. It must be no input, and no output
+// made later may replace it. Logs have all sorts of names, so it refuses only an
+// extension that is known to mean something else.
 func (a *App) Append(path string) (*os.File, error) {
+	if old, err := os.Stat(path); err == nil && a.files.isInput(old) {
+		return nil, errors.New("it is also an input")
+	}
+	if extension := strings.ToLower(filepath.Ext(path)); slices.Contains(notText, extension) {
+		return nil, fmt.Errorf("it would hold plain text, not %s; end its name in .log or .txt", extension)
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o666)
 	if err != nil {
 		return nil, err
 	}
 	info, err := file.Stat()
-	if err == nil && a.files.isInput(info) {
-		err = errors.New("it is also an input")
-	}
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}

@@ -26,10 +26,13 @@ type FlagSet struct {
 	open   *flagGroup
 	Typed  []typedFlag
 
-	help, list bool
-	lister     func(args []string) error // the work of --list
-	timeout    time.Duration
-	memory     int64
+	help bool
+	// instead, if set, is the work of a flag such as --list, which replaces the command's own.
+	instead func(args []string) error
+	// suggestions are the values to complete for a flag, by its name.
+	suggestions map[string][]string
+	timeout     time.Duration
+	memory      int64
 }
 
 type flagGroup struct {
@@ -45,7 +48,7 @@ type typedFlag struct {
 }
 
 func newFlagSet() *FlagSet {
-	f := &FlagSet{set: pflag.NewFlagSet("", pflag.ContinueOnError)}
+	f := &FlagSet{set: pflag.NewFlagSet("", pflag.ContinueOnError), suggestions: map[string][]string{}}
 	f.set.SetOutput(io.Discard)
 	f.set.BoolVarP(&f.help, "help", "h", false, "")
 	return f
@@ -69,10 +72,25 @@ func (f *FlagSet) Add(form, about string, set func(typed string) error) {
 	name := FlagName(form)
 	if strings.Contains(form, name+" ") {
 		f.set.FuncP(name[2:], short, about, set)
+		f.suggest(name[2:], wordsOf(form))
 	} else {
 		f.set.BoolFuncP(name[2:], short, about, set)
 	}
 	f.open.flags = append(f.open.flags, flagHelp{form, about})
+}
+
+// action declares a flag that does its own work, in place of the command's.
+func (f *FlagSet) action(form, about string, work func(value string, args []string) error) {
+	f.Add(form, about, func(value string) error {
+		f.instead = func(args []string) error { return work(value, args) }
+		return nil
+	})
+}
+
+// wordsOf is step and statement for the form "--grain step|statement". A name in capitals stands for a value, and is no word.
+func wordsOf(form string) []string {
+	choices := strings.Split(form[strings.LastIndex(form, " ")+1:], "|")
+	return slices.DeleteFunc(choices, func(choice string) bool { return choice != strings.ToLower(choice) })
 }
 
 // FlagName is "--depth" for the form "--depth D".
@@ -111,7 +129,7 @@ func IntFlag[T parse.Integer](f *FlagSet, p *T, least, most T, form, about strin
 // ChoiceFlag declares one of the words in a form such as "--grain step|statement", and stores its index.
 func ChoiceFlag[T ~int | ~uint8](f *FlagSet, p *T, form, about string) {
 	f.Add(form, about, func(typed string) error {
-		i, err := ParseChoice(FlagName(form), typed, strings.Split(form[strings.LastIndex(form, " ")+1:], "|")...)
+		i, err := ParseChoice(FlagName(form), typed, wordsOf(form)...)
 		*p = T(i)
 		return err
 	})
@@ -126,14 +144,17 @@ func ParseChoice(what, typed string, choices ...string) (int, error) {
 	return i, nil
 }
 
-// The flags that mean the same in every command.
+// The flags below mean the same in every command.
 
-func (f *FlagSet) JSONFlag(p *bool) { f.Toggle(p, "--json", "print JSON, one object a line") }
+// JSONFlag declares --json.
+func (f *FlagSet) JSONFlag(p *bool) { f.Toggle(p, "--json", "print JSON, one object per line") }
 
+// WorkersFlag declares --workers.
 func (f *FlagSet) WorkersFlag(p *int) {
-	IntFlag(f, p, 1, maxWorkers, "--workers K", "threads (default: one a core)")
+	IntFlag(f, p, 1, maxWorkers, "--workers K", "threads (default: one per core)")
 }
 
+// MemoryFlag declares --memory.
 func (f *FlagSet) MemoryFlag(p *int64) {
 	f.Add("--memory SIZE", "budget, such as 4GiB (default: 3/4 of what is free)", func(typed string) (err error) {
 		*p, err = parse.Size("--memory", typed)
@@ -142,7 +163,7 @@ func (f *FlagSet) MemoryFlag(p *int64) {
 	})
 }
 
-// TimeoutFlag ends the app's context with the cause errTimeout.
+// TimeoutFlag ends the app's context with the cause ErrTimeout.
 func (f *FlagSet) TimeoutFlag() {
 	f.Add("--timeout TIME", "stop after this long, such as 30s or 10m", func(typed string) (err error) {
 		f.timeout, err = parse.Duration("--timeout", typed)
@@ -150,23 +171,18 @@ func (f *FlagSet) TimeoutFlag() {
 	})
 }
 
+// SeedFlag declares --seed.
 func (f *FlagSet) SeedFlag(p *uint64) {
 	IntFlag(f, p, 0, math.MaxUint64, "--seed S", fmt.Sprintf("seed of the random choices (default %d)", *p))
 }
 
+// NetworkFlag declares --network.
 func (f *FlagSet) NetworkFlag(unordered *bool) {
 	f.Add("--network fifo|unordered", "whether messages can overtake (default fifo)", func(typed string) error {
 		i, err := ParseChoice("--network", typed, "fifo", "unordered")
 		*unordered = i == 1
 		return err
 	})
-}
-
-func (a *App) startTimeout() (stop func() bool) {
-	if a.Flags.timeout == 0 {
-		return func() bool { return false }
-	}
-	return time.AfterFunc(a.Flags.timeout, func() { a.Cancel(ErrTimeout) }).Stop
 }
 
 // Given reports whether the user typed a flag, named without its dashes.

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"fmt"
 	"io"
 
 	"dq/model"
@@ -17,8 +18,8 @@ import (
 
 // builtIn are the protocols that -p knows by name. The first is the default.
 var builtIn = []*model.Protocol{
-	lamport.Protocol,
-	lamport.Preemptive,
+	atLeast(2, lamport.Protocol),
+	atLeast(2, lamport.Preemptive),
 	ricart.Protocol,
 	maekawa.Protocol,
 	maekawa.Basic,
@@ -27,6 +28,18 @@ var builtIn = []*model.Protocol{
 	raymond.Protocol,
 	central.Protocol,
 	river.Protocol,
+}
+
+// atLeast is a protocol that refuses fewer hosts than its definition asks for.
+func atLeast(least int, p *model.Protocol) *model.Protocol {
+	guarded := *p
+	guarded.Build = func(hosts int, settings model.Settings) (*model.Model, error) {
+		if hosts < least {
+			return nil, fmt.Errorf("%s needs at least %d hosts, not %d", p.Name, least, hosts)
+		}
+		return p.Build(hosts, settings)
+	}
+	return &guarded
 }
 
 // loadSpec reads a protocol in YAML. Name is the file's, for errors.

@@ -15,8 +15,8 @@ import (
 	"dq/model"
 )
 
-// minHosts is the least N.
-const MinHosts = 2
+// MinHosts is the least N. A protocol that needs more refuses to be built.
+const MinHosts = 1
 
 // A Selection is the model, or for a sweep the models, that the user picked.
 type Selection struct {
@@ -24,7 +24,7 @@ type Selection struct {
 	Typed    string // the value of -p
 	Settings model.Settings
 	Reliable bool
-	chosen   []*model.Protocol
+	picks    []Pick
 }
 
 // ModelFlags declares -p, --set, --reliable and --list, in the group "Model".
@@ -32,6 +32,7 @@ func (a *App) ModelFlags() *Selection {
 	s, f := &Selection{app: a, Settings: model.Settings{}}, a.Flags
 	f.Group("Model")
 	f.Text(&s.Typed, "-p, --protocol NAME|FILE", fmt.Sprintf("a protocol or a YAML file (default %s)", a.protocols[0].Name))
+	f.suggest("protocol", a.protocolNames())
 	f.Add("--set KEY=VALUE", "set a parameter of the protocol; may be repeated", func(typed string) error {
 		key, value, ok := strings.Cut(typed, "=")
 		if !ok {
@@ -41,13 +42,12 @@ func (a *App) ModelFlags() *Selection {
 		return nil
 	})
 	f.Toggle(&s.Reliable, "--reliable", "run it over a layer that retransmits lost messages")
-	f.Toggle(&f.list, "--list", "list the protocols and their parameters")
-	f.lister = s.list
+	f.action("--list", "list the protocols and their parameters", s.list)
 	return s
 }
 
 // list shows the protocols that were picked, or else all.
-func (s *Selection) list(args []string) error {
+func (s *Selection) list(_ string, args []string) error {
 	protocols, rest, err := s.Protocols(args)
 	if err != nil {
 		return err
@@ -66,61 +66,115 @@ func (s *Selection) Model(args []string, maxHosts int) (*model.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	p, hosts := protocols[0], 0
-	switch {
-	case len(protocols) > 1:
-		return nil, errors.New("--protocol takes one protocol in this command")
-	case p.FixedHosts && len(args) > 0:
-		return nil, fmt.Errorf("%s fixes its own hosts, so leave out %q", p.Name, args[0])
-	case p.FixedHosts:
-	case len(args) == 0:
-		return nil, errors.New("the number of hosts, N, is missing; --help has examples")
-	default:
-		if hosts, err = parse.Int("N, the number of hosts,", args[0], MinHosts, maxHosts); err != nil {
-			return nil, err
-		}
-		if len(args) > 1 {
-			return nil, fmt.Errorf("unexpected argument %q after N; --help has examples", args[1])
-		}
+	if len(protocols) > 1 {
+		return nil, errors.New("this command takes one protocol at a time")
 	}
-	return s.Build(p, hosts)
+	hosts, err := Hosts(protocols[0], args, maxHosts)
+	if err != nil {
+		return nil, err
+	}
+	return s.Build(protocols[0], hosts)
 }
 
-// Protocols returns those picked, at least one, by the list in -p or by a YAML file
-// as the first argument. It also returns the arguments after that file.
-func (s *Selection) Protocols(args []string) (_ []*model.Protocol, rest []string, err error) {
-	names := []string{s.app.protocols[0].Name}
-	switch {
-	case len(args) > 0 && s.app.protocolNamed(args[0]) != nil:
-		return nil, nil, fmt.Errorf("to pick a protocol, type -p %s", args[0])
-	case len(args) > 0 && isSpecArgument(args[0]):
-		if s.Typed != "" {
-			return nil, nil, fmt.Errorf("both %q and --protocol %q name a protocol; give one", args[0], s.Typed)
-		}
-		names, args = args[:1], args[1:]
-	case IsFile(s.Typed):
-		names = []string{s.Typed}
-	case s.Typed != "":
-		names = strings.Split(s.Typed, ",")
+// Hosts reads N, the one argument that follows the protocol. It is 0 if the protocol fixes its own hosts.
+func Hosts(p *model.Protocol, args []string, maxHosts int) (int, error) {
+	if !p.FixedHosts {
+		return ParseHosts(args, maxHosts)
 	}
-	s.chosen = make([]*model.Protocol, len(names))
-	for i, name := range names {
-		if s.chosen[i], err = s.app.Protocol(name); err != nil {
+	if len(args) > 0 {
+		return 0, fmt.Errorf("%s fixes its own hosts, so leave out %q", p.Name, args[0])
+	}
+	return 0, nil
+}
+
+// ParseHosts reads N, which must be the only argument.
+func ParseHosts(args []string, maxHosts int) (int, error) {
+	if len(args) == 0 {
+		return 0, errors.New("the number of hosts, N, is missing; --help has examples")
+	}
+	hosts, err := parse.Int("N, the number of hosts,", args[0], MinHosts, maxHosts)
+	if err == nil && len(args) > 1 {
+		return 0, fmt.Errorf("unexpected argument %q after N; --help has examples", args[1])
+	}
+	return hosts, err
+}
+
+// A Pick is a protocol that the user named.
+type Pick struct {
+	Name     string          // as typed; empty for the default protocol
+	Protocol *model.Protocol // nil if its file is bad
+	Err      error           // what is wrong with the file
+}
+
+// Picks returns the protocols named, at least one: by the list in -p, or by the
+// files that the arguments begin with. It also returns the arguments after those.
+// A bad file is no error here, so that it need not stop the work on the others.
+func (s *Selection) Picks(args []string) (picks []Pick, rest []string, err error) {
+	names, rest, err := s.names(args)
+	if err != nil {
+		return nil, nil, err
+	}
+	if names == nil {
+		picks = []Pick{{Protocol: s.app.protocols[0]}}
+	}
+	for _, name := range names {
+		p, err := s.app.Protocol(name)
+		if err != nil && !isSpec(name) {
 			return nil, nil, err
 		}
+		picks = append(picks, Pick{name, p, err})
 	}
-	return s.chosen, args, nil
+	s.picks = picks
+	return picks, rest, nil
+}
+
+func (s *Selection) names(args []string) (names, rest []string, err error) {
+	if len(args) > 0 && s.app.protocolNamed(args[0]) != nil {
+		return nil, nil, fmt.Errorf("to pick a protocol, type -p %s", args[0])
+	}
+	files := 0
+	for files < len(args) && isSpecArgument(args[files]) {
+		files++
+	}
+	switch {
+	case files > 0 && s.Typed != "":
+		return nil, nil, fmt.Errorf("both %q and --protocol %q name a protocol; give one", args[0], s.Typed)
+	case files > 0:
+		return args[:files], args[files:], nil
+	case IsFile(s.Typed):
+		return []string{s.Typed}, args, nil
+	case s.Typed != "":
+		return strings.Split(s.Typed, ","), args, nil
+	}
+	return nil, args, nil
+}
+
+// Protocols is Picks for a caller to whom any bad file is an error.
+func (s *Selection) Protocols(args []string) (protocols []*model.Protocol, rest []string, err error) {
+	picks, rest, err := s.Picks(args)
+	for _, pick := range picks {
+		if pick.Err != nil {
+			return nil, nil, pick.Err
+		}
+		protocols = append(protocols, pick.Protocol)
+	}
+	return protocols, rest, err
 }
 
 // Build makes a model of one of the protocols picked. It leaves out a setting that
 // only the others have. Hosts is ignored if the protocol fixes its own.
 func (s *Selection) Build(p *model.Protocol, hosts int) (*model.Model, error) {
-	settings := maps.Clone(s.Settings)
+	return s.BuildWith(p, hosts, s.Settings)
+}
+
+// BuildWith is Build with other settings than those typed, such as one point of a sweep.
+func (s *Selection) BuildWith(p *model.Protocol, hosts int, settings model.Settings) (*model.Model, error) {
+	settings = maps.Clone(settings)
 	maps.DeleteFunc(settings, func(key, _ string) bool {
 		has := func(p *model.Protocol) bool {
 			return slices.ContainsFunc(p.Params, func(param model.Param) bool { return param.Name == key })
 		}
-		return !has(p) && slices.ContainsFunc(s.chosen, has)
+		return !has(p) && slices.ContainsFunc(s.picks, func(other Pick) bool { return other.Err == nil && has(other.Protocol) })
 	})
 	return NewModel(p, hosts, settings, s.Reliable)
 }
@@ -144,6 +198,7 @@ func (a *App) Rebuild(o engine.Origin) (m *model.Model, err error) {
 	return m, err
 }
 
+// NewModel builds a protocol, over the retransmitting layer if asked.
 func NewModel(p *model.Protocol, hosts int, settings model.Settings, reliable bool) (*model.Model, error) {
 	m, err := p.New(hosts, settings)
 	if err != nil || !reliable {
@@ -161,12 +216,19 @@ func (a *App) protocolNamed(name string) *model.Protocol {
 	return nil
 }
 
+func (a *App) protocolNames() (names []string) {
+	for _, p := range a.protocols {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
 // Protocol finds a protocol by its name, or loads its file.
 func (a *App) Protocol(name string) (*model.Protocol, error) {
 	if p := a.protocolNamed(name); p != nil {
 		return p, nil
 	}
-	if LooksLikeSpec(name) || IsFile(name) {
+	if isSpec(name) {
 		file, err := a.Open(name)
 		if err != nil {
 			return nil, err
@@ -174,10 +236,7 @@ func (a *App) Protocol(name string) (*model.Protocol, error) {
 		defer file.Close()
 		return loadSpec(name, file)
 	}
-	var names []string
-	for _, p := range a.protocols {
-		names = append(names, p.Name)
-	}
+	names := a.protocolNames()
 	if near := words.Nearest(name, names); near != "" {
 		return nil, fmt.Errorf("unknown protocol %q; did you mean %s?", name, near)
 	}
@@ -189,10 +248,14 @@ func isSpecArgument(arg string) bool {
 	return LooksLikeSpec(arg) || strings.Trim(arg, "0123456789_.,eE") != "" && IsFile(arg)
 }
 
+func isSpec(name string) bool { return LooksLikeSpec(name) || IsFile(name) }
+
+// LooksLikeSpec reports whether a name is that of a YAML file, which need not exist.
 func LooksLikeSpec(name string) bool {
 	return slices.Contains([]string{".yml", ".yaml"}, strings.ToLower(filepath.Ext(name)))
 }
 
+// IsFile reports whether a path exists, and is no folder.
 func IsFile(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && !info.IsDir()

@@ -1,0 +1,9 @@
+// Package examples holds the example files, for the commands' --example.
+package examples
+
+import "embed"
+
+// Files are the examples that are one file each.
+//
+//go:embed *.yml *.py *.sh
+var Files embed.FS

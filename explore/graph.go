@@ -91,7 +91,7 @@ func (g *graph) expand(w *worker, part *graphPart, depth int) {
 		if number := g.store.Find(e.sum, w.keyOf(i)); number >= 0 {
 			a.to = uint32(number)
 		}
-		if e.kind.Forced(w.inFlight()) {
+		if e.kind.Rule().Owed {
 			a.action = g.effects.at(e.outcome.effect()).action
 		}
 		part.arcs = append(part.arcs, a)

@@ -85,7 +85,7 @@ func (n naive) build(limit, most int, stop *engine.Property) (states []*naiveSta
 		for _, move := range must(s.world.Moves()) {
 			must(0, s.world.EachOutcome(move, func(m engine.Move, next *engine.World) bool {
 				to := reach(next, s.depth+1)
-				s.arcs = append(s.arcs, naiveArc{to, m, n.options.Scope.Action(m, next.Taken), m.Kind.Forced(s.world.InFlight()), to == i})
+				s.arcs = append(s.arcs, naiveArc{to, m, n.options.Scope.Action(m, next.Taken), m.Kind.Rule().Owed, to == i})
 				return true
 			}))
 		}

@@ -47,6 +47,22 @@ func Select(m *model.Model, names []string) (Set, error) {
 	return s, nil
 }
 
+// Within returns the properties that a scope can decide, and names the others. On any
+// network no message need arrive, so only what must never happen, or can, is left.
+func (s Set) Within(scope *model.Scope) (decidable Set, others []string) {
+	if !scope.Any {
+		return s, nil
+	}
+	decidable = Set{MutualExclusion: s.MutualExclusion, Constraints: s.Constraints}
+	for _, p := range s.Own {
+		if p.Kind == engine.Always || p.Kind == engine.Sometimes {
+			decidable.Own = append(decidable.Own, p)
+		}
+	}
+	kept := decidable.Names()
+	return decidable, slices.DeleteFunc(s.Names(), func(name string) bool { return slices.Contains(kept, name) })
+}
+
 // Names lists the properties, in the order that settles ties between violations.
 func (s Set) Names() []string {
 	names := []string{}
@@ -73,39 +89,63 @@ type Violation struct {
 	Property string `json:"property"`
 	Hosts    []int  `json:"hosts,omitempty"`
 	Text     string `json:"text"` // a clause, such as "host 0 and host 1 transmit at once"
+	// Also are the other properties that the same state violates.
+	Also []*Violation `json:"also,omitempty"`
 }
 
 // Collision is the violation of mutual exclusion by some transmitting hosts.
 func Collision(m *model.Model, hosts []int) *Violation {
-	return &Violation{engine.MutualExclusion, hosts, hostList(m, hosts) + " transmit at once"}
+	return &Violation{Property: engine.MutualExclusion, Hosts: hosts, Text: hostList(m, hosts) + " transmit at once"}
 }
 
 // Deadlocked is the deadlock of some waiting hosts.
 func Deadlocked(m *model.Model, hosts []int) *Violation {
-	return &Violation{engine.Deadlock, hosts, waitText(m, hosts) + ", and the protocol has no step left to take"}
+	return &Violation{Property: engine.Deadlock, Hosts: hosts, Text: waitText(m, hosts) + ", and the protocol has no step left to take"}
 }
 
 // Starved is the starvation of some waiting hosts.
 func Starved(m *model.Model, hosts []int) *Violation {
-	return &Violation{engine.Starvation, hosts, waitText(m, hosts) + " for ever, though the run is fair"}
+	return &Violation{Property: engine.Starvation, Hosts: hosts, Text: waitText(m, hosts) + " for ever, though the run is fair"}
 }
 
 // Failed is the violation of one of a model's own properties.
 func Failed(p *engine.Property) *Violation {
+	if p.Whenever != nil {
+		return &Violation{Property: p.Name, Text: "its whenever has held, and its eventually never follows in this run"}
+	}
 	return &Violation{Property: p.Name, Text: map[engine.PropertyKind]string{
 		engine.Always:     "it must always hold, and is false here",
-		engine.Finally:    "nothing more can happen, and it is false",
+		engine.Finally:    atRestWords + ", and it is false",
 		engine.Eventually: "it never holds in this run",
 		engine.Sometimes:  "no run reaches a state where it holds",
 	}[p.Kind]}
 }
 
+// Why a finally property had to hold. An explanation that begins with the first gets the second in a trap.
+const (
+	atRestWords  = "nothing more can happen"
+	trappedWords = "the system keeps coming back to this state"
+)
+
 // FailedIn is Failed, in the property's own words if it has any for this state.
 func FailedIn(p *engine.Property, nodes []*engine.Node) (v *Violation, err error) {
-	if v = Failed(p); p.Explain != nil && (p.Kind == engine.Always || p.Kind == engine.Finally) {
+	v = Failed(p)
+	if p.Explain != nil && (p.Kind == engine.Always || p.Kind == engine.Finally) {
 		v.Text, err = p.Explanation(nodes)
 	}
 	return v, err
+}
+
+// First returns the violation that is reported, of some that show in one state, with the others in its Also.
+func (s Set) First(violations []*Violation) *Violation {
+	if len(violations) == 0 {
+		return nil
+	}
+	order := s.Names()
+	slices.SortStableFunc(violations, func(a, b *Violation) int { return slices.Index(order, a.Property) - slices.Index(order, b.Property) })
+	first := *violations[0]
+	first.Also = append(first.Also, violations[1:]...)
+	return &first
 }
 
 // InPhase lists the hosts that are in a phase.

@@ -3,8 +3,8 @@ package invariants
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
+	"strings"
 
 	"dq/internal/engine"
 	"dq/model"
@@ -24,131 +24,123 @@ func (e *MisfitError) Unwrap() error { return e.Cause }
 // Run replays a run on the plain model, and returns its first violation, or nil,
 // and the number of steps that lead to it. A run that does not fit gives a *MisfitError.
 func (s Set) Run(m *model.Model, scope model.Scope, run engine.Run) (v *Violation, steps int, err error) {
-	j := judge{Set: s, reached: map[*engine.Property]bool{}}
-	if v, err = j.replay(m, scope, run); err != nil {
-		err = &MisfitError{j.steps, err}
-	}
-	return v, j.steps, err
-}
-
-type judge struct {
-	Set
-	steps   int
-	reached map[*engine.Property]bool
-	// Within the loop:
-	first   string                 // its first state
-	waiting []int                  // the hosts that have waited throughout
-	owed    map[engine.Action]bool // the forced actions enabled throughout and not taken
-}
-
-func (j *judge) replay(m *model.Model, scope model.Scope, run engine.Run) (*Violation, error) {
-	w, err := engine.Initial(m, scope, run.Start)
+	r := replay{set: s}
+	violations, err := r.play(m, scope, run)
 	if err != nil {
+		return nil, r.steps, &MisfitError{r.steps, err}
+	}
+	return s.First(violations), r.steps, nil
+}
+
+// A replay is a run being taken on the plain model.
+type replay struct {
+	set   Set
+	world *engine.World
+	judge *Judge
+	steps int
+	loop  *loop // nil until the run's loop begins
+}
+
+// A loop is what has been true throughout the part of a run that repeats.
+type loop struct {
+	first   string // its first state
+	began   int    // Judge.steps there
+	waiting []int
+	owed    []engine.Action // and not paid
+}
+
+func (r *replay) play(m *model.Model, scope model.Scope, run engine.Run) (violations []*Violation, err error) {
+	if r.world, err = engine.Initial(m, scope, run.Start); err != nil {
 		return nil, err
 	}
-	for {
-		if v, err := j.visit(w, j.steps == len(run.Moves)); v != nil || err != nil {
-			return v, err
-		}
-		if j.steps == len(run.Moves) {
-			break
-		}
-		move := run.Moves[j.steps]
-		if j.steps++; j.steps > len(run.Moves)-run.Loop {
-			if err := j.visitLoop(w); err != nil {
-				return nil, err
-			}
-		}
-		if move.Kind == engine.StartMove {
-			return nil, fmt.Errorf("%w: the host has already started", engine.ErrNotEnabled)
-		}
-		if err := w.Apply(move); err != nil {
-			return nil, err
-		}
-		delete(j.owed, scope.Action(move, w.Taken))
-	}
-	if run.Loop == 0 {
-		return nil, nil
-	}
-	return j.closeLoop(w)
-}
-
-func (j *judge) visit(w *engine.World, last bool) (*Violation, error) {
-	v, err := j.State(w)
-	if err != nil {
-		return nil, err
-	}
-	order := j.Names()
-	for _, p := range j.Own {
-		if p.Kind != engine.Eventually || j.reached[p] {
-			continue
-		}
-		if j.reached[p], err = p.Eval(w.Nodes); err != nil {
-			return nil, err
-		}
-		if j.reached[p] || !last || v != nil && slices.Index(order, v.Property) < slices.Index(order, p.Name) {
-			continue
-		}
-		if a, err := ActivityOf(w); err != nil {
-			return nil, err
-		} else if a == AtRest {
-			v = Failed(p)
+	r.judge = r.set.NewJudge(m, r.world.Watched())
+	violations, err = r.visit(len(run.Moves) == 0)
+	for r.steps < len(run.Moves) && violations == nil && err == nil {
+		move := run.Moves[r.steps]
+		r.steps++
+		if err = r.take(move, r.steps > len(run.Moves)-run.Loop); err == nil {
+			violations, err = r.visit(r.steps == len(run.Moves) && run.Loop == 0, move.Host)
 		}
 	}
-	return v, nil
-}
-
-func (j *judge) visitLoop(w *engine.World) error {
-	moves, err := w.Moves()
-	if err != nil {
-		return err
-	}
-	enabled := map[engine.Action]bool{}
-	for _, m := range moves {
-		if m.Kind.Forced(w.InFlight()) {
-			enabled[w.Scope.Action(m, w.MessageOf(m))] = true
-		}
-	}
-	if j.owed == nil {
-		j.owed, j.waiting = enabled, InPhase(w.Nodes, engine.Waiting)
-		j.first, err = canonicalKey(w)
-	}
-	maps.DeleteFunc(j.owed, func(a engine.Action, _ bool) bool { return !enabled[a] })
-	j.waiting = slices.DeleteFunc(j.waiting, func(id int) bool { return w.Nodes[id].Phase != engine.Waiting })
-	return err
-}
-
-func (j *judge) closeLoop(w *engine.World) (*Violation, error) {
-	if key, err := canonicalKey(w); err != nil {
-		return nil, err
-	} else if key != j.first {
-		return nil, errors.New("the loop does not return to its first state")
-	}
-	if len(j.owed) > 0 {
-		return nil, nil
-	}
-	for _, p := range j.Own {
-		if p.Kind == engine.Eventually && !j.reached[p] {
-			return Failed(p), nil
-		}
-	}
-	if j.Starvation && len(j.waiting) > 0 {
-		return Starved(w.Model, j.waiting), nil
+	switch {
+	case violations != nil || err != nil:
+		return violations, err
+	case run.Loop > 0:
+		return r.closeLoop()
+	case run.Trapped:
+		return r.judgeTrap()
 	}
 	return nil, nil
 }
 
-// canonicalKey lets a loop close although it changes what no longer matters.
-func canonicalKey(w *engine.World) (string, error) {
-	view := *w
-	view.Nodes = make([]*engine.Node, len(w.Nodes))
-	for id, n := range w.Nodes {
-		clone, err := n.Clone()
-		if err != nil {
-			return "", err
-		}
-		clone.Canonical()
-		view.Nodes[id] = clone
+func (r *replay) visit(last bool, changed ...int) ([]*Violation, error) {
+	violations, err := r.judge.Step(changed...)
+	if err != nil {
+		return nil, err
 	}
-	return view.Key()
+	more, err := r.judge.stop(func() (Activity, error) { return ActivityOf(r.world) }, last)
+	return append(violations, more...), err
+}
+
+func (r *replay) take(move engine.Move, looping bool) error {
+	if move.Kind == engine.StartMove {
+		return fmt.Errorf("%w: the host has already started", engine.ErrNotEnabled)
+	}
+	if !looping {
+		return r.world.Apply(move)
+	}
+	w := r.world
+	owed, err := w.Owed()
+	if err == nil && r.loop == nil {
+		r.loop = &loop{began: r.judge.steps, waiting: InPhase(w.Nodes, engine.Waiting), owed: slices.Clone(owed)}
+		r.loop.first, err = canonicalKey(w)
+	}
+	if err == nil {
+		err = w.Apply(move)
+	}
+	if err != nil {
+		return err
+	}
+	l, paid := r.loop, w.Paid(move)
+	l.owed = slices.DeleteFunc(l.owed, func(a engine.Action) bool { return !slices.Contains(owed, a) || slices.Contains(paid, a) })
+	l.waiting = slices.DeleteFunc(l.waiting, func(id int) bool { return w.Nodes[id].Phase != engine.Waiting })
+	return nil
+}
+
+func (r *replay) closeLoop() (violations []*Violation, err error) {
+	if key, err := canonicalKey(r.world); err != nil {
+		return nil, err
+	} else if key != r.loop.first {
+		return nil, errors.New("the loop does not return to its first state")
+	}
+	if len(r.loop.owed) > 0 {
+		return nil, nil // it is not fair
+	}
+	for _, p := range r.judge.own {
+		if p.Kind == engine.Eventually && p.owed && p.heldAt < r.loop.began {
+			violations = append(violations, Failed(p.Property))
+		}
+	}
+	if r.set.Starvation && len(r.loop.waiting) > 0 {
+		violations = append(violations, Starved(r.world.Model, r.loop.waiting))
+	}
+	return violations, nil
+}
+
+// trapStates is how many states a replay looks at to refute Run.Trapped. In a larger
+// trap it takes the word of the search, which has seen them all.
+const trapStates = 5000
+
+func (r *replay) judgeTrap() ([]*Violation, error) {
+	violations, err := r.judge.final()
+	if violations == nil || err != nil {
+		return nil, err
+	}
+	if trapped, known, err := Trapped(r.world, trapStates); known && !trapped || err != nil {
+		return nil, err
+	}
+	for _, v := range violations {
+		v.Text = trappedWords + ", and " + strings.TrimPrefix(v.Text, atRestWords+", and ")
+	}
+	return violations, nil
 }

@@ -48,9 +48,13 @@ func (c *Ctx[M]) Enter() { c.e.Enter() }
 // over all other hosts finds none that blocks it.
 func (c *Ctx[M]) Await() { c.e.Await() }
 
-// SetTimer makes a timer, numbered from 0, fire once after so many ticks. It
-// replaces an earlier setting. The checker has no clock and ignores the time.
-func (c *Ctx[M]) SetTimer(timer int, ticks int64) { c.e.SetTimer(timer, ticks) }
+// SetTimer makes a timer, numbered from 0, fire once after so many ticks. It replaces
+// an earlier setting.
+func (c *Ctx[M]) SetTimer(timer int, ticks int64) { c.e.SetTimer(timer, ticks, ticks) }
+
+// SetTimerBetween is SetTimer for any time from least to most ticks. The checker covers
+// them all at no extra cost, and other drivers draw one.
+func (c *Ctx[M]) SetTimerBetween(timer int, least, most int64) { c.e.SetTimer(timer, least, most) }
 
 // StopTimer keeps a timer from firing.
 func (c *Ctx[M]) StopTimer(timer int) { c.e.StopTimer(timer) }

@@ -39,6 +39,16 @@ type Def[M any] struct {
 	// no host but its sender. The simulator then looks at no other entry again. The
 	// checker verifies the promise at up to 8 hosts.
 	EntryPerSender bool
+	// Monitors are told what hosts pass to [Ctx.Emit].
+	Monitors []MonitorDef[M]
+	// Alike lists groups of hosts that differ only in their numbers, so that the checker can
+	// store one of all the states that renaming them gives. Each such number in a state
+	// or a message must have the type [ID], and index no slice. The checker verifies
+	// the claim, and otherwise does without.
+	Alike [][]int
+	// RenameMessage is for a type of message that encodes its host numbers itself. It
+	// returns m with each number i replaced by to[i].
+	RenameMessage func(m M, to []int) M
 	// Rank lets the checker forget old states.
 	Rank *Rank[M]
 }
@@ -80,6 +90,10 @@ func (d *Def[M]) build() (*Model, error) {
 		Name: d.Name, Hosts: d.Hosts, Capacity: max(d.Capacity, 1), Queues: d.Queues, Labels: d.Labels,
 		HostNames: d.HostNames, TimerNames: d.TimerNames, EntryPerSender: d.EntryPerSender,
 	}
+	m.Alike = d.Alike
+	for _, monitor := range d.Monitors {
+		m.Monitors = append(m.Monitors, monitor.compile(m))
+	}
 	for _, p := range d.Properties {
 		compiled, err := p.compile()
 		if err != nil {
@@ -89,7 +103,7 @@ func (d *Def[M]) build() (*Model, error) {
 	}
 	code := engine.Code[M, Ctx[M], Steps[M]]{
 		Host:  func(id int) engine.Receiver[M, Ctx[M]] { return d.Host(id) },
-		Peers: d.Peers, KindOf: d.KindOf,
+		Peers: d.Peers, KindOf: d.KindOf, Rename: d.RenameMessage,
 	}
 	if d.Rank != nil {
 		code.HostRank, code.MessageRank = d.Rank.Host, d.Rank.Message

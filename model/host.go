@@ -11,17 +11,17 @@ import "dq/internal/engine"
 // A Host is a pointer to a struct that holds one host's state. The library
 // copies and compares every field, exported or not, as a value: nil and empty
 // slices are the same state, and two fields that share memory are refused.
-// Tag a field `dq:"-"` to leave it out if it never changes or only affects
-// timing. A type with AppendBinary and UnmarshalBinary methods captures itself.
+// Tag a field `dq:"-"` to leave it out if it never changes, and `dq:"durable"`
+// if it outlives a restart. A type with AppendBinary and UnmarshalBinary methods captures itself.
 //
 // A host may also be a [Starter], [Locker], [Gate], [Poller], [Stepper], [Timed],
-// [Canonicalizer], [Describer] or [Restricted].
+// [Keeper], [Canonicalizer], [Describer] or [Restricted].
 type Host[M any] interface {
 	// Receive handles one message, and is never interrupted.
 	Receive(c *Ctx[M], from int, m M)
 }
 
-// A Starter runs code before the first step.
+// A Starter runs code before the first step, and again after each restart.
 type Starter[M any] interface{ Start(c *Ctx[M]) }
 
 // A Locker competes for the critical section.
@@ -51,9 +51,20 @@ type Stepper[M any] interface {
 // A Timed host is told when a timer from [Ctx.SetTimer] fires.
 type Timed[M any] interface{ Timeout(c *Ctx[M], timer int) }
 
+// A Keeper says itself what outlives a restart, in place of tags. UnmarshalDurable is
+// called on a new host, before Start. A real run stores the bytes on disk.
+type Keeper interface {
+	MarshalDurable() ([]byte, error)
+	UnmarshalDurable(data []byte) error
+}
+
+// An ID is a host's number, for the states and messages of a model that sets [Def].Alike.
+// Its zero value is host 0, so use -1 for nobody.
+type ID = engine.ID
+
 // A Canonicalizer can forget what no longer matters, so that the checker stores
 // fewer states. The host must go on to send, enter and satisfy properties
-// exactly as it would have.
+// exactly as it would have. The checker verifies that, and otherwise does without.
 type Canonicalizer interface{ Canonical(s Status) }
 
 // A Describer shows its own variables in traces, in place of its fields.
@@ -72,17 +83,22 @@ const (
 	Polls      = engine.Polls
 	TakesSteps = engine.TakesSteps
 	SetsTimers = engine.SetsTimers
+	// OneTimer adds that the host has a single timer, whose length the checker then need not keep.
+	OneTimer = engine.OneTimer
+	// AlwaysReady adds that its Ready need not be asked.
+	AlwaysReady = engine.AlwaysReady
 )
 
 // Phase is where a host stands toward the critical section.
 type Phase = engine.Phase
 
-// A host is idle until it requests. A crashed one takes no more steps.
+// A host is idle until it requests. A crashed one takes no more steps, and one that is down will restart.
 const (
 	Idle         = engine.Idle
 	Waiting      = engine.Waiting
 	Transmitting = engine.Transmitting
 	Crashed      = engine.Crashed
+	Down         = engine.Down
 )
 
 // Status is what the library keeps for each host: its Phase, and in Left the

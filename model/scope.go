@@ -3,11 +3,12 @@ package model
 import "dq/internal/engine"
 
 // A Scope is what may happen in a run besides the protocol's own steps. Its fields
-// are named after the flags of dq-check: Requests, Grain, Unordered, and the [Budgets].
+// are named after the flags of dq-check: Requests, Grain, Unordered, Any,
+// Drift (with Timed), and the [Budgets].
 type Scope = engine.Scope
 
 // Budgets say how often, in a whole run, each fault may happen: Lose, Duplicate,
-// Crash, and Early for timers.
+// Crash, Restart, Partition, Pause, and Early for timers.
 type Budgets = engine.Budgets
 
 // DefaultScope has one request a host, FIFO channels, no faults and one early timer.

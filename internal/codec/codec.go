@@ -40,8 +40,17 @@ func For(t reflect.Type) (*Codec, error) {
 // Skipped reports whether a field is tagged `dq:"-"` and so is no part of the state.
 func Skipped(f reflect.StructField) bool { return f.Tag.Get("dq") == "-" || f.Name == "_" }
 
+// Durable reports whether a field is tagged `dq:"durable"` and so outlives a restart.
+func Durable(f reflect.StructField) bool { return f.Tag.Get("dq") == "durable" }
+
+// An ID is a host's number, which an Encoder can rename.
+type ID int
+
 // An Encoder is the reusable working memory of Append.
 type Encoder struct {
+	// Rename, unless it is nil, makes each ID i within its length be captured as Rename[i].
+	// A type that captures itself does that in its method AppendRenamed.
+	Rename  []int
 	out     []byte
 	regions []region // that the value has reached so far
 }

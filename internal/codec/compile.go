@@ -66,7 +66,7 @@ func (cs compiler) build(t reflect.Type, path string) (Codec, error) {
 	if !isNumber(t) {
 		return Codec{}, fmt.Errorf("%s is a %s, which cannot be captured as state; tag the field `dq:\"-\"` if it never changes", path, t.Kind())
 	}
-	return numbersCodec([]number{{size: t.Size()}}), nil
+	return numbersCodec([]number{{size: t.Size(), isID: t == reflect.TypeFor[ID]()}}), nil
 }
 
 func isNumber(t reflect.Type) bool { return reflect.Bool <= t.Kind() && t.Kind() <= reflect.Float64 }
@@ -75,10 +75,7 @@ func selfCodec(t reflect.Type) Codec {
 	return Codec{
 		encode: func(e *Encoder, p unsafe.Pointer) {
 			start := len(e.out)
-			out, err := reflect.NewAt(t, p).Interface().(selfCoding).AppendBinary(e.out)
-			if err != nil {
-				panic(err)
-			}
+			out := e.appendSelf(reflect.NewAt(t, p).Interface().(selfCoding))
 			e.out = out
 			e.uint(uint64(len(out) - start))
 			// The length is known only now, and belongs in front.
@@ -95,6 +92,21 @@ func selfCodec(t reflect.Type) Codec {
 	}
 }
 
+func (e *Encoder) appendSelf(value selfCoding) []byte {
+	if e.Rename != nil {
+		if r, ok := value.(interface {
+			AppendRenamed(dst []byte, to []int) []byte
+		}); ok {
+			return r.AppendRenamed(e.out, e.Rename)
+		}
+	}
+	out, err := value.AppendBinary(e.out)
+	if err != nil {
+		panic(err)
+	}
+	return out
+}
+
 func (cs compiler) structCodec(t reflect.Type, path string) (Codec, error) {
 	type field struct {
 		*Codec
@@ -106,6 +118,9 @@ func (cs compiler) structCodec(t reflect.Type, path string) (Codec, error) {
 		if Skipped(f) {
 			continue
 		}
+		if tag := f.Tag.Get("dq"); tag != "" && !Durable(f) {
+			return Codec{}, fmt.Errorf("%s.%s has the tag `dq:%q`; the tags are \"-\" and \"durable\"", path, f.Name, tag)
+		}
 		c, err := cs.compile(f.Type, path+"."+f.Name)
 		if err != nil {
 			return Codec{}, err
@@ -114,7 +129,7 @@ func (cs compiler) structCodec(t reflect.Type, path string) (Codec, error) {
 			fields, flat = append(fields, field{c, f.Offset}), flat && c.numbers != nil
 		}
 		for _, n := range c.numbers {
-			numbers = append(numbers, number{f.Offset + n.offset, n.size})
+			numbers = append(numbers, number{f.Offset + n.offset, n.size, n.isID})
 		}
 	}
 	if flat {

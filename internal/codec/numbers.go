@@ -7,7 +7,10 @@ import (
 
 // A number is a boolean, integer or float within a value. It is captured with one
 // added, so that the common -1 takes a single byte.
-type number struct{ offset, size uintptr }
+type number struct {
+	offset, size uintptr
+	isID         bool
+}
 
 func numbersCodec(numbers []number) Codec {
 	return Codec{
@@ -23,12 +26,14 @@ func (e *Encoder) numbers(numbers []number, p unsafe.Pointer, count int, stride 
 	for i := range uintptr(count) {
 		for _, n := range numbers {
 			var v uint64
-			switch at := unsafe.Add(p, i*stride+n.offset); n.size {
-			case 8:
+			switch at := unsafe.Add(p, i*stride+n.offset); {
+			case n.isID && uint(*(*ID)(at)) < uint(len(e.Rename)):
+				v = uint64(e.Rename[*(*ID)(at)]) + 1
+			case n.size == 8:
 				v = *(*uint64)(at) + 1
-			case 4:
+			case n.size == 4:
 				v = uint64(*(*uint32)(at) + 1)
-			case 2:
+			case n.size == 2:
 				v = uint64(*(*uint16)(at) + 1)
 			default:
 				v = uint64(*(*uint8)(at) + 1)

@@ -82,17 +82,19 @@ func (e *Effects) Await() {
 	e.unusual |= awaited
 }
 
-// SetTimer makes a timer fire once after so many ticks.
-func (e *Effects) SetTimer(timer int, ticks int64) { e.changeTimer(timer, e.Ticks+max(ticks, 0)) }
-
-// StopTimer keeps a timer from firing.
-func (e *Effects) StopTimer(timer int) { e.changeTimer(timer, -1) }
-
 // SetLabel names the step.
-func (e *Effects) SetLabel(name string) { e.mark().Label = name }
+func (e *Effects) SetLabel(name string) {
+	if !e.SkipLabels {
+		e.mark().Label = name
+	}
+}
 
 // SetLane names the step's lane in diagrams.
-func (e *Effects) SetLane(name string) { e.mark().Lane = name }
+func (e *Effects) SetLane(name string) {
+	if !e.SkipLabels {
+		e.mark().Lane = name
+	}
+}
 
 // Drop marks the message being received as unused.
 func (e *Effects) Drop() { e.mark().Dropped = true }
@@ -191,16 +193,4 @@ func (e *Effects) Enter() {
 	}
 	n.Phase, n.Loop = Transmitting, Loop{}
 	e.mark().Entered, e.EnteredAt = true, e.Ticks
-}
-
-func (e *Effects) changeTimer(timer int, due int64) {
-	n := e.node
-	if timer < 0 || !e.inLayer && n.host.abilities()&SetsTimers == 0 {
-		panic(errors.New("a timer needs a number from 0 and a host with a Timeout method"))
-	}
-	if e.inLayer {
-		timer = ^timer
-	}
-	n.arm(timer, due >= 0)
-	e.mark().Timers = append(e.Timers, TimerChange{timer, due})
 }

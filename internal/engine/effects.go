@@ -16,12 +16,6 @@ type Send struct {
 	At      int64 // the tick of the step, from 0, in which it leaves; one statement's sends share it
 }
 
-// A TimerChange sets or stops a timer. A layer's timers have negative numbers.
-type TimerChange struct {
-	Timer int
-	Due   int64 // ticks after the step's first, or negative to stop it
-}
-
 // A Choice is one outcome taken among several.
 type Choice struct {
 	Value, Of int
@@ -55,6 +49,10 @@ type Effects struct {
 	// nil takes the first.
 	Card   Card
 	Choose func(k int) int
+	// SkipLabels, if the driver sets it, leaves Label and Lane empty, so that more steps count as OnlySent.
+	SkipLabels bool
+	// DrawTicks, if the driver sets it, returns a number from 0 to most, for a timer with a range.
+	DrawTicks func(most int64) int64
 	// Unread, if the driver sets it, gets each message put in a queue that no host reads.
 	Unread func(queue int, m Message)
 
@@ -62,8 +60,9 @@ type Effects struct {
 	EnteredAt int64 // if Entered, the tick of the step, from 0, in which the transmission starts
 	Timers    []TimerChange
 	Choices   []Choice
-	Dropped   bool   // the host had no use for the message
-	Label     string // empty unless the host gave one
+	Notices   []Notice // for the monitors
+	Dropped   bool     // the host had no use for the message
+	Label     string   // empty unless the host gave one
 	Lane      string
 	port      int32 // of the message being received
 
@@ -100,7 +99,7 @@ func (e *Effects) begin(n *Node) {
 func (e *Effects) suits(n *Node) bool { return e.unusual == 0 && e.node == n }
 
 func (e *Effects) reset(n *Node) {
-	e.Timers, e.Choices = e.Timers[:0], e.Choices[:0]
+	e.Timers, e.Choices, e.Notices = e.Timers[:0], e.Choices[:0], e.Notices[:0]
 	e.unusual, e.Entered, e.Dropped, e.Label, e.Lane = 0, false, false, "", ""
 	e.port = 0
 	e.node, e.format, e.openLinks = n, n.model.messages, 0

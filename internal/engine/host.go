@@ -16,20 +16,30 @@ const (
 	Polls
 	TakesSteps
 	SetsTimers
+	// OneTimer says that the host never sets more than one, so that its length is no part of the state.
+	OneTimer
+	// AlwaysReady says that the host's Ready is always true.
+	AlwaysReady
 )
 
 // Phase is where a host stands toward the critical section.
 type Phase uint8
 
-// A host is idle until it requests. A crashed one takes no more steps.
+// A host is idle until it requests. A crashed one takes no more steps, and one that is down will restart.
 const (
 	Idle Phase = iota
 	Waiting
 	Transmitting
 	Crashed
+	Down
+
+	// Phases is how many there are.
+	Phases = iota
 )
 
-func (p Phase) String() string { return [...]string{"idle", "waiting", "transmitting", "crashed"}[p] }
+func (p Phase) String() string {
+	return [Phases]string{Idle: "idle", Waiting: "waiting", Transmitting: "transmitting", Crashed: "crashed", Down: "down"}[p]
+}
 
 // Unlimited is a number of requests, or a budget, that never runs out.
 const Unlimited = -1

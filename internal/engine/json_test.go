@@ -97,10 +97,10 @@ func TestMessageJSON(t *testing.T) {
 	wantJSON(t, (*wirePoint)(nil), `{"value":null}`)
 	wantJSON(t, *big.NewInt(12), `{"value":12}`)
 	wantJSON(t, wirePoint{1, 2}, `{"x":1,"y":2}`)
-	wantJSON[any](t, wirePoint{1, 2}, `{"type":"model_test.wirePoint","value":{"x":1,"y":2}}`)
+	wantJSON[any](t, wirePoint{1, 2}, `{"type":"engine_test.wirePoint","value":{"x":1,"y":2}}`)
 	wantJSON(t, wireStamped{time.Unix(0, 0).UTC(), 3}, `{"Time":"1970-01-01T00:00:00Z","N":3}`)
 	wantJSON(t, mixedMessage(), `{"kind":"é\"","big":18446744073709551615,"Floats":[0.1,"-Inf",-0],"Pair":[true,false],"Maybe":{"x":1,"y":-2},`+
-		`"ByPoint":{"{\"x\":3,\"y\":4}":"p"},"ByName":{},"Nothing":null,"Anything":{"type":"model_test.wirePoint","value":{"x":5,"y":6}},"Address":"::1"}`)
+		`"ByPoint":{"{\"x\":3,\"y\":4}":"p"},"ByName":{},"Nothing":null,"Anything":{"type":"engine_test.wirePoint","value":{"x":5,"y":6}},"Address":"::1"}`)
 }
 
 func TestBuiltInMessagesRoundTrip(t *testing.T) {
@@ -144,7 +144,7 @@ func TestUnfitMessages(t *testing.T) {
 	number, _ := announced(t, 0)
 	anything, _ := announced[any](t, 0)
 	chain, _ := announced(t, wireChain{})
-	const unsent = `{"type":"model_test.wireUnsent","value":{}}`
+	const unsent = `{"type":"engine_test.wireUnsent","value":{}}`
 	for _, c := range []struct {
 		m          *model.Model
 		body, want string

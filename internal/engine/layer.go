@@ -29,6 +29,7 @@ func Wrap[F, C any](inner *Model, name string, newLayer func(id int) Layer[F, C]
 	}
 	m := *inner
 	m.wire, m.Rank, m.Hermetic, m.Origin.Layer = wire, nil, false, name
+	m.Alike, m.Unlike = nil, nil // a layer numbers its links
 	m.layer = &layerDef{
 		name: name,
 		text: func(msg Message) string { return text(inner, unpack[F](wire, msg)) },

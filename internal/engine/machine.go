@@ -94,7 +94,7 @@ func newMachine[M, C, S any](host Receiver[M, C]) (machine, error) {
 	t.timed = ability[timed[C]](host, SetsTimers, &t.able)
 	ability[poller](host, Polls, &t.able)
 	if r, ok := host.(restricted); ok {
-		t.able &= r.Abilities()
+		t.able = (t.able | OneTimer | AlwaysReady) & r.Abilities()
 	}
 	return t, checkMethods[C, S](host)
 }

@@ -52,6 +52,7 @@ type messageFormat struct {
 	kindAt uint64 // see Model.KindMask
 	value  func(Message) any
 	pack   func(any) Message
+	rename func(Message, []int) Message
 }
 
 func newMessageFormat[M any](kindOf func(M) string) (*messageFormat, error) {

@@ -41,6 +41,10 @@ type Model struct {
 	// Hermetic says that the hosts run in an interpreter that cannot answer one input in
 	// two ways, so the checker need not run each step twice. Go code should leave it false.
 	Hermetic bool
+	Monitors []Monitor
+	// Notes are remarks on the model's text, such as a likely typo, to show with a verdict.
+	Notes []string
+	Likeness
 
 	peers    [][]int  // sorted; nil if every pair is linked
 	links    []uint64 // peers again, as a bit for each pair
@@ -48,6 +52,15 @@ type Model struct {
 	messages *messageFormat // of the protocol
 	wire     *messageFormat // of the network: the layer's if there is one
 	layer    *layerDef
+}
+
+// Likeness says which hosts differ only in their numbers.
+type Likeness struct {
+	Alike [][]int // groups of such hosts
+	// AlikeProven says that the model's compiler has shown that. If not, the checker verifies it step by step.
+	AlikeProven bool
+	// Unlike says, for each group that might have been alike, why it is not.
+	Unlike []string
 }
 
 // An Origin says how to build a model again, so that a trace can stand alone.
@@ -64,6 +77,7 @@ type Code[M, C, S any] struct {
 	Host        func(id int) Receiver[M, C]
 	Peers       func(id int) []int
 	KindOf      func(m M) string
+	Rename      func(m M, to []int) M
 	HostRank    func(n *ReadOnlyNode) int // nil if no rank is declared
 	MessageRank func(m M) int
 }
@@ -81,12 +95,13 @@ func (c Code[M, C, S]) Complete(m *Model) error {
 		return err
 	}
 	m.Origin = Origin{Protocol: m.Name, Hosts: m.Hosts}
+	format.rename = renamer(format, c.Rename)
 	m.messages, m.wire = format, format
 	m.newHost = func(id int) (machine, error) { return newMachine[M, C, S](c.Host(id)) }
 	if c.HostRank != nil {
 		m.Rank = &Rank{c.HostRank, func(msg Message) int { return c.MessageRank(unpack[M](format, msg)) }}
 	}
-	if err := errors.Join(m.link(c.Peers), checkNames(m.Properties)); err != nil {
+	if err := errors.Join(m.link(c.Peers), checkNames(m.Properties), m.checkAlike()); err != nil {
 		return err
 	}
 	for id := 0; id < m.Hosts && !m.Lock; id++ {
@@ -145,6 +160,9 @@ func (m *Model) hasPeer(id, other int) bool {
 func (m *Model) HostName(id int) string {
 	if id == Outside {
 		return "an outside client"
+	}
+	if id >= m.Hosts && id < m.Nodes() {
+		return m.Monitors[id-m.Hosts].Name
 	}
 	if m.HostNames != nil {
 		return m.HostNames[id]

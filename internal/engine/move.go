@@ -3,82 +3,15 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // ErrNotEnabled is the cause when a move does not fit the state.
 var ErrNotEnabled = errors.New("the step is not enabled")
 
-// MoveKind is a kind of step.
-type MoveKind uint8
-
-// The kinds of step. EnterMove is the whole wait loop falling through, at step
-// grain; PollMove is one of its statements. OwnMove and EventMove are a Stepper's.
-const (
-	StartMove MoveKind = iota
-	RequestMove
-	EnterMove
-	PollMove
-	ReleaseMove
-	OwnMove
-	EventMove
-	TimerMove
-	ReceiveMove
-	DuplicateMove
-	LoseMove
-	CrashMove
-)
-
-var moveKindNames = []string{"start", "request", "enter", "poll", "release", "step", "event", "timer", "receive", "duplicate", "lose", "crash"}
-
-func (k MoveKind) String() string { return moveKindNames[k] }
-
-// MarshalText writes the kind's name.
-func (k MoveKind) MarshalText() ([]byte, error) { return []byte(k.String()), nil }
-
-// UnmarshalText reads the kind's name.
-func (k *MoveKind) UnmarshalText(text []byte) error {
-	i := slices.Index(moveKindNames, string(text))
-	if i < 0 {
-		return fmt.Errorf("unknown kind of step %q", text)
-	}
-	*k = MoveKind(i)
-	return nil
-}
-
-// Class says who is behind a step.
-type Class uint8
-
-// The classes of step.
-const (
-	ProtocolClass Class = iota
-	EnvironmentClass
-	TimerClass
-	FaultClass
-)
-
-func (c Class) String() string { return [...]string{"protocol", "environment", "timer", "fault"}[c] }
-
-// Class says who is behind a step of this kind.
-func (k MoveKind) Class() Class {
-	switch k {
-	case RequestMove, EventMove:
-		return EnvironmentClass
-	case TimerMove:
-		return TimerClass
-	case DuplicateMove, LoseMove, CrashMove:
-		return FaultClass
-	}
-	return ProtocolClass
-}
-
-// TakesMessage reports whether a step of this kind acts on a message in flight.
-func (k MoveKind) TakesMessage() bool { return k == ReceiveMove || k == DuplicateMove || k == LoseMove }
-
 // A Move picks one step, and its outcome, among those enabled in a state.
 type Move struct {
 	Kind MoveKind `json:"kind"`
-	Host int      `json:"host"` // who takes the step, or would have received the message
+	Host int      `json:"host"` // who takes the step, or would have received the message; 0 if it is the network's
 	From int      `json:"from,omitempty"`
 	Port int      `json:"port,omitempty"`
 	// Index is a message's place in its channel, oldest first, or an own step's
@@ -87,6 +20,7 @@ type Move struct {
 	Name    string `json:"name,omitempty"` // of an own step
 	Timer   int    `json:"timer,omitempty"`
 	Choices []int  `json:"choices,omitempty"`
+	Side    []int  `json:"side,omitempty"` // of a split: the hosts on either one side
 }
 
 // Channel is the channel of the message that the move takes.
@@ -103,19 +37,23 @@ type Action struct {
 }
 
 // Action returns the action of a move that takes msg, or no message.
-func (s Scope) Action(m Move, msg Message) Action {
+func (s *Scope) Action(m Move, msg Message) Action {
 	if !s.Unordered {
 		msg = Message{}
 	}
 	return Action{m.Kind, m.Host, m.From, m.Port, m.Name, m.Timer, msg}
 }
 
+// TimerAction is the action of a timer. It is owed for as long as the timer stays set, even while
+// something holds the timer back, and is paid by setting it again as well as by its firing.
+func TimerAction(host, timer int) Action { return Action{kind: TimerMove, host: host, timer: timer} }
+
 // Label is the kind of step that coverage counts, for a move that took msg and had the effects e.
 func (m *Model) Label(move Move, msg Message, e *Effects) string {
 	switch {
 	case e.Label != "":
 		return e.Label
-	case move.Kind == ReceiveMove || move.Kind == DuplicateMove:
+	case move.Kind.Rule().Handles:
 		return "receive " + m.MessageKind(msg)
 	case move.Kind == TimerMove:
 		return m.TimerName(move.Timer)
@@ -146,4 +84,19 @@ type Run struct {
 	Moves []Move
 	// Loop is how many of the last moves repeat for ever, or 0.
 	Loop int
+	// Trapped claims that the run ends where the system cannot leave for good, faults
+	// aside, though it is not at rest. A finally property must hold there.
+	Trapped bool
+}
+
+// StartMoves returns the start-up of each host.
+func (r *Run) StartMoves(m *Model) []Move {
+	moves := make([]Move, m.Hosts)
+	for id := range moves {
+		moves[id] = Move{Kind: StartMove, Host: id}
+		if id < len(r.Start) {
+			moves[id].Choices = r.Start[id]
+		}
+	}
+	return moves
 }

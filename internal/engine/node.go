@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -22,7 +21,9 @@ type Node struct {
 	hosts   int
 	able    Ability
 
-	Timers []int // those set, in order
+	Timers  []int    // those set, in order
+	timings []timing // of those that keep an order
+	Open    string   // the name of its open operation, or empty
 
 	model    *Model
 	host     machine
@@ -37,15 +38,30 @@ type Node struct {
 // NewNode returns a host that has not yet started, and may make so many requests.
 func (m *Model) NewNode(id, requests int) (n *Node, err error) {
 	defer Catch(&err, func() string { return "the making of " + m.HostName(id) })
-	host, err := m.newHost(id)
-	if err != nil {
+	n = &Node{ID: id, hosts: m.Hosts, model: m}
+	if err := n.makeHost(); err != nil {
 		return nil, err
 	}
-	n = &Node{ID: id, hosts: m.Hosts, model: m, host: host, able: host.abilities()}
-	n.receive = host.receiver(n)
-	n.gate, _ = n.Host().(gate)
 	if n.Can(Locks) {
 		n.Left = requests
+	}
+	return n, nil
+}
+
+// makeHost gives the node a host, and a layer if there is one, in their first states.
+func (n *Node) makeHost() (err error) {
+	m := n.model
+	if n.ID >= m.Hosts {
+		n.host, err = m.newMonitor(n.ID)
+		return err
+	}
+	if n.host, err = m.newHost(n.ID); err != nil {
+		return err
+	}
+	n.able |= n.host.abilities()
+	n.receive = n.host.receiver(n)
+	if !n.Can(AlwaysReady) {
+		n.gate, _ = n.Host().(gate)
 	}
 	if n.Can(Polls) {
 		n.poller = n.Host().(poller)
@@ -53,9 +69,9 @@ func (m *Model) NewNode(id, requests int) (n *Node, err error) {
 	if m.layer != nil {
 		n.able |= SetsTimers
 		n.receive = n.receiveThroughLayer
-		n.layer, err = m.layer.newLayer(id)
+		n.layer, err = m.layer.newLayer(n.ID)
 	}
-	return n, err
+	return err
 }
 
 // Host returns the author's host.
@@ -72,12 +88,6 @@ func (n *Node) Hosts() int { return n.hosts }
 
 // Gated reports whether the host can be unready to request while it is idle.
 func (n *Node) Gated() bool { return n.gate != nil }
-
-// HasCanonicalForm reports whether Canonical can change the host.
-func (n *Node) HasCanonicalForm() bool {
-	_, ok := n.Host().(canonicalizer)
-	return ok
-}
 
 // Can reports whether the host has any of the abilities.
 func (n *Node) Can(a Ability) bool { return n.able&a != 0 }
@@ -122,7 +132,7 @@ func (n *Node) Receive(e *Effects, from int, port int32, m Message) { n.receive(
 // Fire fires a timer that is set.
 func (n *Node) Fire(e *Effects, timer int) {
 	e.begin(n)
-	n.arm(timer, false)
+	n.disarm(timer)
 	if timer < 0 {
 		n.inLayer(e, func() { n.layer.timeout(e, ^timer) })
 		e.Ticks = max(e.Ticks, 1)
@@ -144,7 +154,16 @@ func (n *Node) Take(e *Effects, step Move) bool {
 }
 
 // Crash stops the host for good. Its variables stay as they were.
-func (n *Node) Crash() { n.Status, n.Loop, n.Timers = Status{Phase: Crashed}, Loop{}, nil }
+func (n *Node) Crash(e *Effects) { n.stop(e, Status{Phase: Crashed}) }
+
+// stop ends all that the host has under way. The Effects do not list the timers that it loses.
+func (n *Node) stop(e *Effects, s Status) {
+	e.begin(n)
+	n.Status, n.Loop, n.Timers, n.timings = s, Loop{}, nil, nil
+	if n.Open != "" {
+		e.Abandon()
+	}
+}
 
 func (n *Node) finish(e *Effects) {
 	if n.layer != nil {
@@ -153,35 +172,31 @@ func (n *Node) finish(e *Effects) {
 	e.Ticks = max(e.Ticks, 1)
 }
 
-func (n *Node) arm(timer int, on bool) {
-	switch i, set := slices.BinarySearch(n.Timers, timer); {
-	case on && !set:
-		n.Timers = slices.Insert(n.Timers, i, timer)
-	case set && !on:
-		n.Timers = slices.Delete(n.Timers, i, i+1)
-	}
-}
-
 // Moves appends the moves that the host can take with no message: a timer for
-// each that is set, and no fault.
+// each that may fire, and no fault.
 func (n *Node) Moves(dst []Move, grain Grain) (moves []Move, err error) {
 	defer Catch(&err, func() string { return n.model.HostName(n.ID) + ", listing its steps" })
-	if n.Phase == Crashed {
+	switch n.Phase {
+	case Crashed:
 		return dst, nil
+	case Down:
+		return append(dst, Move{Kind: UpMove, Host: n.ID}), nil
 	}
-	for kind := RequestMove; kind <= ReleaseMove; kind++ {
-		if n.enabled(Move{Kind: kind}, grain) {
+	for _, kind := range [...]MoveKind{RequestMove, EnterMove, PollMove, ReleaseMove} {
+		if n.enabled(&Move{Kind: kind}, grain) {
 			dst = append(dst, Move{Kind: kind, Host: n.ID})
 		}
 	}
 	dst = n.OwnSteps(dst)
 	for _, timer := range n.Timers {
-		dst = append(dst, Move{Kind: TimerMove, Host: n.ID, Timer: timer})
+		if n.MayFire(timer) {
+			dst = append(dst, Move{Kind: TimerMove, Host: n.ID, Timer: timer})
+		}
 	}
 	return dst, nil
 }
 
-func (n *Node) enabled(m Move, grain Grain) bool {
+func (n *Node) enabled(m *Move, grain Grain) bool {
 	switch m.Kind {
 	case RequestMove:
 		return n.CanRequest()
@@ -192,9 +207,17 @@ func (n *Node) enabled(m Move, grain Grain) bool {
 	case ReleaseMove:
 		return n.Phase == Transmitting
 	case TimerMove:
-		return slices.Contains(n.Timers, m.Timer)
+		return slices.Contains(n.Timers, m.Timer) && n.MayFire(m.Timer)
+	case UpMove:
+		return n.Phase == Down
 	}
-	return n.Phase != Crashed
+	switch rule := m.Kind.Rule(); rule.Needs {
+	case NeedsHost:
+		return slices.Contains(rule.Phases, n.Phase)
+	case NeedsOffer, NeedsArrival:
+		return n.Phase != Crashed && n.Phase != Down
+	}
+	return true // the host has no part in it
 }
 
 // Do takes the host's part in any move, with msg if the move takes a message.
@@ -210,7 +233,7 @@ func (n *Node) Do(e *Effects, m Move, msg Message, grain Grain) (err error) {
 			}
 		}
 	}()
-	if !n.enabled(m, grain) {
+	if !n.enabled(&m, grain) {
 		return ErrNotEnabled
 	}
 	e.script = m.Choices
@@ -240,84 +263,11 @@ func (n *Node) Do(e *Effects, m Move, msg Message, grain Grain) (err error) {
 			panic(errors.New("the model promises EntryPerSender, but this message changed Blocks for a host other than its sender"))
 		}
 	case CrashMove:
-		n.Crash()
+		n.Crash(e)
+	case DownMove:
+		n.Down(e)
+	case UpMove:
+		n.Up(e)
 	}
 	return nil
-}
-
-// Canonical forgets what can no longer matter, and reports whether the host has such a form.
-func (n *Node) Canonical() bool {
-	c, ok := n.Host().(canonicalizer)
-	if ok {
-		c.Canonical(n.Status)
-	}
-	return ok
-}
-
-// Variables returns a copy of the host's variables, and then its layer's.
-func (n *Node) Variables() []Variable {
-	variables := n.host.state().variables()
-	if n.layer != nil {
-		variables = slices.Concat(variables, n.layer.state().variables())
-	}
-	return variables
-}
-
-// AppendState appends the node's whole state. Equal states give equal bytes,
-// which are valid only in this process. It panics on state that cannot be captured.
-func (n *Node) AppendState(dst []byte) []byte {
-	flags := byte(n.Phase) | byte(n.Loop.At)<<2
-	if n.Loop.Waiting {
-		flags |= loopWaitingFlag
-	}
-	dst = append(dst, flags)
-	for _, number := range [...]int{n.Left, int(n.Loop.J), len(n.Timers)} {
-		dst = binary.AppendVarint(dst, int64(number))
-	}
-	for _, timer := range n.Timers {
-		dst = binary.AppendVarint(dst, int64(timer))
-	}
-	if n.layer != nil {
-		s := n.layer.state()
-		dst = s.codec.Append(&n.encoder, dst, s.address)
-	}
-	s := n.host.state()
-	return s.codec.Append(&n.encoder, dst, s.address)
-}
-
-const loopWaitingFlag = 1 << 7
-
-// LoadState restores what AppendState gave for the same host. With emptyNotNil,
-// empty slices come back non-nil, which must make no difference to the host.
-func (n *Node) LoadState(state string, emptyNotNil bool) {
-	flags := state[0]
-	state = state[1:]
-	number := func() int {
-		v, size := binary.Varint([]byte(state[:min(len(state), binary.MaxVarintLen64)]))
-		state = state[size:]
-		return int(v)
-	}
-	n.Status = Status{Phase(flags & 3), number()}
-	n.Loop = Loop{At: LoopStatement(flags >> 2 & 7), Waiting: flags&loopWaitingFlag != 0, J: int32(number())}
-	n.Timers = n.Timers[:0]
-	for range number() {
-		n.Timers = append(n.Timers, number())
-	}
-	n.decoder.EmptyNotNil = emptyNotNil
-	n.decoder.Recycle()
-	if n.layer != nil {
-		s := n.layer.state()
-		state = s.codec.Load(&n.decoder, state, s.address)
-	}
-	s := n.host.state()
-	s.codec.Load(&n.decoder, state, s.address)
-}
-
-// Clone returns an independent copy.
-func (n *Node) Clone() (clone *Node, err error) {
-	defer Catch(&err, func() string { return "the state of " + n.model.HostName(n.ID) })
-	if clone, err = n.model.NewNode(n.ID, 0); err == nil {
-		clone.LoadState(string(n.AppendState(nil)), false)
-	}
-	return clone, err
 }

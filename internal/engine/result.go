@@ -37,7 +37,7 @@ func (r *Result) Size() int {
 func (w *World) ApplyResult(m Move, r *Result) {
 	n, e := w.Nodes[m.Host], &w.Effects
 	w.Taken = w.MessageOf(m)
-	w.Left, _ = w.Left.Spend(m.Kind, w.InFlight())
+	w.Left, _ = w.Left.Spend(m.Kind, w.Early(m))
 	n.LoadState(r.state, false)
 	e.begin(n)
 	e.mark()

@@ -1,19 +1,18 @@
 package engine
 
 import (
-	"encoding/binary"
-	"fmt"
 	"maps"
 	"slices"
 )
 
-// A World is a whole state of a model: its hosts, the messages in flight and the
-// budgets left. It is the plain definition of which step may come next.
+// A World is a whole state of a model: its hosts and monitors, the messages in flight,
+// and the environment. It is the plain definition of which step may come next.
 type World struct {
-	Model *Model
-	Scope Scope
-	Nodes []*Node
-	Left  Budgets
+	Model    *Model
+	Scope    Scope
+	Nodes    []*Node
+	Monitors []*Node
+	Environment
 	// Effects are those of the last move. Set Effects.Choose to draw the outcomes
 	// that a move leaves open.
 	Effects Effects
@@ -29,26 +28,29 @@ func NewWorld(m *Model, s Scope) (*World, error) {
 	if err := s.Check(m); err != nil {
 		return nil, err
 	}
-	w := &World{Model: m, Scope: s, Left: s.Budgets, channels: map[Channel][]Message{}}
+	w := &World{Model: m, Scope: s, Environment: Environment{Left: s.Budgets}, channels: map[Channel][]Message{}}
 	for id := range m.Hosts {
 		n, err := m.NewNode(id, s.RequestsOf(id))
 		if err != nil {
 			return nil, err
 		}
+		if s.UnorderedTimers {
+			n.able |= OneTimer
+		}
 		w.Nodes = append(w.Nodes, n)
 	}
-	return w, nil
+	var err error
+	w.Monitors, err = m.NewMonitors()
+	return w, err
 }
 
 // Initial returns the state after every host's start-up code, with the choices of [Run].Start.
 func Initial(m *Model, s Scope, start [][]int) (*World, error) {
 	w, err := NewWorld(m, s)
-	for id := 0; id < m.Hosts && err == nil; id++ {
-		move := Move{Kind: StartMove, Host: id}
-		if id < len(start) {
-			move.Choices = start[id]
+	for _, move := range (&Run{Start: start}).StartMoves(m) {
+		if err == nil {
+			err = w.Apply(move)
 		}
-		err = w.Apply(move)
 	}
 	return w, err
 }
@@ -112,44 +114,6 @@ func (w *World) InFlightBetweenHosts() bool {
 	return false
 }
 
-// Moves lists the enabled moves in a fixed order, with their choices left open.
-func (w *World) Moves() ([]Move, error) {
-	var moves []Move
-	for _, n := range w.Nodes {
-		var err error
-		if moves, err = n.Moves(moves, w.Scope.Grain); err != nil {
-			return nil, err
-		}
-	}
-	channels := w.Channels()
-	for _, kind := range [...]MoveKind{ReceiveMove, DuplicateMove, LoseMove} {
-		if !w.affords(kind) {
-			continue
-		}
-		for _, c := range channels {
-			contents := w.channels[c]
-			for i := range contents {
-				if w.Scope.Takes(kind, contents, i) {
-					moves = append(moves, Move{Kind: kind, Host: c.To, From: c.From, Port: c.Port, Index: i})
-				} else if kind != LoseMove && !w.Scope.Unordered {
-					break
-				}
-			}
-		}
-	}
-	for _, n := range w.Nodes {
-		if n.Phase != Crashed && w.affords(CrashMove) {
-			moves = append(moves, Move{Kind: CrashMove, Host: n.ID})
-		}
-	}
-	return slices.DeleteFunc(moves, func(m Move) bool { return !w.affords(m.Kind) }), nil
-}
-
-func (w *World) affords(kind MoveKind) bool {
-	_, ok := w.Left.Spend(kind, w.InFlight())
-	return ok
-}
-
 // MessageOf returns the message that an enabled move would take, if any.
 func (w *World) MessageOf(m Move) Message {
 	if !m.Kind.TakesMessage() {
@@ -160,41 +124,33 @@ func (w *World) MessageOf(m Move) Message {
 
 // Apply takes a move. The error wraps ErrNotEnabled or is a *Bug.
 func (w *World) Apply(m Move) error {
-	if m.Host < 0 || m.Host >= len(w.Nodes) {
-		return fmt.Errorf("%w: there is no host %d", ErrNotEnabled, m.Host)
-	}
-	left, ok := w.Left.Spend(m.Kind, w.InFlight())
-	if !ok {
-		return fmt.Errorf("%w: its budget is spent", ErrNotEnabled)
-	}
-	c := m.Channel()
-	if m.Kind.TakesMessage() {
-		if m.Index < 0 || m.Index >= len(w.channels[c]) {
-			return fmt.Errorf("%w: no such message is in flight", ErrNotEnabled)
-		}
-		if m.Index > 0 && m.Kind != LoseMove && !w.Scope.Unordered {
-			return fmt.Errorf("%w: an earlier message is first in its channel", ErrNotEnabled)
-		}
+	if err := w.Refusal(m); err != nil {
+		return err
 	}
 	w.Taken = w.MessageOf(m)
 	if err := w.Nodes[m.Host].Do(&w.Effects, m, w.Taken, w.Scope.Grain); err != nil {
 		return err
 	}
-	w.Left = left
+	for _, monitor := range w.Monitors {
+		if err := monitor.Observe(m.Host, w.Effects.Notices); err != nil {
+			return err
+		}
+	}
+	w.Environment, _ = w.Environment.After(w.Model, &w.Scope, &m, w.Early(m), w.Effects.Timers) // Refusal has asked
 	w.carry(m)
 	return nil
 }
 
-// carry does to the channels what a move and its effects ask.
+// carry does to the channels what a move and its effects ask. No message to a crashed host is kept.
 func (w *World) carry(m Move) {
-	switch m.Kind {
-	case ReceiveMove, LoseMove:
+	if w.Scope.Consumes(m.Kind) {
 		w.remove(m.Channel(), m.Index)
-	case CrashMove:
+	}
+	if m.Kind == CrashMove {
 		maps.DeleteFunc(w.channels, func(c Channel, _ []Message) bool { return c.To == m.Host })
 	}
 	for c, msg := range w.Effects.Deliveries() {
-		if w.Nodes[c.To].Phase != Crashed {
+		if w.Nodes[c.To].Phase != Crashed && !(w.Scope.Any && slices.Contains(w.channels[c], msg)) {
 			w.channels[c] = append(w.channels[c], msg)
 		}
 	}
@@ -214,7 +170,7 @@ func (w *World) remove(c Channel, i int) {
 // After returns the state after a move and leaves w as it is. The two share the
 // hosts that the move did not touch, so call Apply on neither afterwards.
 func (w *World) After(m Move) (*World, error) {
-	next := &World{Model: w.Model, Scope: w.Scope, Left: w.Left, Nodes: slices.Clone(w.Nodes)}
+	next := &World{Model: w.Model, Scope: w.Scope, Environment: w.Environment, Nodes: slices.Clone(w.Nodes)}
 	next.channels = make(map[Channel][]Message, len(w.channels))
 	for c, contents := range w.channels {
 		next.channels[c] = slices.Clip(contents)
@@ -224,6 +180,13 @@ func (w *World) After(m Move) (*World, error) {
 		if next.Nodes[m.Host], err = w.Nodes[m.Host].Clone(); err != nil {
 			return nil, err
 		}
+	}
+	for _, monitor := range w.Monitors {
+		clone, err := monitor.Clone()
+		if err != nil {
+			return nil, err
+		}
+		next.Monitors = append(next.Monitors, clone)
 	}
 	return next, next.Apply(m)
 }
@@ -250,19 +213,14 @@ func (w *World) EachOutcome(m Move, visit func(m Move, next *World) bool) error 
 func (w *World) Key() (key string, err error) {
 	defer Catch(&err, func() string { return "the state of a host" })
 	var out []byte
-	numbers := func(values ...int) {
-		for _, v := range values {
-			out = binary.AppendVarint(out, int64(v))
-		}
-	}
-	for _, n := range w.Nodes {
+	for _, n := range w.Watched() {
 		out = n.AppendState(out)
 	}
-	numbers(w.Left.Lose, w.Left.Duplicate, w.Left.Crash, w.Left.Early)
+	out = w.Environment.append(out)
 	for _, c := range w.Channels() {
 		contents := slices.Clone(w.channels[c])
 		w.Scope.Normalize(contents)
-		numbers(c.From, c.To, c.Port, len(contents))
+		out = appendNumbers(out, c.From, c.To, c.Port, len(contents))
 		for _, m := range contents {
 			out = m.Append(out)
 		}

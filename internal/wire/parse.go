@@ -140,7 +140,7 @@ func (c Coder) parseInterface(object map[string]json.RawMessage, v reflect.Value
 	}
 	t, ok := registered.Load(name)
 	if !ok || !t.(reflect.Type).Implements(v.Type()) {
-		return fmt.Errorf("%.80q is no type known here; pass a value of it to engine.Register", name)
+		return fmt.Errorf("%.80q is no type known here; pass a value of it to model.Register", name)
 	}
 	held := reflect.New(t.(reflect.Type)).Elem()
 	err := c.Parse(object["value"], held)

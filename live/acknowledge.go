@@ -12,18 +12,23 @@ import (
 type receipt struct {
 	acks     *acknowledger // nil if it is acknowledged already
 	tag      uint64
+	custody  *custody // nil unless that has a copy
 	sequence int64
 	outside  *arrival // the message, if it came from an outside client
 }
 
 // acknowledge has no effect once the message's session has ended: the broker then delivers it again.
 func (r *receipt) acknowledge() {
+	if r.custody != nil {
+		r.custody.release(r)
+	}
 	if a := r.acks; a != nil {
 		a.mutex.Lock()
 		a.done[r.tag] = true
 		many := len(a.done) >= prefetch/4
 		a.mutex.Unlock()
-		if a.due.raise(); many {
+		a.due.raise()
+		if many {
 			a.urgent.raise()
 		}
 	}
@@ -62,8 +67,8 @@ func (a *acknowledger) serve(ctx context.Context) error {
 	}
 }
 
-// flush acknowledges up to the first message not yet handled, and the last time also those past it.
-func (a *acknowledger) flush(last bool) (err error) {
+// flush acknowledges up to the first message not yet handled, and with all also those past it.
+func (a *acknowledger) flush(all bool) (err error) {
 	a.sending.Lock()
 	defer a.sending.Unlock()
 	before := a.through
@@ -72,7 +77,7 @@ func (a *acknowledger) flush(last bool) (err error) {
 	for ; a.done[a.through+1]; a.through++ {
 		delete(a.done, a.through+1)
 	}
-	if last {
+	if all {
 		rest, a.done = a.done, map[uint64]bool{}
 	}
 	a.mutex.Unlock()

@@ -34,19 +34,23 @@ type broker struct {
 	token   string // tells this process from the others
 	senders map[string]int
 
-	queues        []*queue
-	named, direct []*queue // by index and by host; nil where this process has no use for one
+	queues, read  []*queue        // all that this process uses, and those that it reads
+	created       map[string]bool // the names of the queues that this process made
+	named, direct []*queue        // by index and by host; nil where this process has no use for one
 	outbox        outbox
+	custody       custody
+	alarm         alarm
 
 	owed     atomic.Int64 // messages that the broker has been or will be given, and must bring here
 	inHand   atomic.Int64 // messages admitted and not yet handled; more may wait behind them
 	progress atomic.Int64 // grows with each message confirmed or admitted
 
-	ctx     context.Context
-	abort   context.CancelFunc
-	closing chan struct{}
-	done    sync.WaitGroup
-	trouble atomic.Pointer[error] // why the last session ended, if no progress came since
+	ctx       context.Context
+	abort     context.CancelFunc
+	closing   chan struct{}
+	done      sync.WaitGroup
+	trouble   atomic.Pointer[error] // why the last session ended, if no progress came since
+	leftBadly error                 // of the last session; read it once all are done
 }
 
 // connect returns once the broker is ready, and keeps it so until close.
@@ -55,7 +59,7 @@ func connect(r *run) (*broker, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &broker{run: r, address: address, token: rand.Text(), senders: map[string]int{}, closing: make(chan struct{})}
+	b := &broker{run: r, address: address, token: rand.Text(), senders: map[string]int{}, created: map[string]bool{}, closing: make(chan struct{})}
 	b.id, b.name, b.joined = b.token, cmp.Or(r.Name, strings.ToLower(b.token[:10])), r.Name == ""
 	b.outbox.broker, b.outbox.filled = b, newSignal()
 	for id := range r.hosts {
@@ -64,18 +68,17 @@ func connect(r *run) (*broker, error) {
 	if err := b.planQueues(); err != nil {
 		return nil, err
 	}
-	// The broker outlives the run, to finish sending; but not before it is ready.
+	// The broker outlives the run, to finish sending.
 	b.ctx, b.abort = context.WithCancel(context.Background())
-	detach := context.AfterFunc(r.ctx, b.abort)
-	s, err := b.establish(firstPatience)
-	if !detach() && err == nil {
-		s.end()
-		err = context.Cause(r.ctx)
-	}
+	s, err := b.establish(r.ctx, firstPatience)
 	if err != nil {
+		b.removeCreated()
 		b.abort()
-		if errors.Is(err, context.Canceled) {
-			err = fmt.Errorf("no answer before the run was stopped: %w", context.Cause(r.ctx))
+		switch cause := context.Cause(r.ctx); {
+		case errors.Is(cause, ErrBroker):
+			return nil, cause
+		case errors.Is(err, context.Canceled):
+			err = fmt.Errorf("%w before the run was stopped: %w", cmp.Or(b.alarm.err(), errors.New("no answer")), cause)
 		}
 		return nil, fmt.Errorf("cannot use the broker at %v: %w", address, err)
 	}
@@ -85,21 +88,39 @@ func connect(r *run) (*broker, error) {
 	return b, nil
 }
 
-// establish tries to open a session until patience runs out.
-func (b *broker) establish(patience time.Duration) (*session, error) {
+// removeCreated tidies up, as well as it can, after a run that could not begin.
+func (b *broker) removeCreated() {
+	if len(b.created) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(b.ctx, lastPatience)
+	defer cancel()
+	connection, _, err := b.address.dial(ctx, "dq-run "+b.name+" tidying")
+	if err != nil {
+		return
+	}
+	defer connection.Close()
+	d := desk{connection: connection}
+	for name := range b.created {
+		_ = d.removeIfUnused(name)
+	}
+}
+
+// establish tries to open a session until patience runs out or the context ends.
+func (b *broker) establish(ctx context.Context, patience time.Duration) (*session, error) {
 	began := time.Now()
 	var last error
 	for pause := 10 * time.Millisecond; ; pause = min(2*pause, longestRetry) {
-		s, err := b.open()
+		s, err := b.open(ctx)
 		if err == nil {
 			return s, nil
-		} else if b.ctx.Err() != nil {
-			return nil, cmp.Or(last, b.ctx.Err())
+		} else if ctx.Err() != nil {
+			return nil, cmp.Or(last, context.Canceled)
 		}
 		last = err
 		b.trouble.Store(&err)
 		b.run.logf(Debug, "cannot use the broker yet: %v", err)
-		if time.Since(began) >= patience || !sleep(b.ctx, pause) {
+		if time.Since(began) >= patience || !sleep(ctx, pause) {
 			return nil, err
 		}
 	}
@@ -126,7 +147,8 @@ func (b *broker) serve(s *session) {
 		if b.progress.Load() == before && !sleep(b.ctx, longestRetry/5) {
 			return
 		}
-		if s, err = b.establish(b.run.Patience); err != nil {
+		s, err = b.establish(b.ctx, b.run.Patience)
+		if err != nil {
 			b.run.stop(fmt.Errorf("%w: the broker at %v has been lost for %v: %w", ErrBroker, b.address, b.run.Patience, err))
 			return
 		}
@@ -139,7 +161,9 @@ func (b *broker) watch() {
 	r := b.run
 	if b.stalls(r.ctx, r.Patience, func() bool { return false }) {
 		why := "were they taken by another client, or lost with a queue that is not durable?"
-		if trouble := b.trouble.Load(); trouble != nil {
+		if blocking := b.alarm.err(); blocking != nil {
+			why = blocking.Error()
+		} else if trouble := b.trouble.Load(); trouble != nil {
 			why = (*trouble).Error()
 		}
 		fullest := &queue{title: "queue " + AsideQueue}
@@ -178,15 +202,23 @@ func (b *broker) close(flush bool) (err error) {
 	patience := min(lastPatience, b.run.Patience)
 	if flush && b.stalls(b.ctx, patience, func() bool { return b.outbox.len() == 0 }) {
 		err = fmt.Errorf("%w: the broker at %v has not confirmed the last %s", ErrBroker, b.address, words.Count(b.outbox.len(), "message"))
+		if blocking := b.alarm.err(); blocking != nil {
+			err = fmt.Errorf("%w, since %w", err, blocking)
+		}
 	}
 	close(b.closing)
 	if !flush || err != nil {
-		patience /= 5
+		patience /= 2
 	}
-	defer time.AfterFunc(patience, b.abort).Stop()
+	go func() {
+		for seen := int64(-1); seen != b.progress.Load(); sleep(b.ctx, patience) {
+			seen = b.progress.Load()
+		}
+		b.abort()
+	}()
 	b.done.Wait()
 	b.abort()
-	return err
+	return cmp.Or(b.leftBadly, err)
 }
 
 // reasonOf gives the broker's own words, if the channel was closed with some.

@@ -10,6 +10,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -31,15 +32,40 @@ var shared struct {
 
 func TestMain(m *testing.M) {
 	code := m.Run()
-	if shared.broker != nil && shared.err == nil {
+	if shared.broker != nil {
 		shared.broker.Stop()
 	}
 	os.Exit(code)
 }
 
+// startBroker makes quorum the default type of queue where that can be done, as
+// some hosted brokers have it. So RabbitMQ 3 tests one type, and 4 the other.
+func startBroker() (*rabbit.Broker, error) {
+	b, err := rabbit.Start(context.Background(), 0)
+	if err != nil {
+		return nil, err
+	}
+	connection, err := amqp.Dial(b.URL())
+	if err != nil {
+		return b, err
+	}
+	defer connection.Close()
+	if version := connection.Properties["version"].(string); !strings.HasPrefix(version, "3.") {
+		err = b.Control("update_vhost_metadata", "/", "--default-queue-type", "quorum")
+	}
+	return b, err
+}
+
+// control changes the broker, until the test ends and undo is run.
+func control(t *testing.T, change, undo string) {
+	t.Helper()
+	must(0, broker(t).Control(strings.Fields(change)...))(t)
+	t.Cleanup(func() { must(0, broker(t).Control(strings.Fields(undo)...))(t) })
+}
+
 func broker(t *testing.T) *rabbit.Broker {
 	t.Helper()
-	shared.once.Do(func() { shared.broker, shared.err = rabbit.Start(context.Background(), 0) })
+	shared.once.Do(func() { shared.broker, shared.err = startBroker() })
 	if errors.Is(shared.err, rabbit.ErrNotInstalled) {
 		testenv.Missing(t, "rabbitmq-server")
 	}
@@ -80,7 +106,9 @@ func (c client) publish(queue string, headers amqp.Table, bodies ...string) {
 
 // depth is -1 if there is no such queue.
 func (c client) depth(queue string) int {
-	q, err := c.channel().QueueDeclarePassive(queue, false, false, false, false, nil)
+	ch := c.channel()
+	defer ch.Close()
+	q, err := ch.QueueDeclarePassive(queue, false, false, false, false, nil)
 	if err != nil {
 		return -1
 	}

@@ -36,17 +36,26 @@ const remembered = 1 << 13
 type link struct {
 	// If this process gets every message of the link:
 	admitted int64
-	early    map[int64][]byte
+	early    map[int64]earlyMessage
 	// Otherwise, each number seen plus 1, at that number modulo the length:
 	seen []int64
 }
 
+// An earlyMessage came before one that was sent ahead of it, and waits for that.
+type earlyMessage struct {
+	body    []byte
+	receipt *receipt
+}
+
 // arrive passes a message to a host, once and in its sender's order, or sets it aside.
 func (s *session) arrive(q *queue, d *amqp.Delivery) {
-	if s.run.stopped() {
-		return // it stays in its queue
-	}
 	a, rc := arrival{q, d.Body, d.Headers}, &receipt{acks: s.acks, tag: d.DeliveryTag}
+	if !q.classic {
+		s.custody.hold(q, rc, copyOf(d, s.address.uri.Username))
+	}
+	if s.run.stopped() {
+		return // it goes back to its queue
+	}
 	if s.isLeftover(d.Headers) {
 		level := Warning
 		if q.leftovers {
@@ -144,9 +153,11 @@ func (s *session) admitInOrder(l *link, a arrival, st stamp, rc *receipt) {
 	if st.sequence != l.admitted+1 {
 		if _, held := l.early[st.sequence]; st.sequence > l.admitted && !held {
 			if l.early == nil {
-				l.early = map[int64][]byte{}
+				l.early = map[int64]earlyMessage{}
 			}
-			l.early[st.sequence] = bytes.Clone(a.body)
+			early := earlyMessage{bytes.Clone(a.body), new(receipt)}
+			l.early[st.sequence] = early
+			s.custody.hold(a.queue, early.receipt, persistent(early.body, a.headers))
 			hold(a.body, 1)
 		}
 		// Or such messages could use up the prefetch, and keep the missing one out.
@@ -158,13 +169,13 @@ func (s *session) admitInOrder(l *link, a arrival, st stamp, rc *receipt) {
 		l.admitted++
 		s.admit(a, st, rc)
 		st.sequence++
-		body, held := l.early[st.sequence]
+		early, held := l.early[st.sequence]
 		if !held {
 			return
 		}
 		delete(l.early, st.sequence)
-		hold(body, -1)
-		a.body, a.headers, rc = body, nil, new(receipt)
+		hold(early.body, -1)
+		a.body, a.headers, rc = early.body, nil, early.receipt
 	}
 }
 
@@ -192,7 +203,8 @@ func (s *session) admit(a arrival, st stamp, rc *receipt) {
 	default:
 		r.work.Add(1)
 	}
-	if rc.sequence = max(st.sequence, 0); !st.ours {
+	rc.sequence = max(st.sequence, 0)
+	if !st.ours {
 		outside := a
 		rc.outside = &outside
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/url"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,15 +26,38 @@ type address struct {
 	uri amqp.URI
 }
 
-func parseAddress(url string) (address, error) {
-	uri, err := amqp.ParseURI(url)
+// numericSettings are the parameters of a URL that the library may refuse, with what each must be.
+var numericSettings = [][2]string{
+	{"heartbeat", "a whole number of seconds, from 0 to 65535"},
+	{"connection_timeout", "a whole number of milliseconds"},
+	{"channel_max", "a whole number from 0 to 65535"},
+}
+
+// parseAddress quotes no part of the URL in an error, as the library's parser does.
+func parseAddress(text string) (address, error) {
+	base, query, _ := strings.Cut(text, "?")
+	_, err := amqp.ParseURI(base)
 	// An @ past the host means that a password was cut short, and its start taken for a port.
-	_, rest, _ := strings.Cut(url, "://")
+	_, rest, _ := strings.Cut(text, "://")
 	if end := strings.IndexAny(rest, "/?#"); err != nil || rest == "" || end >= 0 && strings.Contains(rest[end:], "@") {
-		// The parser's own error quotes the URL.
 		return address{}, errors.New("the broker's URL must have the form amqp[s]://USER:PASSWORD@HOST:PORT/VHOST, with characters such as / ? # @ % in a password written as %2F %3F %23 %40 %25")
 	}
-	return address{url, uri}, nil
+	const badQuery = "the part of the broker's URL after ? must have the form NAME=VALUE&NAME=VALUE, with a space written as %20"
+	settings, err := url.ParseQuery(query)
+	if err != nil {
+		return address{}, errors.New(badQuery)
+	}
+	for _, setting := range numericSettings {
+		name := setting[0]
+		if _, err := amqp.ParseURI(base + "?" + (url.Values{name: settings[name]}).Encode()); err != nil {
+			return address{}, fmt.Errorf("%s in the broker's URL must be %s", name, setting[1])
+		}
+	}
+	uri, err := amqp.ParseURI(text)
+	if err != nil {
+		return address{}, errors.New(badQuery)
+	}
+	return address{text, uri}, nil
 }
 
 func (a address) String() string {
@@ -50,7 +74,8 @@ func (a address) dial(ctx context.Context, name string) (*amqp.Connection, *cork
 	config := amqp.Config{Heartbeat: heartbeat, Properties: amqp.NewConnectionProperties()}
 	config.Properties.SetClientConnectionName(name)
 	config.Dial = func(network, address string) (_ net.Conn, err error) {
-		if socket.Conn, err = (&net.Dialer{Deadline: deadline}).DialContext(ctx, network, address); err != nil {
+		socket.Conn, err = (&net.Dialer{Deadline: deadline}).DialContext(ctx, network, address)
+		if err != nil {
 			return nil, err
 		}
 		context.AfterFunc(ctx, func() { _ = socket.Close() })
@@ -82,7 +107,8 @@ func (c *corkedConn) Write(p []byte) (int, error) {
 	const mostHeld = 32 << 10
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if c.held = append(c.held, p...); c.corked && len(c.held) < mostHeld {
+	c.held = append(c.held, p...)
+	if c.corked && len(c.held) < mostHeld {
 		return len(p), nil
 	}
 	return len(p), c.flush()

@@ -44,14 +44,18 @@ func TestUnusableBrokers(t *testing.T) {
 	at := func(l net.Listener) string { return "user:secret@" + l.Addr().String() }
 	_ = closed.Close()
 	for name, c := range map[string]struct{ url, why string }{
-		"unreachable":   {"amqp://" + at(closed), "cannot use the broker at amqp://" + closed.Addr().String()},
-		"silent":        {"amqp://" + at(silent) + "?connection_timeout=200", "no answer in 200ms"},
-		"certificate":   {"amqps://" + at(untrusted.Listener), "certificate signed by unknown authority"},
-		"scheme":        {"http://" + at(closed), "must have the form"},
-		"no scheme":     {at(closed), "must have the form"},
-		"bad escape":    {"amqp://user:secret%@" + closed.Addr().String(), "must have the form"},
-		"cut by slash":  {"amqp://" + closed.Addr().String() + "/secret@" + closed.Addr().String(), "must have the form"},
-		"space in word": {"amqp://user:my secret@" + closed.Addr().String(), "must have the form"},
+		"unreachable":    {"amqp://" + at(closed), "cannot use the broker at amqp://" + closed.Addr().String()},
+		"silent":         {"amqp://" + at(silent) + "?connection_timeout=200", "no answer in 200ms"},
+		"certificate":    {"amqps://" + at(untrusted.Listener), "certificate signed by unknown authority"},
+		"scheme":         {"http://" + at(closed), "must have the form"},
+		"no scheme":      {at(closed), "must have the form"},
+		"bad escape":     {"amqp://user:secret%@" + closed.Addr().String(), "must have the form"},
+		"cut by slash":   {"amqp://" + closed.Addr().String() + "/secret@" + closed.Addr().String(), "must have the form"},
+		"heartbeat":      {"amqp://" + at(closed) + "?heartbeat=10s", "heartbeat in the broker's URL must be a whole number of seconds"},
+		"timeout":        {"amqp://" + at(closed) + "?heartbeat=1&connection_timeout=x", "connection_timeout in the broker's URL must be"},
+		"channels":       {"amqp://" + at(closed) + "?channel_max=-1", "channel_max in the broker's URL must be"},
+		"space in query": {"amqp://" + at(closed) + "?cacertfile=a b", "after ? must have the form"},
+		"space in word":  {"amqp://user:my secret@" + closed.Addr().String(), "must have the form"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -87,6 +87,9 @@ func TestMessagesOutOfOrderWaitForTheMissingOne(t *testing.T) {
 	if wantError(t, r.Stopped, "queue "+queue, "not got through"); r.Deliveries != 400 || !errors.Is(r.Stopped, live.ErrBroker) {
 		t.Errorf("%d deliveries, want 400", r.Deliveries)
 	}
+	if back := c.drain(queue); len(back) != 1 || string(back[0].Body) != `{"N":600}` {
+		t.Errorf("%d messages went back to the queue, want the one past the gap", len(back))
+	}
 }
 
 func TestASlowNodeIsNoLostMessage(t *testing.T) {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,13 +25,9 @@ const rosterVersion = 1
 
 // attend shows the run's other processes that this one is alive, as a consumer of
 // an empty queue. The first time, it also joins the run.
-func (s *session) attend() error {
+func (s *session) attend(presence *amqp.Channel) error {
 	alive := s.privateName("alive")
-	if _, err := s.desk.ensure(alive, true); err != nil {
-		return err
-	}
-	ch, err := s.in.Channel()
-	if err != nil {
+	if err := s.ensure(alive, whileUsed); err != nil {
 		return err
 	}
 	if !s.joined {
@@ -39,12 +36,12 @@ func (s *session) attend() error {
 			return err
 		}
 		defer unlock()
-		if err := s.join(ch, alive); err != nil {
+		if err := s.join(presence, alive); err != nil {
 			return err
 		}
 		s.joined = true
 	}
-	_, err = ch.Consume(alive, "", true, false, false, false, nil)
+	_, err := presence.Consume(alive, "", true, false, false, false, nil)
 	return err
 }
 
@@ -54,54 +51,83 @@ func (s *session) lock() (unlock func(), err error) {
 	for began := time.Now(); ; {
 		ch, err := s.desk.open()
 		if err == nil {
-			_, err = ch.QueueDeclare(name, false, false, true, false, nil)
+			_, err = ch.QueueDeclare(name, false, false, true, false, forEver.arguments())
 		}
 		if err == nil {
 			return func() { _ = s.desk.remove(name) }, nil // it fails only with the connection
 		}
 		if !refusedWith(err, amqp.ResourceLocked) || time.Since(began) > s.run.Patience || !sleep(s.ctx, 10*time.Millisecond) {
-			return nil, err
+			return nil, fmt.Errorf("queue %s: %w", name, inBrokersWords(err))
 		}
 	}
 }
 
 func (s *session) join(ch *amqp.Channel, alive string) error {
 	name := s.privateName("roster")
-	if _, err := s.desk.ensure(name, false); err != nil {
+	if err := s.ensure(name, forEver); err != nil {
 		return err
 	}
-	// A process that was cut off here may have left two; the later one counts.
+	current, tag, err := takeRoster(ch, name)
+	if err != nil {
+		return err
+	}
+	others, err := s.desk.inspect(alive)
+	if err != nil {
+		return err
+	}
+	refusal := s.enrol(&current, others.Consumers > 0)
+	if refusal != nil && tag == 0 {
+		return refusal
+	}
+	// Even an unchanged roster is written anew, in case its queue has a delivery limit.
+	body, err := json.Marshal(current)
+	if err == nil {
+		_, err = s.publishNow(name, persistent(body, nil))
+	}
+	if err == nil && tag != 0 {
+		err = ch.Ack(tag, true)
+	}
+	return cmp.Or(refusal, err)
+}
+
+// takeRoster returns the roster and its delivery tag, which is 0 if there is none.
+func takeRoster(ch *amqp.Channel, name string) (current roster, tag uint64, err error) {
+	// A process that was cut off while it joined may have left two; the later one counts.
 	var last amqp.Delivery
 	for {
 		d, ok, err := ch.Get(name, false)
 		if err != nil {
-			return err
-		} else if !ok {
+			return roster{}, 0, err
+		}
+		if !ok {
 			break
 		}
 		last = d
 	}
-	var current roster
-	if last.DeliveryTag != 0 && (json.Unmarshal(last.Body, &current) != nil || current.Version != rosterVersion || current.Nodes == nil) {
-		return fmt.Errorf("queue %s holds something that this dq did not write; give the run another name", name)
+	if last.DeliveryTag == 0 {
+		return roster{}, 0, nil
 	}
-	if conflict := s.conflict(current); conflict != nil {
-		others, err := s.desk.inspect(alive)
-		if err != nil {
-			return err
-		} else if others.Consumers > 0 {
+	err = json.Unmarshal(last.Body, &current)
+	if err != nil || current.Version != rosterVersion || current.Nodes == nil {
+		return roster{}, 0, fmt.Errorf("queue %s holds something that this dq did not write; give the run another name", name)
+	}
+	return current, last.DeliveryTag, nil
+}
+
+// enrol adds this process's nodes to the roster, or to that of a new run. It
+// changes nothing if it returns an error.
+func (s *session) enrol(current *roster, othersAlive bool) error {
+	if conflict := s.conflict(*current); conflict != nil {
+		if othersAlive {
 			return fmt.Errorf("run %s is still going, and %w; stop its processes, or give this run another name", s.name, conflict)
 		}
-		current = roster{rosterVersion, s.token, part.Fingerprint(s.run.model.Origin), map[int]string{}}
+		*current = roster{rosterVersion, s.token, part.Fingerprint(s.run.model.Origin), map[int]string{}}
 	}
 	for _, h := range s.run.local {
 		current.Nodes[h.node.ID] = s.token
 	}
 	s.id = current.ID
-	if err := store(ch, name, current); err != nil || last.DeliveryTag == 0 {
-		return err
-	}
-	return last.Ack(true)
+	return nil
 }
 
 // conflict says why this process cannot be part of a run, or is nil.
@@ -115,19 +141,4 @@ func (s *session) conflict(current roster) error {
 		}
 	}
 	return nil
-}
-
-func store(ch *amqp.Channel, name string, r roster) error {
-	body, err := json.Marshal(r)
-	if err == nil {
-		err = ch.Confirm(false)
-	}
-	if err != nil {
-		return err
-	}
-	confirmation, err := ch.PublishWithDeferredConfirm("", name, false, false, persistent(body, nil))
-	if err == nil && !confirmation.Wait() {
-		err = fmt.Errorf("the broker did not take a message for queue %s", name)
-	}
-	return err
 }

@@ -202,7 +202,7 @@ func (p *publisher) send(batch []parcel) error {
 		} else if headers = parcel.aside.headers; !p.hasAside {
 			// Not on this connection, whose writes are being held back.
 			d := desk{connection: p.in}
-			if _, err := d.ensure(AsideQueue, false); err != nil {
+			if _, err := d.ensure(AsideQueue, usersQueue); err != nil {
 				return err
 			}
 			p.hasAside = true

@@ -1,13 +1,9 @@
 package live
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
-	"time"
-
-	amqp "github.com/rabbitmq/amqp091-go"
 
 	"dq/internal/engine"
 )
@@ -15,9 +11,6 @@ import (
 // AsideQueue is where a run moves the messages that it cannot use, with the
 // headers dq-queue and dq-reason.
 const AsideQueue = "dq.aside"
-
-// unusedLife is how long the broker keeps a queue of one run that nobody uses.
-const unusedLife = 7 * 24 * time.Hour
 
 // A queue is one on the broker that this process reads or writes.
 type queue struct {
@@ -27,8 +20,8 @@ type queue struct {
 	writers     []int
 	// sole says that no other process reads it; heeded, that some host does.
 	sole, heeded bool
-	// private says that it belongs to this run, and created that this process made it.
-	private, created bool
+	private      bool // it belongs to this run
+	classic      bool // it is read here, and is no quorum queue; each session finds out before it reads
 
 	weight     atomic.Int64  // of the backlog that is bound for it and in no inbox
 	lastWeight atomic.Int32  // of the last message sent, if its depth is not known since
@@ -60,6 +53,9 @@ func (b *broker) planQueues() error {
 		q.heeded, q.sole = len(readers) > 0, len(readers) > 0 && len(q.readers) == len(readers)
 		q.sent, q.links = map[int]int64{}, map[linkKey]*link{}
 		b.queues = append(b.queues, q)
+		if len(q.readers) > 0 {
+			b.read = append(b.read, q)
+		}
 		return q
 	}
 	for i, q := range m.Queues {
@@ -85,60 +81,4 @@ func (b *broker) planQueues() error {
 		names[q.name] = true
 	}
 	return nil
-}
-
-// A desk asks the broker about queues, on a channel that it opens again whenever
-// a refusal has closed it.
-type desk struct {
-	connection *amqp.Connection
-	channel    *amqp.Channel
-}
-
-func (d *desk) open() (_ *amqp.Channel, err error) {
-	if d.channel == nil || d.channel.IsClosed() {
-		d.channel, err = d.connection.Channel()
-	}
-	return d.channel, err
-}
-
-func (d *desk) inspect(name string) (amqp.Queue, error) {
-	ch, err := d.open()
-	if err != nil {
-		return amqp.Queue{}, err
-	}
-	return ch.QueueDeclarePassive(name, false, false, false, false, nil)
-}
-
-// ensure makes a durable queue, unless one of that name exists in any form.
-func (d *desk) ensure(name string, expires bool) (created bool, err error) {
-	if _, err = d.inspect(name); refusedWith(err, amqp.NotFound) {
-		var arguments amqp.Table
-		if expires {
-			arguments = amqp.Table{amqp.QueueTTLArg: unusedLife.Milliseconds()}
-		}
-		var ch *amqp.Channel
-		if ch, err = d.open(); err == nil {
-			_, err = ch.QueueDeclare(name, true, false, false, false, arguments)
-		}
-		if created = err == nil; refusedWith(err, amqp.PreconditionFailed) { // another client came first
-			_, err = d.inspect(name)
-		}
-	}
-	if err != nil {
-		return false, fmt.Errorf("queue %s: %w", name, err)
-	}
-	return created, nil
-}
-
-func (d *desk) remove(name string) error {
-	ch, err := d.open()
-	if err == nil {
-		_, err = ch.QueueDelete(name, false, false, false)
-	}
-	return err
-}
-
-func refusedWith(err error, codes ...int) bool {
-	e, ok := errors.AsType[*amqp.Error](err)
-	return ok && e.Server && slices.Contains(codes, e.Code)
 }

@@ -56,11 +56,11 @@ func TestALockInProcessesStartedOneByOne(t *testing.T) {
 func TestWireFormatAndAQueueThatExists(t *testing.T) {
 	c, queue, o := newClient(t), t.Name(), onBroker(t)
 	arguments := amqp.Table{"x-max-length": 100}
-	c.declare(queue, false, arguments)
+	c.declare(queue, true, arguments)
 	c.publish(queue, nil, "someone else's")
 	o.Name = newName()
 	runToRest(t, scripted(t, []model.Queue{link(queue, 0)}, producer(2, new(atomic.Int64)), collector), o)
-	c.declare(queue, false, arguments) // fails if the queue was made anew
+	c.declare(queue, true, arguments) // fails if the queue was made anew
 	var got []string
 	for _, d := range c.drain(queue) {
 		got = append(got, fmt.Sprint(string(d.Body), " ", d.Headers["dq-run"], " ", d.Headers["dq-sender"], " ", d.Headers["dq-seq"]))

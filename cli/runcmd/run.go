@@ -109,7 +109,7 @@ func (r *realRun) run(args []string) error {
 	result, err := r.record(m, log)
 	if err == nil {
 		err = r.print(m, result)
-	} else if errors.Is(err, command.ErrInterrupted) {
+	} else if errors.Is(err, command.ErrInterrupted) || errors.Is(err, live.ErrBroker) {
 		err = command.WithCode(command.ExitStopped, err)
 	}
 	if logErr := log.close(err); logErr != nil {

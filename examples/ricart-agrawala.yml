@@ -12,6 +12,8 @@ templates:
           self.stamp = (self.clock, self.id)
           self.awaited = N - 1
           broadcast(kind="ask", stamp=self.stamp)
+          if N == 1:
+            enter()
       answer:
         if: message.kind == "ask"
         do: |

@@ -1,17 +1,17 @@
 package spec
 
 import (
-	"math"
 	"slices"
 
-	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
 	"go.yaml.in/yaml/v4"
 
 	"dq/spec/internal/script"
 )
 
 // readActionList reads a mapping of actions, a list of such mappings, or bare code.
-func (f *file) readActionList(t *template, scope *script.Scope, n *yaml.Node, sendFirst bool) (actions []func(*script.Frame)) {
+func (f *file) readActionList(t *template, scope *script.Scope, n *yaml.Node, sendFirst bool) (actions []script.Expr) {
 	for _, item := range items(n) {
 		if item.Kind == yaml.ScalarNode {
 			actions = append(actions, scope.Block(f.statements(item)))
@@ -22,7 +22,7 @@ func (f *file) readActionList(t *template, scope *script.Scope, n *yaml.Node, se
 	return actions
 }
 
-func (f *file) readActions(t *template, scope *script.Scope, pairs []pair, sendFirst bool) (actions []func(*script.Frame)) {
+func (f *file) readActions(t *template, scope *script.Scope, pairs []pair, sendFirst bool) (actions []script.Expr) {
 	if i := slices.IndexFunc(pairs, func(p pair) bool { return p.name == "send" }); sendFirst && i > 0 {
 		pairs = slices.Concat(pairs[i:i+1], pairs[:i], pairs[i+1:])
 	}
@@ -41,90 +41,101 @@ func (f *file) readActions(t *template, scope *script.Scope, pairs []pair, sendF
 			}
 		default:
 			for _, variable := range f.pairs(p.value) {
-				set, v := scope.Setter(f.site(variable.key), variable.name, false), f.value(scope, variable.value).Eval
-				actions = append(actions, func(frame *script.Frame) {
-					frame.Statements++
-					set(frame, v(frame))
-				})
+				actions = append(actions, f.readSet(scope, variable))
 			}
 		}
 	}
 	return actions
 }
 
-func (f *file) readSend(t *template, scope *script.Scope, s section) func(*script.Frame) {
+func (f *file) readSet(scope *script.Scope, p pair) script.Expr {
+	at := f.site(p.key)
+	set, v := scope.Setter(at, p.name, false), f.value(scope, p.value)
+	scope.Uses.Code = append(scope.Uses.Code, at.Code(&syntax.AssignStmt{Op: syntax.EQ, LHS: dotTree("self", p.name), RHS: v.Tree}))
+	return func(frame *script.Frame) script.Value {
+		frame.Statements++
+		set(frame, v.Eval(frame))
+		return nil
+	}
+}
+
+func (f *file) readSend(t *template, scope *script.Scope, s section) script.Expr {
 	pipe := s.get("pipe")
 	if pipe == nil {
 		f.failf(s.node, "send needs the key %s; to send to a node, write send(node, ...) under do", f.pipeWord())
 	}
-	var fields []script.Argument
+	to := literal(f.site(pipe), script.Text(f.text(pipe)))
+	tree := &syntax.CallExpr{Fn: &syntax.Ident{Name: "send"}, Args: []syntax.Expr{to.Tree}}
+	var fields arguments
 	for _, p := range f.pairs(s.get("message")) {
+		f.checkKey(p)
 		field := f.value(scope, p.value)
 		field.Name = p.name
 		fields = append(fields, field)
+		tree.Args = append(tree.Args, &syntax.BinaryExpr{Op: syntax.EQ, X: &syntax.Ident{Name: p.name}, Y: field.Tree})
 	}
-	at := f.site(pipe)
-	send := f.send(t, at, []script.Argument{script.Literal(at, starlark.String(f.text(pipe)))}, fields)
-	return func(frame *script.Frame) {
+	send := f.send(t, to.At, arguments{to}, fields)
+	scope.Uses.Code = append(scope.Uses.Code, to.At.Code(&syntax.ExprStmt{X: tree}))
+	return func(frame *script.Frame) script.Value {
 		frame.Statements++
 		send(frame)
+		return nil
 	}
 }
 
+type arguments = []script.Argument
+
 // actions are the functions with effects that a template's code may call.
 func (f *file) actions(t *template) map[string]script.Action {
-	type arguments = []script.Argument
-	plain := func(usage string, count int, compile func(*script.Site, arguments) script.Expr) script.Action {
-		return func(at *script.Site, args, keywords arguments) script.Expr {
-			if len(args) != count || keywords != nil {
-				at.Failf("write this as %s", usage)
-			}
-			return compile(at, args)
-		}
-	}
 	return map[string]script.Action{
 		"send": func(at *script.Site, args, fields arguments) script.Expr { return f.send(t, at, args, fields) },
 		"broadcast": func(at *script.Site, args, fields arguments) script.Expr {
 			compose := f.compose(args, fields)
 			t.targets = append(t.targets, "")
-			return func(frame *script.Frame) script.Value {
-				hostOf(frame).broadcast(at, message(compose(frame)))
-				return starlark.None
-			}
+			return effect(func(h *host) { h.broadcast(at, message(compose(&h.frame))) })
 		},
-		"enter": plain("enter()", 0, func(at *script.Site, _ arguments) script.Expr {
+		"enter": positional("enter()", 0, 0, func(at *script.Site, _ arguments) script.Expr {
 			t.enters = at
-			return func(frame *script.Frame) script.Value {
-				hostOf(frame).enter(at)
-				return starlark.None
-			}
+			return effect(func(h *host) { h.enter(at) })
 		}),
-		"choose": plain("choose(3) or choose([a, b])", 1, func(at *script.Site, args arguments) script.Expr {
+		"choose": positional("choose(3) or choose([a, b])", 1, 1, func(at *script.Site, args arguments) script.Expr {
 			return func(frame *script.Frame) script.Value { return hostOf(frame).choose(at, args[0].Eval(frame)) }
 		}),
-		"set_timer": plain(`set_timer("name", ticks)`, 2, func(at *script.Site, args arguments) script.Expr {
+		"set_timer": positional(`set_timer("name", ticks) or set_timer("name", least, most)`, 2, 3, func(at *script.Site, args arguments) script.Expr {
 			timer := f.timer(t, args[0])
-			return func(frame *script.Frame) script.Value {
-				ticks := frame.Int(args[1].At, args[1].Eval(frame))
-				if ticks < 0 || ticks > math.MaxInt32 {
-					frame.Failf(args[1].At, "a timer takes 0 to %d ticks, not %d", math.MaxInt32, ticks)
-				}
-				hostOf(frame).act(at, 0).SetTimer(timer, int64(ticks))
-				return starlark.None
-			}
+			return effect(func(h *host) { h.setTimer(at, timer, args[1:]) })
 		}),
-		"stop_timer": plain(`stop_timer("name")`, 1, func(at *script.Site, args arguments) script.Expr {
+		"stop_timer": positional(`stop_timer("name")`, 1, 1, func(at *script.Site, args arguments) script.Expr {
 			timer := f.timer(t, args[0])
-			return func(frame *script.Frame) script.Value {
-				hostOf(frame).act(at, 0).StopTimer(timer)
-				return starlark.None
-			}
+			return effect(func(h *host) { h.act(at, 0).StopTimer(timer) })
 		}),
+		"emit":    f.emit,
+		"call":    f.call,
+		"answer":  positional("answer(result) or answer()", 0, 1, answer),
+		"abandon": positional("abandon()", 0, 0, abandon),
+	}
+}
+
+// positional makes an action that takes from least to most arguments, and none by name.
+func positional(usage string, least, most int, compile func(*script.Site, arguments) script.Expr) script.Action {
+	return func(at *script.Site, args, keywords arguments) script.Expr {
+		if len(args) < least || len(args) > most || keywords != nil {
+			at.Failf("write this as %s", usage)
+		}
+		return compile(at, args)
+	}
+}
+
+// effect is the code of an action that gives None.
+func effect(act func(*host)) script.Expr {
+	return func(frame *script.Frame) script.Value {
+		act(hostOf(frame))
+		return script.None
 	}
 }
 
 func (f *file) timer(t *template, a script.Argument) int {
-	name, ok := a.Fixed.(starlark.String)
+	name, ok := a.Fixed.(script.Text)
 	if !ok {
 		a.At.Failf("write the timer's name here, in quotes")
 	}
@@ -140,7 +151,7 @@ func (f *file) timer(t *template, a script.Argument) int {
 }
 
 // compose compiles a message from its fields, and at most one message or dict before them.
-func (f *file) compose(args, fields []script.Argument) func(*script.Frame) string {
+func (f *file) compose(args, fields arguments) func(*script.Frame) string {
 	for _, field := range fields {
 		f.fields[field.Name] = true
 	}
@@ -154,25 +165,23 @@ func (f *file) compose(args, fields []script.Argument) func(*script.Frame) strin
 	return script.Compose(&args[0], fields)
 }
 
-func (f *file) send(t *template, at *script.Site, args, fields []script.Argument) script.Expr {
+func (f *file) send(t *template, at *script.Site, args, fields arguments) script.Expr {
 	if len(args) == 0 {
 		at.Failf(`send needs a receiver first, as in send(message.sender, kind="ok") or send("pipe", kind="ok")`)
 	}
 	to, compose := args[0], f.compose(args[1:], fields)
-	if name, ok := to.Fixed.(starlark.String); ok {
+	if name, ok := to.Fixed.(script.Text); ok {
 		if f.addresses[string(name)] != nil && !slices.Contains(t.out, string(name)) {
 			to.At.Failf("text in quotes names a %s; to send to the node, write %s without them", f.pipeWord(), string(name))
 		}
 		pipe := f.pipe(t, to.At, string(name), t.out, "out")
-		return func(frame *script.Frame) script.Value {
-			m, h := message(compose(frame)), hostOf(frame)
+		return effect(func(h *host) {
+			m := message(compose(&h.frame))
 			h.act(at, 1).Put(h.node.queues[pipe], m)
-			return starlark.None
-		}
+		})
 	}
 	t.targets = append(t.targets, to.Path)
-	return func(frame *script.Frame) script.Value {
-		hostOf(frame).send(to.At, to.Eval(frame), message(compose(frame)))
-		return starlark.None
-	}
+	return effect(func(h *host) {
+		h.send(to.At, to.Eval(&h.frame), message(compose(&h.frame)))
+	})
 }

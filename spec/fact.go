@@ -1,8 +1,6 @@
 package spec
 
 import (
-	"go.starlark.net/starlark"
-
 	"dq/model"
 	"dq/spec/internal/script"
 )
@@ -11,34 +9,34 @@ import (
 type fact func(s *system, n *node, phase model.Phase) script.Value
 
 var facts = map[string]fact{
-	"number":   func(_ *system, n *node, _ model.Phase) script.Value { return starlark.MakeInt(n.number) },
-	"name":     func(_ *system, n *node, _ model.Phase) script.Value { return starlark.String(n.name) },
-	"template": func(_ *system, n *node, _ model.Phase) script.Value { return starlark.String(n.template.name) },
+	"number":   func(_ *system, n *node, _ model.Phase) script.Value { return script.Int(n.number) },
+	"name":     func(_ *system, n *node, _ model.Phase) script.Value { return script.Text(n.name) },
+	"template": func(_ *system, n *node, _ model.Phase) script.Value { return script.Text(n.template.name) },
 	"peers":    func(s *system, n *node, _ model.Phase) script.Value { return tupleOf(s.peers(n)) },
-	"next":     func(_ *system, n *node, _ model.Phase) script.Value { return starlark.MakeInt(n.along(1)) },
-	"previous": func(_ *system, n *node, _ model.Phase) script.Value { return starlark.MakeInt(n.along(-1)) },
+	"next":     func(_ *system, n *node, _ model.Phase) script.Value { return script.Int(n.along(1)) },
+	"previous": func(_ *system, n *node, _ model.Phase) script.Value { return script.Int(n.along(-1)) },
 	"children": func(_ *system, n *node, _ model.Phase) script.Value { return tupleOf(n.children()) },
 	"parent": func(_ *system, n *node, _ model.Phase) script.Value {
 		if n.parent() == n.number {
-			return starlark.None
+			return script.None
 		}
-		return starlark.MakeInt(n.parent())
+		return script.Int(n.parent())
 	},
 	"idle": inPhase(model.Idle), "waiting": inPhase(model.Waiting),
-	"transmitting": inPhase(model.Transmitting), "crashed": inPhase(model.Crashed),
+	"transmitting": inPhase(model.Transmitting), "crashed": inPhase(model.Crashed), "down": inPhase(model.Down),
 }
 
 // phaseFacts are those that change.
-var phaseFacts = []string{"idle", "waiting", "transmitting", "crashed"}
+var phaseFacts = []string{"idle", "waiting", "transmitting", "crashed", "down"}
 
 func inPhase(wanted model.Phase) fact {
-	return func(_ *system, _ *node, phase model.Phase) script.Value { return starlark.Bool(phase == wanted) }
+	return func(_ *system, _ *node, phase model.Phase) script.Value { return script.Bool(phase == wanted) }
 }
 
-func tupleOf(numbers []int) starlark.Tuple {
-	tuple := make(starlark.Tuple, len(numbers))
+func tupleOf(numbers []int) script.Tuple {
+	tuple := make(script.Tuple, len(numbers))
 	for i, n := range numbers {
-		tuple[i] = starlark.MakeInt(n)
+		tuple[i] = script.Int(n)
 	}
 	return tuple
 }
@@ -59,6 +57,8 @@ var selfFacts = func() names {
 		}
 		return h.peers
 	}
-	delete(all, "crashed") // a node that runs has not
+	// A node that runs is neither.
+	delete(all, "crashed")
+	delete(all, "down")
 	return all
 }()

@@ -2,9 +2,6 @@ package spec
 
 import (
 	"math"
-	"slices"
-
-	"go.starlark.net/starlark"
 
 	"dq/model"
 	"dq/spec/internal/script"
@@ -12,28 +9,21 @@ import (
 
 type ctx = model.Ctx[message]
 
-// The limits on one step.
-const (
-	sendWork    = 16      // the operations that each message counts as
-	maxOutcomes = 100_000 // of one choose
-)
-
-// A host is a running node of any template.
+// A host is a running node of any template, or a monitor. With no node, it is what
+// formulas and properties run on.
 type host struct {
 	system *system
 	node   *node
 	frame  script.Frame
 	phase  model.Phase // its own copy, since a condition runs with no ctx
 	ctx    *ctx
+	acted  bool // the running rule has had an effect outside the node
 
-	steps []func(*ctx) // for each of its own rules
-	peers script.Value // made on first use
-	to    []int        // scratch
-
-	// A host with no node evaluates formulas, or a property.
-	watched []string       // what the property reads of each node
-	viewed  starlark.Tuple // a view of each
-	round   uint64         // counts the evaluations
+	loaded string       // the last state that UnmarshalBinary was given
+	memory *memory      // nil unless the node is a large one
+	steps  []func(*ctx) // for each of its own rules
+	peers  script.Value // made on first use
+	viewed *viewed      // only for a property
 }
 
 func hostOf(frame *script.Frame) *host { return frame.Host.(*host) }
@@ -42,62 +32,102 @@ func (s *system) newHost(n *node) *host {
 	h := &host{system: s, node: n}
 	h.frame.Host = h
 	if n != nil {
-		h.frame.Variables = make([]script.Value, len(n.template.variables))
-		h.load(n.state)
+		h.frame.Variables = script.NewVariables(len(n.template.variables))
+		h.frame.Load(n.firstValues)
+		h.memory = s.newMemory(h)
 	}
 	return h
 }
 
 func (h *host) Abilities() model.Ability { return h.node.template.abilities() }
 
+// AppendBinary writes the phase, and then each variable.
 func (h *host) AppendBinary(dst []byte) ([]byte, error) {
 	phase := model.Idle
 	if h.node.template.readsPhase {
 		phase = h.phase
 	}
 	dst = append(dst, byte(phase))
-	for _, v := range h.frame.Variables {
-		dst = script.Append(dst, v)
+	if h.memory != nil {
+		return h.memory.appendTokens(dst), nil
 	}
-	return dst, nil
+	return h.appendVariables(dst), nil
+}
+
+func (h *host) appendVariables(dst []byte) []byte {
+	for i := range h.node.template.variables {
+		dst = h.appendVariable(dst, i)
+	}
+	return dst
 }
 
 func (h *host) UnmarshalBinary(data []byte) error {
-	h.load(string(data))
+	if h.loaded != string(data) { // a search loads a state once for each of its steps
+		h.loaded = string(data)
+	}
+	h.phase = model.Phase(data[0])
+	if h.memory != nil {
+		h.memory.load(h.loaded)
+	} else {
+		h.frame.Load(h.loaded[1:])
+	}
 	return nil
 }
 
-func (h *host) load(state string) {
-	h.phase = model.Phase(state[0])
-	h.frame.Load(state[1:])
+// appendVariable encodes one, between steps.
+func (h *host) appendVariable(dst []byte, i int) []byte {
+	if h.memory.hasTokens() {
+		return append(dst, h.memory.encoding(i)...)
+	}
+	return h.frame.AppendVariable(dst, i)
+}
+
+func (h *host) copyOfVariable(i int) script.Value {
+	v, _ := script.Decode(string(h.appendVariable(nil, i)))
+	return v
+}
+
+// plainVariable copies one for traces and results.
+func (h *host) plainVariable(i int) model.Variable {
+	return model.Variable{Name: h.node.template.variables[i], Value: plain(h.copyOfVariable(i))}
 }
 
 func (h *host) Variables() []model.Variable {
-	variables := make([]model.Variable, len(h.frame.Variables))
-	for i, v := range h.frame.Variables {
-		variables[i] = model.Variable{Name: h.node.template.variables[i], Value: plain(script.Copy(v))}
+	variables := make([]model.Variable, len(h.node.template.variables))
+	for i := range variables {
+		variables[i] = h.plainVariable(i)
 	}
 	return variables
 }
 
+// allows evaluates a rule's condition.
 func (h *host) allows(r *rule) bool {
 	if r.guard == nil {
 		return true
 	}
+	h.memory.fillFrame()
 	h.frame.Begin(&r.where, false)
 	return r.guard(&h.frame)
 }
 
-func (h *host) run(c *ctx, r *rule) {
-	frame := &h.frame
-	h.ctx, h.phase, frame.Statements = c, c.Phase(), 0
-	c.Label(r.label)
-	frame.Begin(&r.where, true)
-	for _, action := range r.actions {
-		action(frame)
+// perform runs a rule's actions, and gives what they return.
+func (h *host) perform(r *rule) (result script.Value) {
+	h.frame.Statements, h.acted = 0, false
+	h.frame.Begin(&r.where, true)
+	for i := 0; i < len(r.actions) && result == nil; i++ {
+		result = r.actions[i](&h.frame)
 	}
-	frame.Settle()
-	c.Tick(frame.Statements)
+	h.frame.Settle()
+	return result
+}
+
+// run takes a rule as a step.
+func (h *host) run(c *ctx, r *rule) {
+	h.ctx, h.phase = c, c.Phase()
+	c.Label(r.label)
+	h.memory.dropTokens()
+	h.perform(r)
+	c.Tick(h.frame.Statements)
 	if r.cost != nil {
 		c.Cost(r.cost.number(h, 0, math.MaxInt32))
 	}
@@ -112,7 +142,8 @@ func (h *host) Ready() bool {
 func (h *host) Request(c *ctx) { h.run(c, h.node.template.request) }
 
 func (h *host) Release(c *ctx) {
-	if h.phase = model.Idle; h.node.template.release != nil {
+	h.phase = model.Idle
+	if h.node.template.release != nil {
 		h.run(c, h.node.template.release)
 	}
 }
@@ -128,15 +159,30 @@ func (h *host) Timeout(c *ctx, timer int) {
 func (h *host) Steps(s *model.Steps[message]) {
 	for i, r := range h.node.template.own {
 		if i == len(h.steps) {
-			h.steps = append(h.steps, func(c *ctx) { h.run(c, r) })
+			h.steps = append(h.steps, func(c *ctx) { h.runOwn(c, i) })
 		}
 		switch {
-		case !h.allows(r):
+		case !h.allowsOwn(i):
 		case r.event:
 			s.AddEvent(r.label, h.steps[i])
 		default:
 			s.Add(r.label, h.steps[i])
 		}
+	}
+}
+
+func (h *host) allowsOwn(i int) bool {
+	if h.memory.isFresh() {
+		return h.memory.allows(i)
+	}
+	return h.allows(h.node.template.own[i])
+}
+
+func (h *host) runOwn(c *ctx, i int) {
+	if r := h.node.template.own[i]; h.memory.isFresh() && r.cost == nil {
+		h.memory.run(c, i)
+	} else {
+		h.run(c, r)
 	}
 }
 
@@ -172,94 +218,4 @@ func (h *host) match(rules []*rule, taker *rule) *rule {
 		taker = r
 	}
 	return taker
-}
-
-// act brings the step's clock up to now, less the ticks that the effect will charge itself.
-func (h *host) act(at *script.Site, charged int) *ctx {
-	h.frame.Act(at)
-	h.frame.Spend(at, sendWork)
-	h.ctx.Tick(max(h.frame.Statements-charged, 0))
-	h.frame.Statements = 0
-	return h.ctx
-}
-
-// numbers appends the node, or the nodes, that a value names.
-func (h *host) numbers(at *script.Site, v script.Value, dst []int) []int {
-	switch v.(type) {
-	case starlark.Tuple, *starlark.List, *starlark.Set, *starlark.Dict:
-	default:
-		if v.Type() != "range" {
-			return append(dst, h.number(at, v))
-		}
-	}
-	items := h.frame.Sequence(at, v)
-	for i := range items.Len() {
-		h.frame.Spend(at, sendWork)
-		dst = append(dst, h.number(at, items.Index(i)))
-	}
-	return dst
-}
-
-func (h *host) number(at *script.Site, v script.Value) int {
-	if i, ok := v.(starlark.Int); ok {
-		if n, _ := i.Int64(); n >= 0 && n < int64(len(h.system.nodes)) {
-			return int(n)
-		}
-	}
-	h.frame.Failf(at, "%s is not the number of a node; they are 0 to %d", script.Show(v), len(h.system.nodes)-1)
-	return 0
-}
-
-func (h *host) send(at *script.Site, to script.Value, m message) {
-	h.to = h.numbers(at, to, h.to[:0])
-	for _, number := range h.to {
-		if other := h.system.nodes[number]; other.template.oneShot {
-			h.frame.Failf(at, "%s is one_shot, and receives nothing", other.name)
-		} else if !h.node.reaches(other) {
-			h.frame.Failf(at, "%s has no link to %s; see links in the matrix", h.node.name, other.name)
-		}
-	}
-	if c := h.act(at, min(len(h.to), 1)); len(h.to) == 1 {
-		c.Send(h.to[0], m)
-	} else {
-		c.Multicast(h.to, m)
-	}
-}
-
-func (h *host) broadcast(at *script.Site, m message) {
-	if s := h.system; h.node.shape == "all" && s.allReceive {
-		h.frame.Spend(at, sendWork*len(s.nodes))
-		h.act(at, 1).Broadcast(m)
-	} else {
-		h.send(at, selfFacts["peers"](&h.frame), m)
-	}
-}
-
-func (h *host) enter(at *script.Site) {
-	c := h.act(at, 0)
-	if c.Phase() != model.Waiting {
-		h.frame.Failf(at, "enter() needs a request that is waiting, and %s is %s", h.node.name, c.Phase())
-	}
-	c.Enter()
-	h.phase = model.Transmitting
-}
-
-func (h *host) choose(at *script.Site, among script.Value) script.Value {
-	h.frame.Act(at)
-	h.frame.Spend(at, sendWork)
-	var items starlark.Indexable
-	var k int
-	if slices.Contains([]string{"int", "bool", "float"}, among.Type()) {
-		k = h.frame.Int(at, among)
-	} else {
-		items = h.frame.Sequence(at, among)
-		k = items.Len()
-	}
-	if k < 1 || k > maxOutcomes {
-		h.frame.Failf(at, "choose needs 1 to %d outcomes, and has %d", maxOutcomes, k)
-	}
-	if items == nil {
-		return starlark.MakeInt(h.ctx.Choose(k))
-	}
-	return items.Index(h.ctx.Choose(k))
 }

@@ -3,9 +3,9 @@ package spec
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"go.starlark.net/starlark"
 	"go.yaml.in/yaml/v4"
 
 	"dq/model"
@@ -34,7 +34,7 @@ var neighbours = map[string]string{"next": "ring", "previous": "ring", "parent":
 
 // declareEntries makes the matrix's names known, so that templates can use them.
 func (f *file) declareEntries(n *yaml.Node) {
-	f.addresses = names{"NODE_ID": func(frame *script.Frame) script.Value { return starlark.MakeInt(hostOf(frame).node.id) }}
+	f.addresses = names{"NODE_ID": func(frame *script.Frame) script.Value { return script.Int(hostOf(frame).node.id) }}
 	pairs := f.pairs(n)
 	if len(pairs) == 0 || len(pairs) > model.MaxHosts {
 		f.failf(n, "the matrix must have 1 to %d nodes", model.MaxHosts)
@@ -50,8 +50,7 @@ func (f *file) declareEntries(n *yaml.Node) {
 			if count := e.section.get("count"); count != nil {
 				scope := f.scope()
 				e.count = f.formula(scope, f.source(count), "count")
-				f.sized = f.sized || script.Find(scope.Uses.Names, "N") != nil ||
-					scope.Uses.Calls && script.Find(f.functionUses.Names, "N") != nil
+				f.sized = f.sized || f.mentions(scope.Uses, "N")
 			}
 		})
 	}
@@ -69,7 +68,8 @@ func (f *file) readEntries() {
 			if name == nil {
 				f.failf(e.key, "node %s needs the key template%s", e.name, script.Suggest("", known))
 			}
-			if e.template = templates[f.text(name)]; e.template == nil {
+			e.template = templates[f.text(name)]
+			if e.template == nil {
 				f.failf(name, "unknown template %q%s", name.Value, script.Suggest(name.Value, known))
 			}
 			scope := f.scope(f.addresses)
@@ -85,7 +85,8 @@ func (f *file) readLinks(e *entry, scope *script.Scope) {
 	switch n := e.section.get("links"); {
 	case n == nil:
 	case slices.Contains(shapes, n.Value):
-		if e.shape = n.Value; e.count == nil && e.shape != "all" {
+		e.shape = n.Value
+		if e.count == nil && e.shape != "all" {
 			f.failf(n, "a %s needs a count of nodes", e.shape)
 		}
 	case namePattern.MatchString(n.Value) && f.addresses[n.Value] == nil && f.constants[n.Value] == nil:
@@ -97,7 +98,8 @@ func (f *file) readLinks(e *entry, scope *script.Scope) {
 		}
 	}
 	if n := e.section.get("fanout"); n != nil {
-		if e.fanout = f.formula(f.scope(), f.source(n), "fanout"); e.shape != "tree" {
+		e.fanout = f.formula(f.scope(), f.source(n), "fanout")
+		if e.shape != "tree" {
 			f.failf(n, "fanout goes with links: tree")
 		}
 	}
@@ -119,7 +121,7 @@ func (f *file) readQueues(e *entry, scope *script.Scope) {
 			f.failf(p.key, "template %s has no %s %q%s", t.name, f.pipeWord(), p.name, script.Suggest(p.name, t.pipes))
 		}
 		name, done := f.text(p.value), 0
-		literal := func(text string) *formula { return &formula{code: script.Literal(nil, starlark.String(text)).Eval} }
+		literal := func(text string) *formula { return &formula{code: script.Literal(nil, script.Text(text)).Eval} }
 		for _, span := range placeholderPattern.FindAllStringIndex(name, -1) {
 			if e.count != nil {
 				e.queues[pipe] = append(e.queues[pipe], literal(name[done:span[0]]), f.formula(scope, f.excerpt(p.value, span[0]+1, span[1]-1), "the queue's name"))
@@ -138,10 +140,11 @@ func (f *file) readQueues(e *entry, scope *script.Scope) {
 func (e *entry) queueName(h *host, pipe int) string {
 	var name strings.Builder
 	for _, part := range e.queues[pipe] {
-		if v := part.value(h); v.Type() == "string" {
-			name.WriteString(string(v.(starlark.String)))
+		v := part.value(h)
+		if text, ok := v.(script.Text); ok {
+			name.WriteString(string(text))
 		} else {
-			name.WriteString(starlark.MakeInt(h.frame.Int(part.at, v)).String())
+			name.WriteString(strconv.Itoa(h.frame.Int(part.at, v)))
 		}
 	}
 	return name.String()

@@ -315,7 +315,7 @@ func TestAFaultNamesItsRuleAndRun(t *testing.T) {
 	fault, _ := errors.AsType[*explore.BugError](err)
 	place, _ := errors.AsType[*spec.Error](err)
 	if fault == nil || place == nil || len(fault.Run.Moves) != 2 || place.Line != 6 || !strings.HasPrefix(place.Source[place.Column-1:], "//") ||
-		place.Message != "in rule step: floored division by zero" {
+		place.Message != "in rule step: division by zero" {
 		t.Errorf("the error is %v", err)
 	}
 }

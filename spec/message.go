@@ -5,8 +5,6 @@ import (
 	"errors"
 	"strings"
 
-	"go.starlark.net/starlark"
-
 	"dq/model"
 	"dq/spec/internal/script"
 )
@@ -14,13 +12,10 @@ import (
 // A message is the Fields of a [script.Message].
 type message string
 
-// kindFields are those that may name a message's kind, the likeliest first.
-var kindFields = []string{"kind", "type", "text"}
-
 // kindField returns the message's kind, and the field that gave it.
 func (m message) kindField() (kind, field string) {
-	for _, field := range kindFields {
-		if kind, ok := (script.Message{Fields: string(m)}).Field(field).(starlark.String); ok && namePattern.MatchString(string(kind)) {
+	for _, field := range script.KindFields {
+		if kind, ok := (script.Message{Fields: string(m)}).Field(field).(script.Text); ok && namePattern.MatchString(string(kind)) {
 			return string(kind), field
 		}
 	}
@@ -51,7 +46,7 @@ func (m message) String() string {
 func (m message) MarshalJSON() ([]byte, error) {
 	out := append(make([]byte, 0, 2*len(m)+2), '{')
 	for name, v := range (script.Message{Fields: string(m)}).All() {
-		out = append(appendJSON(append(appendJSON(out, starlark.String(name)), ':'), v), ',')
+		out = append(appendJSON(append(appendJSON(out, script.Text(name)), ':'), v), ',')
 	}
 	return append(bytes.TrimSuffix(out, []byte(",")), '}'), nil
 }
@@ -65,12 +60,13 @@ func (m *message) UnmarshalJSON(text []byte) error {
 	if err != nil {
 		return err
 	}
-	dict, ok := v.(*starlark.Dict)
+	dict, ok := v.(*script.Dict)
 	if !ok {
 		return errors.New("it is not a JSON object")
 	}
 	where := "its body"
-	if mistake := attempt(func() { *m = message((&script.Frame{Rule: &where}).Pack(outside, dict)) }); mistake != nil {
+	mistake := attempt(func() { *m = message((&script.Frame{Rule: &where}).Pack(outside, dict)) })
+	if mistake != nil {
 		return errors.New(mistake.Message)
 	}
 	return nil

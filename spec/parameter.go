@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"go.starlark.net/starlark"
 	"go.yaml.in/yaml/v4"
 
 	"dq/model"
@@ -16,12 +15,14 @@ import (
 // A parameter turns a setting that its Param has accepted into a value.
 type parameter struct {
 	model.Param
-	isText bool // any other setting is JSON
+	isText bool     // any other setting is JSON
+	words  []string // that a text may be, if they are listed
+	place  int      // among the file's parameters
 }
 
-func (p parameter) value(setting string) script.Value {
+func (p *parameter) value(setting string) script.Value {
 	if p.isText {
-		return starlark.String(setting)
+		return script.Text(setting)
 	}
 	v, _ := parseJSON([]byte(setting)) // Parse has made it
 	return v
@@ -38,8 +39,9 @@ func (f *file) checkName(key *yaml.Node, what string) {
 	}
 }
 
-func (f *file) readParameters(n *yaml.Node) {
-	for i, p := range f.pairs(n) {
+// readParameters makes their names known to code. Each must then be adopted before that code runs.
+func (f *file) readParameters(n *yaml.Node) (all []*parameter) {
+	for _, p := range f.pairs(n) {
 		f.checkName(p.key, "parameter")
 		s := section{f.document, p.value, []pair{{"default", p.key, p.value}}}
 		if p.value.Kind == yaml.MappingNode {
@@ -49,20 +51,30 @@ func (f *file) readParameters(n *yaml.Node) {
 		if about := s.get("about"); about != nil {
 			param.About = f.text(about)
 		}
-		f.parameters = append(f.parameters, param)
-		f.constants[p.name] = func(frame *script.Frame) script.Value { return hostOf(frame).system.parameters[i] }
+		all = append(all, param)
+		f.constants[p.name] = func(frame *script.Frame) script.Value { return hostOf(frame).system.parameters[param.place] }
 	}
+	return all
 }
 
-func (f *file) readParameter(name string, s section) parameter {
+// adopt makes a parameter one of the protocol's, in place of any of the same name.
+func (f *file) adopt(p *parameter) {
+	p.place = slices.IndexFunc(f.parameters, func(other *parameter) bool { return other.Name == p.Name })
+	if p.place < 0 {
+		p.place, f.parameters = len(f.parameters), append(f.parameters, nil)
+	}
+	f.parameters[p.place] = p
+}
+
+func (f *file) readParameter(name string, s section) *parameter {
 	initial := s.need("default")
 	value := f.constant(initial)
-	p, typed := parameter{}, string(appendJSON(nil, value))
+	p, typed := new(parameter), string(appendJSON(nil, value))
 	allowed := []string{"default", "about"}
 	switch value := value.(type) {
-	case starlark.Bool:
+	case script.Bool:
 		p.Param = model.BoolParam(name, "", bool(value))
-	case starlark.Int:
+	case script.Int:
 		allowed = append(allowed, "min", "max")
 		p.Param = model.IntParam(name, "", 0, f.bound(s.get("min"), -math.MaxInt32), f.bound(s.get("max"), math.MaxInt32))
 		if s.get("max") == nil {
@@ -71,32 +83,32 @@ func (f *file) readParameter(name string, s section) parameter {
 				p.Values += " from " + least.Value
 			}
 		}
-	case starlark.Float:
+	case script.Float:
 		p.Param = model.Param{Name: name, Values: "a number", Parse: func(typed string) (string, bool) {
 			x, err := strconv.ParseFloat(strings.ReplaceAll(typed, "_", ""), 64)
-			return starlark.Float(x).String(), err == nil && !math.IsInf(x, 0) && !math.IsNaN(x)
+			return string(appendJSON(nil, script.Float(x))), err == nil && !math.IsInf(x, 0) && !math.IsNaN(x)
 		}}
-	case starlark.String:
+	case script.Text:
 		allowed = append(allowed, "values")
 		p.Param = model.Param{Name: name, Values: "any text", Parse: func(typed string) (string, bool) { return typed, true }}
 		p.isText, typed = true, string(value)
-		var words []string
 		for _, word := range items(s.get("values")) {
-			words = append(words, f.text(word))
+			p.words = append(p.words, f.text(word))
 		}
-		if words != nil {
-			p.Param = model.ChoiceParam(name, "", words...)
+		if p.words != nil {
+			p.Param = model.ChoiceParam(name, "", p.words...)
 		}
 	default:
 		p.Param = model.Param{Name: name, Values: "a list, such as [1,2]", Parse: parseList}
 	}
 	for _, key := range s.pairs {
-		if !slices.Contains(allowed, key.name) {
+		if !slices.Contains(allowed, key.name) && !isEmpty(key.value) {
 			f.failf(key.key, "min and max go with a default that is a whole number, and values with one that is text")
 		}
 	}
 	var ok bool
-	if p.Default, ok = p.Parse(typed); !ok {
+	p.Default, ok = p.Parse(typed)
+	if !ok {
 		f.failf(initial, "%s cannot be %s; it takes %s", name, typed, p.Values)
 	}
 	return p
@@ -107,7 +119,7 @@ func parseList(typed string) (list string, ok bool) {
 		typed = "[" + typed + "]"
 	}
 	mistake := attempt(func() {
-		d := parse("", []byte(typed))
+		d := parse("", typed)
 		list = string(appendJSON(nil, d.constant(d.root)))
 	})
 	_, err := parseJSON([]byte(list))
@@ -119,7 +131,7 @@ func (d *document) constant(n *yaml.Node) script.Value {
 	if n.Kind != yaml.SequenceNode {
 		return d.scalar(n)
 	}
-	var tuple starlark.Tuple
+	var tuple script.Tuple
 	for _, item := range n.Content {
 		tuple = append(tuple, d.constant(item))
 	}
@@ -130,9 +142,9 @@ func (f *file) bound(n *yaml.Node, otherwise int) int {
 	if n == nil {
 		return otherwise
 	}
-	bound, err := starlark.AsInt32(f.scalar(n))
-	if err != nil {
+	bound, ok := f.scalar(n).(script.Int)
+	if !ok || bound < math.MinInt32 || bound > math.MaxInt32 {
 		f.failf(n, "this must be a whole number, within ±%d", math.MaxInt32)
 	}
-	return bound
+	return int(bound)
 }

@@ -26,61 +26,78 @@ type names = map[string]script.Expr
 
 // A file is a compiled protocol file.
 type file struct {
-	*document
+	*document         // the one being read
+	origin     string // all the text that makes the protocol
 	about      string
 	capacity   *formula
-	parameters []parameter
+	parameters []*parameter
 	templates  []*template
 	entries    []*entry
+	monitors   []*entry
 	properties []*property
-	timers     []string
 	sized      bool // some count depends on N
+	vocabulary
+	mistakes []error
+}
 
-	constants    names        // N and the parameters
-	addresses    names        // NODE_ID and the matrix's names
-	globals      script.Scope // what all code can name
-	functionUses script.Uses  // of the file's own functions
-	spelling     *yaml.Node   // the first key that says "pipe" or "channel"
-	channels     bool
-	fields       map[string]bool // of the messages that are sent
-	anyField     bool            // some message is made from a dict
-	mistakes     []error
+// A vocabulary is the names that a file's code can use, and what it has used.
+type vocabulary struct {
+	constants names          // N and the parameters
+	addresses names          // NODE_ID and the matrix's names
+	globals   script.Scope   // with the file's own functions, and their uses
+	uses      []*script.Uses // of every scope
+	spelling  *yaml.Node     // the first key that says "pipe" or "channel"
+	channels  bool
+	timers    []string
+	fields    map[string]bool // of the messages that are sent or emitted
+	anyField  bool            // some message is made from a dict
+	emits     bool
+	calls     []operationCall
 }
 
 // Load compiles the text of a protocol file. The name is for errors, and its last
 // element names the protocol. Each mistake in the file is an [*Error].
 func Load(name string, text []byte) (*model.Protocol, error) {
-	f := &file{fields: map[string]bool{}}
+	f, err := compile(name, decode(text))
+	if err != nil {
+		return nil, err
+	}
+	return f.protocol(), nil
+}
+
+func compile(name, text string) (*file, error) {
+	f := &file{origin: text}
+	f.fields = map[string]bool{}
 	f.try(func() {
-		f.document = parse(name, text)
-		f.read()
+		own, required := splitRequirements(text)
+		f.document = parse(name, own)
+		f.read(required)
 	})
-	if len(f.mistakes) > 0 {
-		return nil, errors.Join(f.mistakes...)
+	return f, errors.Join(f.mistakes...)
+}
+
+func (f *file) protocol() *model.Protocol {
+	p := &model.Protocol{Name: filepath.Base(f.name), About: f.about, FixedHosts: !f.sized}
+	for _, param := range f.parameters {
+		p.Params = append(p.Params, param.Param)
 	}
-	var params []model.Param
-	for _, p := range f.parameters {
-		params = append(params, p.Param)
+	p.Build = func(n int, settings model.Settings) (m *model.Model, err error) {
+		mistake := attempt(func() { m, err = f.build(n, settings) })
+		if mistake != nil {
+			return nil, mistake
+		}
+		return m, err
 	}
-	return &model.Protocol{
-		Name: filepath.Base(name), About: f.about, FixedHosts: !f.sized, Params: params,
-		Build: func(n int, settings model.Settings) (m *model.Model, err error) {
-			if mistake := attempt(func() { m, err = f.build(n, settings) }); mistake != nil {
-				return nil, mistake
-			}
-			return m, err
-		},
-	}, nil
+	return p
 }
 
 // attempt runs code that reports a mistake by panicking.
 func attempt(code func()) (mistake *Error) {
 	defer func() {
-		if r := recover(); r != nil {
-			var ok bool
-			if mistake, ok = r.(*Error); !ok {
-				panic(r)
-			}
+		r := recover()
+		mistake, _ = r.(*Error)
+		if r != nil && mistake == nil {
+			panic(r)
 		}
 	}()
 	code()
@@ -106,17 +123,46 @@ func (f *file) try(code func()) {
 
 // The keys of each kind of mapping, in the spelling with pipes.
 var (
-	fileKeys      = strings.Fields("version about parameters capacity functions templates matrix properties constraint")
-	parameterKeys = strings.Fields("default about min max values")
-	templateKeys  = strings.Fields("one_shot variables in_pipes out_pipes functions init rules")
-	ruleKeys      = strings.Fields("pipe on timer if when cost actions do send set")
-	actionKeys    = strings.Fields("do send set")
-	sendKeys      = strings.Fields("pipe message")
-	entryKeys     = strings.Fields("template count links fanout pipes variables")
-	propertyKeys  = strings.Fields("always finally eventually sometimes")
+	fileKeys          = strings.Fields("version about parameters capacity functions templates matrix monitors properties constraint")
+	parameterKeys     = strings.Fields("default about min max values")
+	templateKeys      = strings.Fields("one_shot variables durable in_pipes out_pipes functions init rules")
+	ruleKeys          = strings.Fields("pipe on timer if when cost actions do send set")
+	actionKeys        = strings.Fields("do send set")
+	sendKeys          = strings.Fields("pipe message")
+	entryKeys         = strings.Fields("template count links fanout pipes variables")
+	monitorKeys       = strings.Fields("variables functions init rules")
+	monitorRuleKeys   = strings.Fields("if do set")
+	propertyKeys      = strings.Fields("always finally eventually sometimes whenever linearizable")
+	specificationKeys = strings.Fields("variables operations")
 )
 
-func (f *file) read() {
+// read compiles the document, under the requirements of another if that is not nil.
+func (f *file) read(required *document) {
+	top := f.topLevel()
+	if about := top.get("about"); about != nil {
+		f.about = oneLine(f.text(about))
+	}
+	templates, matrix := top.need("templates"), top.need("matrix")
+	for _, p := range f.readGlobals(top) {
+		f.adopt(p)
+	}
+	f.declareEntries(matrix)
+	f.readTemplates(templates)
+	if len(f.mistakes) == 0 {
+		f.readEntries()
+	}
+	if len(f.mistakes) > 0 {
+		return
+	}
+	f.checkMessages()
+	if required != nil {
+		f.impose(required)
+	} else {
+		f.readClaims(top)
+	}
+}
+
+func (f *file) topLevel() section {
 	var pairs []pair
 	for _, p := range f.pairs(f.root) {
 		if !strings.HasPrefix(p.name, "x-") && !strings.HasPrefix(p.name, ".") { // those hold anchors
@@ -127,26 +173,28 @@ func (f *file) read() {
 	if v := top.get("version"); v != nil && f.text(v) != version {
 		f.failf(v, "this program reads version %s of the format, not %s", version, v.Value)
 	}
-	if about := top.get("about"); about != nil {
-		f.about = oneLine(f.text(about))
-	}
-	templates, matrix := top.need("templates"), top.need("matrix")
+	return top
+}
+
+// readGlobals reads the parameters and the functions, in place of any read before, and returns the parameters.
+func (f *file) readGlobals(top section) []*parameter {
 	f.constants = names{"N": func(frame *script.Frame) script.Value { return hostOf(frame).system.n }}
-	f.globals = script.Scope{Names: []names{f.constants}, Uses: &f.functionUses}
-	f.readParameters(top.get("parameters"))
+	f.globals = script.Scope{Names: []names{f.constants}, Uses: f.newUses()}
+	parameters := f.readParameters(top.get("parameters"))
 	if functions := top.get("functions"); functions != nil {
 		f.globals.Define(f.statements(functions))
 	}
+	return parameters
+}
+
+// readClaims reads all that says what the protocol must do, and not what it does.
+func (f *file) readClaims(top section) {
 	if capacity := top.get("capacity"); capacity != nil {
 		f.capacity = f.formula(f.scope(), f.source(capacity), "capacity")
 	}
-	f.declareEntries(matrix)
-	f.readTemplates(templates)
-	if len(f.mistakes) == 0 {
-		f.readEntries()
-	}
-	if len(f.mistakes) == 0 {
-		f.checkMessages()
+	before := len(f.mistakes)
+	f.readMonitors(top.get("monitors"))
+	if len(f.mistakes) == before {
 		f.readProperties(top.get("properties"), top.get("constraint"))
 	}
 }
@@ -157,8 +205,18 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 func (f *file) scope(more ...names) *script.Scope {
 	s := f.globals
 	s.Names = append(more, f.constants)
-	s.Uses = new(script.Uses)
+	s.Uses = f.newUses()
 	return &s
+}
+
+func (f *file) newUses() *script.Uses {
+	f.uses = append(f.uses, new(script.Uses))
+	return f.uses[len(f.uses)-1]
+}
+
+// mentions reports whether some code, or a function of the file that it may call, uses a name.
+func (f *file) mentions(uses *script.Uses, name string) bool {
+	return script.Find(uses.Names, name) != nil || uses.Calls && script.Find(f.globals.Uses.Names, name) != nil
 }
 
 // A formula is an expression that the layout of the nodes depends on.
@@ -166,10 +224,11 @@ type formula struct {
 	code script.Expr
 	at   *script.Site
 	name string
+	tree script.Code // only of a first value
 }
 
 func (f *file) formula(s *script.Scope, source *script.Source, name string) *formula {
-	return &formula{s.Expr(source), source.Start(), name}
+	return &formula{code: s.Expr(source), at: source.Start(), name: name}
 }
 
 func (x *formula) value(h *host) script.Value {

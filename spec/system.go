@@ -4,9 +4,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
-
-	"go.starlark.net/starlark"
 
 	"dq/model"
 	"dq/spec/internal/script"
@@ -26,8 +23,10 @@ type system struct {
 	parameters []script.Value
 	groups     []group // for each entry
 	nodes      []*node // counted ones first, so that their NODE_ID is their number
+	monitors   []*node // numbered after the nodes
 	queues     []model.Queue
-	allReceive bool // no node is one_shot
+	interned   *internedValues // nil unless the system may have a large node
+	allReceive bool            // no node is one_shot
 }
 
 // A group is the nodes of one entry.
@@ -39,16 +38,16 @@ type group struct {
 // A node is what never changes of one host.
 type node struct {
 	*entry
-	group      *group
-	name       string
-	number, id int
-	linked     []int // in order; unused if its shape is all
-	queues     []int // for each pipe
-	state      string
+	group       *group
+	name        string
+	number, id  int
+	linked      []int  // in order; unused if its shape is all
+	queues      []int  // for each pipe
+	firstValues string // of its variables, encoded
 }
 
 func (f *file) build(n int, settings model.Settings) (*model.Model, error) {
-	s := &system{file: f, n: starlark.MakeInt(n), groups: make([]group, len(f.entries)), allReceive: true}
+	s := &system{file: f, n: script.Int(n), groups: make([]group, len(f.entries)), allReceive: true}
 	for _, p := range f.parameters {
 		s.parameters = append(s.parameters, p.value(settings[p.Name]))
 	}
@@ -56,44 +55,61 @@ func (f *file) build(n int, settings model.Settings) (*model.Model, error) {
 	s.place(h)
 	if !f.sized {
 		n = len(s.nodes)
-		s.n = starlark.MakeInt(n)
+		s.n = script.Int(n)
 	}
 	s.connect(h)
+	s.placeMonitors(h)
+	s.prepareMemory()
+	def := s.define(h)
+	m, err := model.New(def)
+	if err == nil {
+		m.Origin.Hosts, m.Origin.Spec, m.Hermetic, m.Notes = n, f.origin, true, s.notes()
+	}
+	return m, err
+}
+
+func (s *system) define(h *host) model.Def[message] {
 	def := model.Def[message]{
-		Name: filepath.Base(f.name), Hosts: len(s.nodes), Queues: s.queues, TimerNames: f.timers, KindOf: message.kind,
-		Host: func(id int) model.Host[message] { return s.newHost(s.nodes[id]) },
+		Name: filepath.Base(s.name), Hosts: len(s.nodes), Queues: s.queues, TimerNames: s.timers, KindOf: message.kind,
+		Host:  func(id int) model.Host[message] { return s.newHost(s.nodes[id]) },
+		Peers: s.declaredLinks(),
 	}
 	for _, node := range s.nodes {
 		def.HostNames = append(def.HostNames, node.name)
 	}
-	for _, t := range f.templates {
+	for _, monitor := range s.monitors {
+		def.Monitors = append(def.Monitors, s.defineMonitor(monitor))
+	}
+	for _, t := range s.templates {
 		if slices.ContainsFunc(s.nodes, func(n *node) bool { return n.template == t }) {
 			for _, r := range t.rules {
 				def.Labels = append(def.Labels, r.label)
 			}
 		}
 	}
-	if f.capacity != nil {
-		def.Capacity = f.capacity.number(h, 1, model.MaxHosts)
+	if s.capacity != nil {
+		def.Capacity = s.capacity.number(h, 1, model.MaxHosts)
 	}
-	for _, p := range f.properties {
-		def.Properties = append(def.Properties, s.bind(p))
+	for _, p := range s.properties {
+		def.Properties = append(def.Properties, s.defineProperty(h, p))
 	}
-	if len(s.nodes) <= maxDeclaredLinks {
-		peers, complete := make([][]int, len(s.nodes)), true
-		for i, node := range s.nodes {
-			peers[i] = s.receivers(node)
-			complete = complete && len(peers[i]) == len(s.nodes)-1
-		}
-		if !complete {
-			def.Peers = func(id int) []int { return peers[id] }
-		}
+	return def
+}
+
+// declaredLinks is the model's Peers: nil if all are linked, or if there are too many to list.
+func (s *system) declaredLinks() func(id int) []int {
+	if len(s.nodes) > maxDeclaredLinks {
+		return nil
 	}
-	m, err := model.New(def)
-	if err == nil {
-		m.Origin.Hosts, m.Origin.Spec, m.Hermetic = n, f.content, true
+	peers, complete := make([][]int, len(s.nodes)), true
+	for i, node := range s.nodes {
+		peers[i] = s.receivers(node)
+		complete = complete && len(peers[i]) == len(s.nodes)-1
 	}
-	return m, err
+	if complete {
+		return nil
+	}
+	return func(id int) []int { return peers[id] }
 }
 
 // place makes the nodes, and gives them their numbers, names and ids.
@@ -108,7 +124,7 @@ func (s *system) place(h *host) {
 		}
 		names[name], s.allReceive = true, s.allReceive && !e.template.oneShot
 		s.nodes = append(s.nodes, &node{entry: e, group: g, name: name, number: len(s.nodes), id: id})
-		return starlark.MakeInt(len(s.nodes) - 1)
+		return script.Int(len(s.nodes) - 1)
 	}
 	for i, e := range s.entries {
 		if e.count == nil {
@@ -119,7 +135,7 @@ func (s *system) place(h *host) {
 		if e.fanout != nil {
 			g.fanout = e.fanout.number(h, 1, model.MaxHosts)
 		}
-		var numbers starlark.Tuple
+		var numbers script.Tuple
 		for range g.count {
 			numbers = append(numbers, add(e, g, e.name+strconv.Itoa(len(s.nodes)), len(s.nodes)))
 		}
@@ -132,7 +148,8 @@ func (s *system) place(h *host) {
 		} else if e.takesID && e.count == nil {
 			id++
 		}
-		if g := &s.groups[i]; e.count == nil {
+		if e.count == nil {
+			g := &s.groups[i]
 			g.first, g.count = len(s.nodes), 1
 			g.address = add(e, g, e.name, id)
 		}
@@ -163,21 +180,13 @@ func (s *system) connect(h *host) {
 				q.Readers = appendOnce(q.Readers, n.number)
 			}
 		}
-		state := []byte{byte(model.Idle)}
-		for _, first := range n.initial {
-			state = h.frame.Encode(first.at, state, first.value(h))
-		}
-		if n.state, size = string(state), size+len(state); size > maxFirstValues {
+		n.firstValues = h.encodeFirstValues(n.initial)
+		size += len(n.firstValues)
+		if size > maxFirstValues {
 			s.failf(n.key, "the variables of all nodes take more than %d MiB", maxFirstValues>>20)
 		}
 	}
-	// A queue that no node writes is fed from outside, with fields that the file cannot know.
-	fed := map[*template]bool{}
-	for _, q := range s.queues {
-		for _, reader := range q.Readers {
-			fed[s.nodes[reader].template] = fed[s.nodes[reader].template] || q.Writers == nil
-		}
-	}
+	fed := s.fedFromOutside()
 	for _, t := range s.templates {
 		if !fed[t] {
 			s.checkFields(t)
@@ -185,95 +194,30 @@ func (s *system) connect(h *host) {
 	}
 }
 
+func (h *host) encodeFirstValues(initial []*formula) string {
+	var encoded []byte
+	for _, first := range initial {
+		encoded = h.frame.Encode(first.at, encoded, first.value(h))
+	}
+	return string(encoded)
+}
+
+// fedFromOutside finds the templates that read a queue which no node writes. The file cannot know what its messages hold.
+func (s *system) fedFromOutside() map[*template]bool {
+	fed := map[*template]bool{}
+	for _, q := range s.queues {
+		for _, reader := range q.Readers {
+			if q.Writers == nil {
+				fed[s.nodes[reader].template] = true
+			}
+		}
+	}
+	return fed
+}
+
 func appendOnce(rising []int, n int) []int {
 	if len(rising) > 0 && rising[len(rising)-1] == n {
 		return rising
 	}
 	return append(rising, n)
-}
-
-func (s *system) link(h *host, n *node) {
-	switch n.shape {
-	case "ring":
-		n.linked = []int{n.along(1), n.along(-1)}
-	case "tree":
-		n.linked = append(n.children(), n.parent())
-	}
-	for _, link := range n.links {
-		n.linked = h.numbers(link.at, link.value(h), n.linked)
-	}
-	slices.Sort(n.linked)
-	n.linked = slices.DeleteFunc(slices.Compact(n.linked), func(to int) bool { return to == n.number || s.nodes[to].template.oneShot })
-}
-
-// along is the number of the node so many places on in a ring.
-func (n *node) along(places int) int {
-	g := n.group
-	return g.first + (n.number-g.first+g.count+places)%g.count
-}
-
-// parent is the number of the node above in a tree. The root is its own.
-func (n *node) parent() int {
-	g := n.group
-	return g.first + max(n.number-g.first-1, 0)/g.fanout
-}
-
-func (n *node) children() (numbers []int) {
-	g := n.group
-	first := (n.number-g.first)*g.fanout + 1
-	for i := first; i < min(first+g.fanout, g.count); i++ {
-		numbers = append(numbers, g.first+i)
-	}
-	return numbers
-}
-
-// peers are the nodes that a broadcast reaches.
-func (s *system) peers(n *node) []int {
-	if n.shape != "all" {
-		return n.linked
-	}
-	return s.others(n, func(to *node) bool { return true })
-}
-
-func (s *system) others(n *node, wanted func(to *node) bool) (numbers []int) {
-	for _, to := range s.nodes {
-		if to != n && !to.template.oneShot && wanted(to) {
-			numbers = append(numbers, to.number)
-		}
-	}
-	return numbers
-}
-
-// reaches reports whether one node may send to another. The shape of a group limits only sends within it.
-func (n *node) reaches(to *node) bool {
-	if to.template.oneShot {
-		return false
-	}
-	if n.shape == "all" || to == n || n.shape != "" && to.group != n.group {
-		return true
-	}
-	_, linked := slices.BinarySearch(n.linked, to.number)
-	return linked
-}
-
-// receivers are the nodes that a node's code could send to directly.
-func (s *system) receivers(n *node) []int {
-	return s.others(n, func(to *node) bool {
-		return n.reaches(to) && slices.ContainsFunc(n.template.targets, func(target string) bool {
-			switch target {
-			case "self.next":
-				return to.number == n.along(1)
-			case "self.previous":
-				return to.number == n.along(-1)
-			case "self.parent":
-				return to.number == n.parent()
-			case "self.children":
-				return to.group == n.group && to.parent() == n.number
-			case "self.number":
-				return false
-			}
-			isEntry := target != "NODE_ID" && !strings.Contains(target, ".") && s.addresses[target] != nil
-			return !isEntry || to.entry.name == target
-		})
-	})
 }

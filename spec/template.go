@@ -1,9 +1,11 @@
 package spec
 
 import (
+	"maps"
 	"slices"
 
-	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
 	"go.yaml.in/yaml/v4"
 
 	"dq/model"
@@ -16,6 +18,7 @@ type template struct {
 	oneShot   bool
 	variables []string
 	initial   []*formula // for each variable
+	durable   []int      // the variables that outlive a restart
 	pipes     []string   // in and out
 	in, out   []string
 	uses      *script.Uses
@@ -32,21 +35,6 @@ type template struct {
 	readsPhase bool
 	takesID    bool // it mentions NODE_ID
 }
-
-// A rule is some actions, and when they run.
-type rule struct {
-	name, label string
-	where       string // how errors name it
-	at          *script.Site
-	pipe        int // its place in receivers
-	event       bool
-	guard       script.Test
-	actions     []func(*script.Frame)
-	cost        *formula
-}
-
-// triggers are the values of on.
-var triggers = []string{"message", "request", "release", "timer", "event"}
 
 func (f *file) readTemplates(n *yaml.Node) {
 	// The spelling decides what a template means, and any of them may be the first to show it.
@@ -65,27 +53,49 @@ func (f *file) readTemplates(n *yaml.Node) {
 	}
 	for _, t := range f.templates {
 		for _, r := range t.rules {
-			if r.label = r.name; count[r.name] > 1 {
+			r.label = r.name
+			if count[r.name] > 1 {
 				r.label = t.name + "." + r.name
 			}
 		}
 	}
 }
 
+func newTemplate(name string, scope *script.Scope) *template {
+	return &template{name: name, uses: scope.Uses, timed: map[int]*rule{}, receivers: make([][]*rule, 1)}
+}
+
 func (f *file) readTemplate(p pair) *template {
 	s := f.keyed(p.value, templateKeys)
 	scope := f.scope(f.addresses)
-	t := &template{name: p.name, uses: scope.Uses, timed: map[int]*rule{}}
+	t := newTemplate(p.name, scope)
 	if n := s.get("one_shot"); n != nil {
-		oneShot, ok := f.scalar(n).(starlark.Bool)
-		if t.oneShot = bool(oneShot); !ok {
+		oneShot, ok := f.scalar(n).(script.Bool)
+		if !ok {
 			f.failf(n, "one_shot is true or false")
 		}
+		t.oneShot = bool(oneShot)
 	}
 	t.in, t.out = f.readPipes(t, s.get("in_pipes")), f.readPipes(t, s.get("out_pipes"))
 	t.receivers = make([][]*rule, 1+len(t.pipes))
 	f.readVariables(t, scope, s.get("variables"))
-	scope.Self, scope.Variables, scope.Facts, scope.Actions = true, t.variables, selfFacts, f.actions(t)
+	if f.channels {
+		f.addID(t)
+	}
+	f.readDurable(t, s.get("durable"))
+	scope.Facts, scope.Actions = selfFacts, f.actions(t)
+	f.readProgram(t, scope, p.key, s, ruleKeys)
+	if t.enters != nil && t.request == nil {
+		t.enters.Failf("enter() needs a rule with on: request in the same template")
+	}
+	t.readsPhase = script.Find(t.uses.Facts, phaseFacts...) != nil
+	t.takesID = script.Find(t.uses.Names, "NODE_ID") != nil
+	return t
+}
+
+// readProgram reads the functions, the init and the rules, each of which may have the given keys.
+func (f *file) readProgram(t *template, scope *script.Scope, name *yaml.Node, s section, keys []string) {
+	scope.Self, scope.Variables = true, t.variables
 	var rules []pair
 	if !t.oneShot {
 		rules = f.limited(s.get("rules"), "rules")
@@ -94,27 +104,22 @@ func (f *file) readTemplate(p pair) *template {
 	mistakes := len(f.mistakes)
 	for i, p := range rules {
 		f.try(func() {
-			sections[i] = f.keyed(p.value, ruleKeys)
+			sections[i] = f.keyed(p.value, keys)
 			t.rules = append(t.rules, f.declareRule(t, p, sections[i]))
 		})
 	}
 	if len(f.mistakes) > mistakes {
-		return t
+		return
 	}
 	if functions := s.get("functions"); functions != nil {
 		scope.Define(f.statements(functions))
 	}
-	t.init = &rule{where: "init", at: f.site(p.key)}
+	t.init = &rule{where: "init", at: f.site(name)}
 	f.try(func() { t.init.actions = f.readActionList(t, scope, s.get("init"), f.channels) })
+	t.init.code = slices.Clip(scope.Uses.Code)
 	for i, r := range t.rules {
 		f.try(func() { f.readRule(t, *scope, r, sections[i]) })
 	}
-	if t.enters != nil && t.request == nil {
-		t.enters.Failf("enter() needs a rule with on: request in the same template")
-	}
-	t.readsPhase = script.Find(t.uses.Facts, phaseFacts...) != nil
-	t.takesID = script.Find(t.uses.Names, "NODE_ID") != nil
-	return t
 }
 
 // maxParts is the most variables, pipes or rules in a template, and the most properties.
@@ -134,7 +139,8 @@ func (f *file) readPipes(t *template, n *yaml.Node) (names []string) {
 		if slices.Contains(names, name) {
 			f.failf(item, "%q is listed twice; remove one", name)
 		}
-		if names = append(names, name); len(names) > maxParts {
+		names = append(names, name)
+		if len(names) > maxParts {
 			f.failf(item, "there may be at most %d pipes", maxParts)
 		}
 		if !slices.Contains(t.pipes, name) {
@@ -146,13 +152,15 @@ func (f *file) readPipes(t *template, n *yaml.Node) (names []string) {
 
 func (f *file) readVariables(t *template, scope *script.Scope, n *yaml.Node) {
 	for _, p := range f.limited(n, "variables") {
+		f.checkKey(p)
 		t.variables, t.initial = append(t.variables, p.name), append(t.initial, f.firstValue(scope, p))
 	}
-	if !f.channels {
-		return
-	}
-	// In this spelling every node has an id, whatever the file says.
-	id := &formula{code: f.addresses["NODE_ID"], name: "id"}
+}
+
+// addID gives the template the variable id, which in the spelling with channels every node has.
+func (f *file) addID(t *template) {
+	id := &formula{code: f.addresses["NODE_ID"], name: "id", at: f.site(f.spelling)}
+	id.tree = id.at.Code(&syntax.ReturnStmt{Result: &syntax.Ident{Name: "NODE_ID"}})
 	if i := slices.Index(t.variables, "id"); i >= 0 {
 		t.initial[i] = id
 	} else {
@@ -162,116 +170,24 @@ func (f *file) readVariables(t *template, scope *script.Scope, n *yaml.Node) {
 
 func (f *file) firstValue(scope *script.Scope, p pair) *formula {
 	v := f.value(scope, p.value)
-	return &formula{v.Eval, v.At, "variable " + p.name}
-}
-
-// trigger works out what fires a rule: one of triggers, or "when".
-func (f *file) trigger(s section) string {
-	switch on := s.get("on"); {
-	case on != nil:
-		if !slices.Contains(triggers, f.text(on)) {
-			f.failf(on, "a rule cannot be on %q%s", on.Value, script.Suggest(on.Value, triggers))
-		}
-		return on.Value
-	case s.get("pipe") != nil:
-		return "message"
-	case s.get("timer") != nil:
-		return "timer"
-	case s.get("when") != nil:
-		return "when"
-	}
-	return "message"
-}
-
-// declareRule files a rule under what fires it.
-func (f *file) declareRule(t *template, p pair, s section) *rule {
-	r := &rule{name: p.name, where: "rule " + p.name, at: f.site(p.key)}
-	trigger := f.trigger(s)
-	for _, key := range s.pairs {
-		switch name := key.name; {
-		case name == "pipe" && trigger != "message", name == "timer" && trigger != "timer":
-			f.failf(key.key, "%s does not go with a rule on %s; make two rules", key.key.Value, trigger)
-		case name == "when" && trigger == "message":
-			f.failf(key.key, "when is for a rule that takes no message; write if")
-		case name == "if" && s.get("when") != nil:
-			f.failf(key.key, "a rule has if or when, not both; join them with and")
-		case (name == "if" || name == "when") && trigger == "release":
-			f.failf(key.key, "a release cannot be refused; put an if statement under do")
-		}
-	}
-	only := func(earlier *rule) *rule {
-		if earlier != nil {
-			f.failf(p.key, "rule %s already runs on this %s; join the two, with an if statement under do", earlier.name, trigger)
-		}
-		return r
-	}
-	switch trigger {
-	case "message":
-		if pipe := s.get("pipe"); pipe != nil {
-			r.pipe = 1 + f.pipe(t, f.site(pipe), f.text(pipe), t.in, "in")
-		}
-		t.receivers[r.pipe] = append(t.receivers[r.pipe], r)
-	case "request":
-		t.request = only(t.request)
-	case "release":
-		t.release = only(t.release)
-	case "timer":
-		name := p.name
-		if timer := s.get("timer"); timer != nil {
-			name = f.text(timer)
-		}
-		if !slices.Contains(f.timers, name) {
-			f.timers = append(f.timers, name)
-		}
-		timer := slices.Index(f.timers, name)
-		t.timed[timer] = only(t.timed[timer])
-	default:
-		r.event, t.own = trigger == "event", append(t.own, r)
-	}
-	return r
-}
-
-// pipe returns the number of a pipe, which must be among those that go one way.
-func (f *file) pipe(t *template, at *script.Site, name string, among []string, way string) int {
-	if !slices.Contains(among, name) {
-		at.Failf("%q is not among the %s_%ss of template %s%s", name, way, f.pipeWord(), t.name, script.Suggest(name, among))
-	}
-	return slices.Index(t.pipes, name)
-}
-
-func (f *file) pipeWord() string {
-	if f.channels {
-		return "channel"
-	}
-	return "pipe"
-}
-
-func (f *file) readRule(t *template, scope script.Scope, r *rule, s section) {
-	scope.Receiving = f.trigger(s) == "message"
-	var actions []pair
-	for _, p := range s.pairs {
-		switch {
-		case isEmpty(p.value):
-		case p.name == "if" || p.name == "when":
-			r.guard = scope.Test(f.source(p.value))
-		case p.name == "cost":
-			r.cost = f.formula(&scope, f.source(p.value), "cost")
-		case p.name == "actions" || slices.Contains(actionKeys, p.name):
-			actions = append(actions, p)
-		}
-	}
-	r.actions = f.readActions(t, &scope, actions, f.channels)
+	return &formula{v.Eval, v.At, "variable " + p.name, v.At.Code(&syntax.ReturnStmt{Result: v.Tree})}
 }
 
 func (t *template) abilities() (a model.Ability) {
 	if t.request != nil {
 		a |= model.Locks
 	}
+	if t.request != nil && t.request.guard == nil {
+		a |= model.AlwaysReady
+	}
 	if len(t.own) > 0 {
 		a |= model.TakesSteps
 	}
 	if len(t.timed) > 0 {
 		a |= model.SetsTimers
+	}
+	if len(t.timed) == 1 {
+		a |= model.OneTimer
 	}
 	return a
 }
@@ -295,10 +211,7 @@ func (f *file) checkMessages() {
 func (f *file) checkFields(t *template) {
 	for _, use := range t.uses.Fields {
 		if !f.anyField && use.Name != script.SenderField && !f.fields[use.Name] {
-			known := []string{script.SenderField}
-			for name := range f.fields {
-				known = append(known, name)
-			}
+			known := slices.AppendSeq([]string{script.SenderField}, maps.Keys(f.fields))
 			use.At.Failf("no message has a field %q%s", use.Name, script.Suggest(use.Name, known))
 		}
 	}

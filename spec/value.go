@@ -1,69 +1,123 @@
 package spec
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"math"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
-	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
 	"go.yaml.in/yaml/v4"
 
-	"dq/model"
 	"dq/spec/internal/script"
 )
 
+// This file compiles the values under variables, message and set, where text is
+// itself and not code. Text that its author must have meant as code is refused.
+
 var (
-	magicPattern = regexp.MustCompile(`^(self|message)\.([\pL_].*)$`)
 	namePattern  = regexp.MustCompile("^" + script.NamePattern + "$")
-	codePattern  = regexp.MustCompile(`[\s+*/%<>=(\[.]`)
-	// formulaPattern matches NAME + 1, and set() and its like.
-	formulaPattern = regexp.MustCompile(`^\(?(` + script.NamePattern + `) *[-+*/%]+ *\d|^(?:set|dict|list|tuple|range|float)\(.*\)$`)
+	wordPattern  = regexp.MustCompile(`\b` + script.NamePattern)
+	magicPattern = regexp.MustCompile(`^(self|message)\.([\pL_][^\s+*/%<>=(\[.]*)$`)
+	// dottedPattern matches a variable or a field anywhere in a text.
+	dottedPattern = regexp.MustCompile(`(?:^|[^\pL\pN_.])(self|message)(?:\.[\pL_]|\[)`)
+	callPattern   = regexp.MustCompile(`(` + script.NamePattern + `)\(`)
+	// formulaPattern matches the start of NAME + 1 or NAME - x.
+	formulaPattern = regexp.MustCompile(`^\(?(` + script.NamePattern + `)(?: *[-+*/%]+ *\d| [-+*/%<>=!]+ )`)
+	// arithmeticPattern tells 2 + 3 and (2, 3) from such texts as 10-20 and 1/2.
+	arithmeticPattern = regexp.MustCompile(`[*(<>=]| [-+/%]+ `)
+	hyphenatedPattern = regexp.MustCompile(`^\pL+(-\pL+)+$`)
 )
 
-// value compiles a value under variables, message or set, where text is itself
-// unless it is a magic variable.
+// emptyContainers are the only calls that are computed, since YAML has no other way to write an empty set.
+var emptyContainers = map[string]func() script.Value{
+	"set()":   func() script.Value { return new(script.Set) },
+	"dict()":  func() script.Value { return new(script.Dict) },
+	"list()":  func() script.Value { return new(script.List) },
+	"tuple()": func() script.Value { return script.Tuple{} },
+}
+
+func literal(at *script.Site, v script.Value) script.Argument {
+	a := script.Literal(at, v)
+	a.Tree = &syntax.Literal{Value: v}
+	return a
+}
+
+func dotTree(owner, name string) syntax.Expr {
+	return &syntax.DotExpr{X: &syntax.Ident{Name: owner}, Name: &syntax.Ident{Name: name}}
+}
+
 func (f *file) value(s *script.Scope, n *yaml.Node) script.Argument {
-	at := f.site(n)
-	computed := func(code script.Expr) script.Argument { return script.Argument{At: at, Eval: code} }
+	at, magic := f.site(n), magicPattern.FindStringSubmatch(n.Value)
+	computed := func(code script.Expr, tree syntax.Expr) script.Argument {
+		return script.Argument{At: at, Eval: code, Tree: tree}
+	}
+	switch empty := emptyContainers[n.Value]; {
+	case n.Kind == yaml.SequenceNode:
+		return computed(f.list(s, n))
+	case n.Kind == yaml.MappingNode:
+		return computed(f.dict(s, n))
+	case magic != nil && magic[1] == "message":
+		return computed(s.Field(at, magic[2]), dotTree("message", magic[2]))
+	case magic != nil && !s.Self:
+		f.failf(n, "a first value cannot read self; set it under init")
+	case magic != nil:
+		return computed(s.Attribute(at, magic[2]), dotTree("self", magic[2]))
+	case n.Value == "NODE_ID" || n.Style == 0 && f.isConstant(n.Value):
+		code := s.Name(at, n.Value)
+		if code == nil {
+			f.failf(n, "only a node has a NODE_ID")
+		}
+		return computed(code, &syntax.Ident{Name: n.Value})
+	case n.Style == 0 && empty != nil:
+		return computed(func(*script.Frame) script.Value { return empty() }, &syntax.Literal{Value: empty()})
+	}
+	v := f.scalar(n)
+	if text, ok := v.(script.Text); ok {
+		f.refuseCode(s, n)
+		s.Uses.Texts = append(s.Uses.Texts, script.Use{Name: string(text), At: at})
+	}
+	return literal(at, v)
+}
+
+func (f *file) list(s *script.Scope, n *yaml.Node) (script.Expr, syntax.Expr) {
+	var items []script.Expr
+	tree := new(syntax.ListExpr)
+	for _, item := range n.Content {
+		v := f.value(s, item)
+		items, tree.List = append(items, v.Eval), append(tree.List, v.Tree)
+	}
+	return script.ListOf(items), tree
+}
+
+func (f *file) dict(s *script.Scope, n *yaml.Node) (script.Expr, syntax.Expr) {
 	var parts []script.Expr
-	for _, part := range n.Content {
-		parts = append(parts, f.value(s, part).Eval)
-	}
-	switch n.Kind {
-	case yaml.SequenceNode:
-		return computed(script.List(parts))
-	case yaml.MappingNode:
-		for i := 0; i < len(parts); i += 2 {
-			if key := n.Content[i]; key.ShortTag() == "!!str" {
-				parts[i] = script.Literal(at, starlark.String(key.Value)).Eval
-			}
+	tree := new(syntax.DictExpr)
+	for _, p := range f.pairs(n) {
+		f.checkKey(p)
+		key := literal(f.site(p.key), script.Text(p.name))
+		if p.key.ShortTag() == "!!str" {
+			s.Uses.Texts = append(s.Uses.Texts, script.Use{Name: p.name, At: key.At})
+		} else {
+			key = f.value(s, p.key)
 		}
-		return computed(script.Dict(at, parts))
+		v := f.value(s, p.value)
+		parts, tree.List = append(parts, key.Eval, v.Eval), append(tree.List, &syntax.DictEntry{Key: key.Tree, Value: v.Tree})
 	}
-	if magic := magicPattern.FindStringSubmatch(n.Value); magic != nil {
-		switch {
-		case codePattern.MatchString(magic[2]):
-			f.failf(n, "only a plain %s.NAME is replaced here; to compute a value, write Python under do", magic[1])
-		case magic[1] == "message":
-			return computed(s.Field(at, magic[2]))
-		case !s.Self:
-			f.failf(n, "a first value cannot read self; set it under init")
-		}
-		return computed(s.Attribute(at, magic[2]))
+	return script.DictOf(f.site(n), parts), tree
+}
+
+// checkKey refuses the name of a variable, a field or a dict's entry that YAML has made of something else.
+func (f *file) checkKey(p pair) {
+	switch {
+	case p.key.Style != 0:
+	case dottedPattern.MatchString(p.name):
+		f.failf(p.key, "nothing is computed in a key; write Python under do, or if it is text, put it in quotes")
+	case p.value.Value != "" || !isEmpty(p.value):
+	case strings.Contains(p.name, ":"):
+		f.failf(p.key, "YAML reads all of this as a key; put a space after the colon")
+	case strings.Count(p.name, ")") > strings.Count(p.name, "("):
+		f.failf(p.key, "YAML ends a value at the comma before this, and nothing is computed here; assign it in Python under init or do")
 	}
-	if n.Value == "NODE_ID" || n.Style == 0 && f.isConstant(n.Value) {
-		return computed(s.Name(at, n.Value))
-	}
-	if formula := formulaPattern.FindStringSubmatch(n.Value); n.Style == 0 && formula != nil && (formula[1] == "" || f.isConstant(formula[1])) {
-		f.failf(n, "nothing is computed here; assign this in Python under init or do, or if it is text, put it in quotes")
-	}
-	return script.Literal(at, f.scalar(n))
 }
 
 // isConstant reports whether a word without quotes stands for a value.
@@ -71,179 +125,36 @@ func (f *file) isConstant(word string) bool {
 	return word == "NODE_ID" || word == "N" && f.sized || f.isParameter(word)
 }
 
-// scalar reads a value that stands for itself.
-func (d *document) scalar(n *yaml.Node) script.Value {
-	if n.Kind != yaml.ScalarNode {
-		d.failf(n, "a single value belongs here, and this is %s", describe(n))
+// refuseCode refuses a text that looks like Python, which would be stored letter for letter.
+func (f *file) refuseCode(s *script.Scope, n *yaml.Node) {
+	dotted := dottedPattern.FindStringSubmatch(n.Value)
+	switch {
+	case dotted != nil && (n.Style == 0 || f.isExpression(n)):
+		f.failf(n, "only a plain %s.NAME is replaced here; to compute a value, write Python under do", dotted[1])
+	case n.Style == 0 && !namePattern.MatchString(n.Value) && f.looksComputed(s, n):
+		f.failf(n, "nothing is computed here; assign this in Python under init or do, or if it is text, put it in quotes")
 	}
-	var v any
-	switch tag := n.ShortTag(); tag {
-	case "!!null":
-		return starlark.None
-	case "!!bool", "!!int", "!!float":
-		if err := n.Decode(&v); err != nil {
-			d.failf(n, "%q is not a valid %s", n.Value, tag)
-		}
-	}
-	switch v := v.(type) {
-	case bool:
-		return starlark.Bool(v)
-	case int:
-		return starlark.MakeInt(v)
-	case int64:
-		return starlark.MakeInt64(v)
-	case uint64:
-		d.failf(n, "this number does not fit in 64 bits")
-	case float64:
-		return starlark.Float(v)
-	}
-	if n.Style != 0 {
-		return starlark.String(n.Value)
-	}
-	// Python's YAML reads yes and no as booleans, and Python's users write None.
-	meant, special := map[string]script.Value{
-		"yes": starlark.True, "on": starlark.True, "no": starlark.False, "off": starlark.False,
-	}[strings.ToLower(n.Value)]
-	if !special && n.Value != "None" {
-		return starlark.String(n.Value)
-	}
-	switch quoted := d.quotes(n.Value); {
-	case special && quoted:
-		d.failf(n, "%s may mean %s or the text %q, which the file also has; write %[2]s, or put it in quotes", n.Value, meant, n.Value)
-	case special:
-		return meant
-	case quoted:
-		return starlark.String(n.Value)
-	}
-	return starlark.None
 }
 
-// quotes reports whether the file has a word in quotes anywhere.
-func (d *document) quotes(word string) bool {
-	found, known := d.quoted[word]
-	if !known {
-		found = strings.Contains(d.content, `"`+word+`"`) || strings.Contains(d.content, "'"+word+"'")
-		d.quoted[word] = found
-	}
-	return found
-}
+func (f *file) isExpression(n *yaml.Node) bool { return attempt(f.source(n).CheckExpression) == nil }
 
-// plain copies a value for traces and results.
-func plain(v script.Value) any {
-	record := model.Record{}
-	switch v := v.(type) {
-	case starlark.NoneType:
-		return nil
-	case starlark.Bool:
-		return bool(v)
-	case starlark.Int:
-		n, _ := v.Int64()
-		return n
-	case starlark.Float:
-		if math.IsInf(float64(v), 0) || math.IsNaN(float64(v)) {
-			return model.Symbol(v.String())
-		}
-		return float64(v)
-	case starlark.String:
-		return string(v)
-	case script.Message:
-		for name, value := range v.All() {
-			record = append(record, model.Variable{Name: name, Value: plain(value)})
-		}
-		if v.Sender >= 0 && !slices.ContainsFunc(record, func(field model.Variable) bool { return field.Name == script.SenderField }) {
-			record = append(record, model.Variable{Name: script.SenderField, Value: int64(v.Sender)})
-		}
-		return record
-	case *starlark.Dict:
-		for _, entry := range v.Items() {
-			name, ok := starlark.AsString(entry[0])
-			if !ok {
-				name = entry[0].String()
-			}
-			record = append(record, model.Variable{Name: name, Value: plain(entry[1])})
-		}
-		return record
+// looksComputed reports whether a text calls a function, does arithmetic, or is an expression of known names.
+func (f *file) looksComputed(s *script.Scope, n *yaml.Node) bool {
+	if formula := formulaPattern.FindStringSubmatch(n.Value); formula != nil && f.isConstant(formula[1]) {
+		return true
 	}
-	items := []any{}
-	for item := range starlark.Elements(v.(starlark.Iterable)) {
-		items = append(items, plain(item))
+	if call := callPattern.FindStringSubmatch(n.Value); call != nil && slices.Contains(s.Callables(), call[1]) {
+		return true
 	}
-	return items
-}
-
-// appendJSON writes a value of a message.
-func appendJSON(dst []byte, v script.Value) []byte {
-	switch v := v.(type) {
-	case starlark.NoneType:
-		return append(dst, "null"...)
-	case starlark.Bool:
-		return strconv.AppendBool(dst, bool(v))
-	case starlark.String:
-		text, _ := json.Marshal(string(v)) // a string always marshals
-		return append(dst, text...)
-	case starlark.Tuple:
-		dst = append(dst, '[')
-		for _, item := range v {
-			dst = append(appendJSON(dst, item), ',')
-		}
-		return append(bytes.TrimSuffix(dst, []byte(",")), ']')
-	case *starlark.Dict:
-		dst = append(dst, '{')
-		for key, value := range v.Entries() {
-			dst = append(appendJSON(append(appendJSON(dst, key), ':'), value), ',')
-		}
-		return append(bytes.TrimSuffix(dst, []byte(",")), '}')
+	words := wordPattern.FindAllString(n.Value, -1)
+	switch {
+	case len(words) == 0 && !arithmeticPattern.MatchString(n.Value):
+		return false
+	case hyphenatedPattern.MatchString(n.Value) && slices.ContainsFunc(words, func(word string) bool { return !f.isConstant(word) }):
+		return false
 	}
-	return append(dst, v.String()...) // a float keeps its point, and so comes back as one
-}
-
-// parseJSON reads one JSON value. Arrays become tuples.
-func parseJSON(text []byte) (script.Value, error) {
-	if !json.Valid(text) {
-		return nil, errors.New("it is not valid JSON")
+	isUnknown := func(word string) bool {
+		return !f.isConstant(word) && !script.Reserved(word) && !slices.Contains(s.Variables, word)
 	}
-	decoder := json.NewDecoder(bytes.NewReader(text))
-	decoder.UseNumber()
-	var v any
-	if err := decoder.Decode(&v); err != nil {
-		return nil, err
-	}
-	return fromJSON(v, 0)
-}
-
-func fromJSON(v any, depth int) (result script.Value, err error) {
-	if depth > script.MaxDepth+1 {
-		return nil, fmt.Errorf("it is nested more than %d deep", script.MaxDepth)
-	}
-	switch v := v.(type) {
-	case bool:
-		return starlark.Bool(v), nil
-	case string:
-		return starlark.String(v), nil
-	case json.Number:
-		if strings.ContainsAny(string(v), ".eE") {
-			if x, err := v.Float64(); err == nil {
-				return starlark.Float(x), nil
-			}
-		} else if n, err := v.Int64(); err == nil {
-			return starlark.MakeInt64(n), nil
-		}
-		return nil, fmt.Errorf("the number %.40s does not fit in 64 bits", v)
-	case []any:
-		items := make(starlark.Tuple, len(v))
-		for i := 0; i < len(v) && err == nil; i++ {
-			items[i], err = fromJSON(v[i], depth+1)
-		}
-		return items, err
-	case map[string]any:
-		dict := starlark.NewDict(len(v))
-		for key, item := range v {
-			if result, err = fromJSON(item, depth+1); err != nil {
-				return nil, err
-			}
-			_ = dict.SetKey(starlark.String(key), result) // text is always a valid key
-		}
-		return dict, nil
-	}
-	return starlark.None, nil
+	return !slices.ContainsFunc(words, isUnknown) && f.isExpression(n)
 }

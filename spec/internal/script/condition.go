@@ -1,7 +1,6 @@
 package script
 
 import (
-	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 )
 
@@ -29,7 +28,7 @@ func (c *compiler) test(e syntax.Expr) Test {
 		}
 	}
 	value := c.expr(e)
-	return func(f *Frame) bool { return bool(value(f).Truth()) }
+	return func(f *Frame) bool { return truth(value(f)) }
 }
 
 func isComparison(op syntax.Token) bool {
@@ -63,6 +62,7 @@ func (c *compiler) chain(e syntax.Expr) Expr {
 	} else {
 		left = c.expr(last.X)
 	}
+	c.noteCompared(last)
 	if same := c.identity(last); same != nil {
 		return func(f *Frame) Value {
 			if x := left(f); x != nil && (x == same) == (last.Op == syntax.EQL) {
@@ -95,16 +95,24 @@ func (c *compiler) comparison(e *syntax.BinaryExpr) Test {
 		chain := c.chain(e)
 		return func(f *Frame) bool { return chain(f) != nil }
 	}
-	at, op, x, y := c.site(e.OpPos), e.Op, c.expr(e.X), c.expr(e.Y)
-	general := func(f *Frame) bool { return f.compare(at, op, x(f), y(f)) }
-	if op != syntax.EQL && op != syntax.NEQ {
-		return general
+	c.noteCompared(e)
+	if dot, ok := e.X.(*syntax.DotExpr); ok && c.is(dot.X, "message") {
+		c.expectText(nameOf(dot.Name), e.Y)
 	}
-	equal := op == syntax.EQL
+	at, op, x := c.site(e.OpPos), e.Op, c.expr(e.X)
+	if op == syntax.IN || op == syntax.NOT_IN {
+		y := c.iterable(e.Y)
+		return func(f *Frame) bool { return f.compare(at, op, x(f), y(f)) }
+	}
+	y, equal := c.expr(e.Y), op == syntax.EQL
+	if op != syntax.EQL && op != syntax.NEQ {
+		return func(f *Frame) bool { return f.ordered(at, op, x(f), y(f), 0) }
+	}
+	general := func(f *Frame) bool { return f.equal(at, x(f), y(f), 0) == equal }
 	switch fixed := c.literal(e.Y).(type) {
-	case starlark.NoneType:
-		return func(f *Frame) bool { return (x(f) == starlark.None) == equal }
-	case starlark.String:
+	case none:
+		return func(f *Frame) bool { return is[none](x(f)) == equal }
+	case Text:
 		// Nearly every rule begins with message.kind == "...", which needs no decoding.
 		if dot, ok := e.X.(*syntax.DotExpr); ok && c.is(dot.X, "message") {
 			field, want := nameOf(dot.Name), string(Append(nil, fixed))
@@ -117,4 +125,73 @@ func (c *compiler) comparison(e *syntax.BinaryExpr) Test {
 		}
 	}
 	return general
+}
+
+// noteCompared adds to the scope's Uses the texts that a comparison has written out, alone or in brackets.
+func (c *compiler) noteCompared(e *syntax.BinaryExpr) {
+	for _, side := range []syntax.Expr{e.X, e.Y} {
+		if set, ok := side.(*syntax.CallExpr); ok && c.is(set.Fn, "set") && len(set.Args) == 1 {
+			side = set.Args[0]
+		}
+		for _, item := range append([]syntax.Expr{side}, elementsOf(side)...) {
+			if text, ok := c.literal(item).(Text); ok {
+				c.Uses.Compared = append(c.Uses.Compared, Use{string(text), c.siteOf(item)})
+			}
+		}
+	}
+}
+
+// refuseAlwaysTrue catches a condition that has the form of a container or a text, which is a slip.
+func (c *compiler) refuseAlwaysTrue(e syntax.Expr) {
+	switch inner := unparen(e).(type) {
+	case *syntax.TupleExpr:
+		c.siteOf(inner).Failf("a condition must be true or false, and a comma makes this a tuple; join the parts with and")
+	case *syntax.Literal:
+		if inner.Token == syntax.STRING {
+			c.siteOf(inner).Failf("a condition must be true or false, and this is text; leave out the quotes")
+		}
+	}
+	if g := c.asGenerator(e); g != nil {
+		c.siteOf(g).Failf("a condition must be true or false, and this is a generator; write all(...) or any(...) around it")
+	}
+}
+
+// strictTest compiles a condition whose value must be True or False, where any other
+// would pass for one unnoticed. What stands before an and or an or may be any value.
+func (c *compiler) strictTest(e syntax.Expr) Test {
+	defer c.descend(e)()
+	c.refuseAlwaysTrue(e)
+	if e, ok := unparen(e).(*syntax.BinaryExpr); ok && (e.Op == syntax.AND || e.Op == syntax.OR) && !isChain(e) {
+		x, y := c.test(e.X), c.strictTest(e.Y)
+		if e.Op == syntax.AND {
+			return func(f *Frame) bool { return x(f) && y(f) }
+		}
+		return func(f *Frame) bool { return x(f) || y(f) }
+	}
+	at, value := c.siteOf(unparen(e)), c.expr(e)
+	return func(f *Frame) bool {
+		v := value(f)
+		result, ok := v.(Bool)
+		if !ok {
+			f.Failf(at, "a property must be true or false, and this is %s; compare it with something, or write all(...), any(...) or bool(...) around it", Show(v))
+		}
+		return bool(result)
+	}
+}
+
+// Conjuncts splits a condition at each and outside brackets, unless something binds less tightly there.
+func (s *Source) Conjuncts() (parts []*Source) {
+	end := len(s.Text)
+	cut := func(start int) {
+		part := &Source{Text: s.Text[start:end], Mistake: func(offset int, message string) error { return s.Mistake(start+offset, message) }}
+		parts = append([]*Source{part}, parts...)
+	}
+	all := s.expression().(*syntax.ParenExpr).X // the rewrite added the brackets
+	for e, ok := all.(*syntax.BinaryExpr); ok && e.Op == syntax.AND; e, ok = e.X.(*syntax.BinaryExpr) {
+		and := (&Site{s, e.OpPos}).offset()
+		cut(and + len("and"))
+		end = and
+	}
+	cut(0)
+	return parts
 }

@@ -1,9 +1,8 @@
 package script
 
 import (
-	"maps"
+	"slices"
 
-	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 )
 
@@ -28,7 +27,7 @@ func (c *compiler) exprs(list []syntax.Expr) []Expr {
 	return code
 }
 
-func (f *Frame) all(code []Expr) []Value {
+func (f *Frame) evaluate(code []Expr) []Value {
 	values := make([]Value, len(code))
 	for i, value := range code {
 		values[i] = value(f)
@@ -44,14 +43,14 @@ func (c *compiler) literal(e syntax.Expr) Value {
 	case *syntax.Literal:
 		switch v := e.Value.(type) {
 		case int64:
-			return starlark.MakeInt64(v)
+			return Int(v)
 		case float64:
-			return starlark.Float(v)
+			return Float(v)
 		case string:
 			if e.Token == syntax.BYTES {
 				c.siteOf(e).Failf("there are no bytes; write the text without the b")
 			}
-			return starlark.String(v)
+			return Text(v)
 		}
 		c.siteOf(e).Failf("%s", tooLarge)
 	}
@@ -60,7 +59,8 @@ func (c *compiler) literal(e syntax.Expr) Value {
 
 func (c *compiler) descend(e syntax.Expr) (ascend func()) {
 	c.size++
-	if c.depth++; c.depth > maxOperators {
+	c.depth++
+	if c.depth > maxOperators {
 		c.siteOf(e).Failf("this expression is over %d operators deep; split it", maxOperators)
 	}
 	return func() { c.depth-- }
@@ -69,6 +69,9 @@ func (c *compiler) descend(e syntax.Expr) (ascend func()) {
 func (c *compiler) expr(e syntax.Expr) Expr {
 	defer c.descend(e)()
 	if v := c.literal(e); v != nil {
+		if text, ok := v.(Text); ok {
+			c.Uses.Texts = append(c.Uses.Texts, Use{string(text), c.siteOf(e)})
+		}
 		return func(*Frame) Value { return v }
 	}
 	switch e := unparen(e).(type) {
@@ -96,17 +99,16 @@ func (c *compiler) expr(e syntax.Expr) Expr {
 			return no(f)
 		}
 	case *syntax.TupleExpr:
-		items := c.exprs(e.List)
-		return func(f *Frame) Value { return starlark.Tuple(f.all(items)) }
+		return c.tuple(e)
 	case *syntax.ListExpr:
 		c.size += 2
-		return List(c.exprs(e.List))
+		return ListOf(c.exprs(e.List))
 	case *syntax.DictExpr:
 		var parts []syntax.Expr
 		for _, entry := range e.List {
 			parts = append(parts, entry.(*syntax.DictEntry).Key, entry.(*syntax.DictEntry).Value)
 		}
-		return Dict(c.site(e.Lbrace), c.exprs(parts))
+		return DictOf(c.site(e.Lbrace), c.exprs(parts))
 	case *syntax.Comprehension:
 		return c.comprehension(e)
 	}
@@ -114,20 +116,30 @@ func (c *compiler) expr(e syntax.Expr) Expr {
 	return nil
 }
 
-// List returns code that makes a list.
-func List(items []Expr) Expr {
-	return func(f *Frame) Value { return starlark.NewList(f.all(items)) }
+// tuple makes one of literals only once.
+func (c *compiler) tuple(e *syntax.TupleExpr) Expr {
+	items := c.exprs(e.List)
+	code := func(f *Frame) Value { return Tuple(f.evaluate(items)) }
+	if slices.ContainsFunc(e.List, func(item syntax.Expr) bool { return c.literal(item) == nil }) {
+		return code
+	}
+	return Literal(nil, code(nil)).Eval
 }
 
-// Dict returns code that makes a dict from keys and values in turn.
-func Dict(at *Site, parts []Expr) Expr {
+// ListOf returns code that makes a list.
+func ListOf(items []Expr) Expr {
+	return func(f *Frame) Value { return &List{f.evaluate(items)} }
+}
+
+// DictOf returns code that makes a dict from keys and values in turn.
+func DictOf(at *Site, parts []Expr) Expr {
 	return func(f *Frame) Value {
-		f.Spend(at, dictWork)
-		dict := starlark.NewDict(len(parts) / 2)
-		for i := 0; i < len(parts); i += 2 {
-			f.setKey(at, dict, parts[i](f), parts[i+1](f))
+		keys, values := make([]Value, len(parts)/2), make([]Value, len(parts)/2)
+		for i := range keys {
+			keys[i] = parts[2*i](f)
+			values[i] = parts[2*i+1](f)
 		}
-		return dict
+		return f.newDict(at, keys, values)
 	}
 }
 
@@ -145,23 +157,15 @@ func (c *compiler) dot(e *syntax.DotExpr) Expr {
 		switch v := owner(f).(type) {
 		case Message:
 			return f.field(at, v, name)
-		case Node:
-			value, err := v.Read(name)
-			f.check(at, err)
-			return value
-		case *starlark.Dict:
+		case *Node:
+			return f.attribute(at, v, name)
+		case *Dict:
 			f.Failf(at, "a dict has no attributes; write [%q]", name)
 		default:
 			f.Failf(at, "%s has no attribute %q", Show(v), name)
 		}
 		return nil
 	}
-}
-
-// A Node is a node as a property sees it.
-type Node interface {
-	Value
-	Read(attribute string) (Value, error)
 }
 
 func (c *compiler) slice(e *syntax.SliceExpr) Expr {
@@ -176,69 +180,7 @@ func (c *compiler) slice(e *syntax.SliceExpr) Expr {
 	return func(f *Frame) Value { return f.slice(at, items(f), bounds[0](f), bounds[1](f), bounds[2](f)) }
 }
 
-func (c *compiler) comprehension(e *syntax.Comprehension) Expr {
-	at := c.site(e.Lbrack)
-	// What is being built lies in a local, since calls may recur.
-	slot := c.slots
-	c.slots++
-	run := c.clauses(e, func() statement {
-		if entry, ok := e.Body.(*syntax.DictEntry); ok {
-			key, value := c.expr(entry.Key), c.expr(entry.Value)
-			return func(f *Frame) flow {
-				k, v := key(f), value(f)
-				f.setKey(at, f.stack[f.base+slot].(*starlark.Dict), k, v)
-				return onward
-			}
-		}
-		item := c.expr(e.Body)
-		return func(f *Frame) flow {
-			v := item(f)
-			f.appendTo(at, f.stack[f.base+slot].(*starlark.List), v)
-			return onward
-		}
-	})
-	return func(f *Frame) Value {
-		var result Value
-		if e.Curly {
-			f.Spend(at, dictWork)
-			result = new(starlark.Dict)
-		} else {
-			result = new(starlark.List)
-		}
-		f.stack[f.base+slot] = result
-		run(f)
-		return result
-	}
-}
-
-// clauses compiles the for and if clauses of a comprehension around its body.
-func (c *compiler) clauses(e *syntax.Comprehension, compileBody func() statement) statement {
-	outer := c.locals
-	c.locals = maps.Clone(outer)
-	defer func() { c.locals = outer }()
-	var from func(i int) statement
-	from = func(i int) statement {
-		if i == len(e.Clauses) {
-			return compileBody()
-		}
-		defer c.descend(e)()
-		if clause, ok := e.Clauses[i].(*syntax.ForClause); ok {
-			items := c.expr(clause.X)
-			c.shadow(clause.Vars)
-			return c.loop(clause.X, items, clause.Vars, func() statement { return from(i + 1) })
-		}
-		test, rest := c.test(e.Clauses[i].(*syntax.IfClause).Cond), from(i+1)
-		return func(f *Frame) flow {
-			if test(f) {
-				return rest(f)
-			}
-			return onward
-		}
-	}
-	return from(0)
-}
-
-func asExpr(test Test) Expr { return func(f *Frame) Value { return starlark.Bool(test(f)) } }
+func asExpr(test Test) Expr { return func(f *Frame) Value { return Bool(test(f)) } }
 
 func (c *compiler) unary(e *syntax.UnaryExpr) Expr {
 	if e.Op == syntax.NOT {
@@ -249,10 +191,10 @@ func (c *compiler) unary(e *syntax.UnaryExpr) Expr {
 		at.Failf("there is no unpacking with %s; pass the value whole", e.Op)
 	}
 	operand := c.expr(e.X)
-	return func(f *Frame) Value {
-		v, err := starlark.Unary(e.Op, number(operand(f)))
-		return f.made(at, v, err)
+	if n, ok := c.literal(e.X).(Int); ok && e.Op == syntax.MINUS {
+		return Literal(at, -n).Eval
 	}
+	return func(f *Frame) Value { return f.unary(at, e.Op, operand(f)) }
 }
 
 func (c *compiler) binary(e *syntax.BinaryExpr) Expr {
@@ -264,7 +206,7 @@ func (c *compiler) binary(e *syntax.BinaryExpr) Expr {
 		return func(f *Frame) Value { return f.binary(at, op, x(f), y(f)) }
 	}
 	return func(f *Frame) Value {
-		if v := x(f); bool(v.Truth()) == (op == syntax.OR) {
+		if v := x(f); truth(v) == (op == syntax.OR) {
 			return v
 		}
 		return y(f)

@@ -3,13 +3,10 @@ package script
 import (
 	"cmp"
 	"encoding/binary"
-	"errors"
-	"hash/crc32"
 	"iter"
 	"slices"
 	"strings"
 
-	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 )
 
@@ -26,14 +23,23 @@ type Message struct {
 	Sender int // negative if it came from outside
 }
 
+// Type implements [Value].
+func (Message) Type() string { return "message" }
+
+func cutField(fields string) (name, data, rest string) {
+	name, rest = cutText(fields)
+	data, rest = cutText(rest)
+	return name, data, rest
+}
+
 // All yields the fields.
 func (m Message) All() iter.Seq2[string, Value] {
 	return func(yield func(string, Value) bool) {
 		for rest := m.Fields; rest != ""; {
 			var name, data string
-			name, rest = cutText(rest)
-			data, rest = cutText(rest)
-			if v, _ := Decode(data); !yield(name, v) {
+			name, data, rest = cutField(rest)
+			v, _ := Decode(data)
+			if !yield(name, v) {
 				return
 			}
 		}
@@ -45,7 +51,8 @@ func (m Message) encoded(field string) string {
 	for rest := m.Fields; rest != ""; {
 		var name, data string
 		name, rest = cutText(rest)
-		if data, rest = cutText(rest); name == field {
+		data, rest = cutText(rest)
+		if name == field {
 			return data
 		}
 	}
@@ -61,48 +68,38 @@ func (m Message) Field(name string) Value {
 	case name != SenderField || m.Sender < 0:
 		return nil
 	}
-	return starlark.MakeInt(m.Sender)
+	return Int(m.Sender)
 }
 
+// fieldBytesPerOperation is what decoding a field costs.
+const fieldBytesPerOperation = 4
+
 func (f *Frame) field(at *Site, m Message, name string) Value {
-	f.Spend(at, len(m.Fields)/4)
-	v := m.Field(name)
-	if v == nil {
-		var names []string
-		for name := range m.All() {
-			names = append(names, name)
-		}
-		f.Failf(at, "the message has no field %q%s", name, strings.Replace(Suggest(name, names), "choose from", "it has", 1))
+	f.Spend(at, len(m.Fields)/fieldBytesPerOperation)
+	data := m.encoded(name)
+	switch {
+	case data == "":
+		return f.absentField(at, m, name)
+	case data == f.lastTuple.encoding:
+		return f.lastTuple.value
+	}
+	v, _ := Decode(data)
+	if is[Tuple](v) && isFrozen(v) {
+		f.lastTuple = variable{v, data}
 	}
 	return v
 }
 
-func (m Message) String() string {
-	var fields []string
-	for name, v := range m.All() {
-		fields = append(fields, name+"="+v.String())
+func (f *Frame) absentField(at *Site, m Message, name string) Value {
+	if name == SenderField && m.Sender >= 0 {
+		return Int(m.Sender)
 	}
-	return "message(" + strings.Join(fields, ", ") + ")"
-}
-
-// Type is part of [starlark.Value].
-func (Message) Type() string { return "message" }
-
-// Freeze is part of [starlark.Value].
-func (Message) Freeze() {}
-
-// Truth is part of [starlark.Value].
-func (Message) Truth() starlark.Bool { return true }
-
-// Hash is part of [starlark.Value].
-func (m Message) Hash() (uint32, error) { return crc32.ChecksumIEEE([]byte(m.Fields)), nil }
-
-// CompareSameType is part of [starlark.Comparable].
-func (m Message) CompareSameType(op syntax.Token, other Value, _ int) (bool, error) {
-	if op != syntax.EQL && op != syntax.NEQ {
-		return false, errors.New("messages have no order; compare their fields")
+	var names []string
+	for name := range m.All() {
+		names = append(names, name)
 	}
-	return (m == other.(Message)) == (op == syntax.EQL), nil
+	f.Failf(at, "the message has no field %q%s", name, strings.Replace(Suggest(name, names), "choose from", "it has", 1))
+	return nil
 }
 
 // An Argument is a compiled argument of an action, or a field of a message.
@@ -112,6 +109,10 @@ type Argument struct {
 	Eval  Expr
 	Fixed Value  // its value, if it is a literal
 	Path  string // its text, if it is one of the scope's Names or a fact such as self.next
+	// Tree stands for a value that is not written in Python. See [Code].
+	Tree syntax.Expr
+
+	fresh bool // see isFresh
 }
 
 // Literal is an argument with a fixed, immutable value.
@@ -138,7 +139,7 @@ func (f *Frame) appendField(at *Site, dst []byte, name string, v Value) []byte {
 // message or a dict, are the defaults if it is not nil.
 func Compose(base *Argument, fields []Argument) func(*Frame) string {
 	if base != nil {
-		return func(f *Frame) string { return f.extend(base, fields) }
+		return func(f *Frame) string { return f.amend(base, fields) }
 	}
 	byName := make([]int, len(fields))
 	for i := range byName {
@@ -178,34 +179,45 @@ func Compose(base *Argument, fields []Argument) func(*Frame) string {
 	return compose
 }
 
-func (f *Frame) extend(base *Argument, fields []Argument) string {
-	all := starlark.NewDict(len(fields))
+func (f *Frame) amend(base *Argument, fields []Argument) string {
+	var names, values []Value
 	switch v := base.Eval(f).(type) {
 	case Message:
-		for name, value := range v.All() {
-			f.check(base.At, all.SetKey(starlark.String(name), value))
+		if len(fields) == 0 {
+			return v.Fields
 		}
-	case *starlark.Dict:
-		all = v.Union(all)
+		for name, value := range v.All() {
+			names, values = append(names, Text(name)), append(values, value)
+		}
+	case *Dict:
+		names, values = slices.Clone(v.keys), slices.Clone(v.values)
 	default:
 		f.Failf(base.At, `%s is not a message or a dict; name each field, as in kind="ask"`, Show(v))
 	}
 	for _, field := range fields {
-		f.check(field.At, all.SetKey(starlark.String(field.Name), field.Eval(f)))
+		names, values = append(names, Text(field.Name)), append(values, field.Eval(f))
 	}
-	return f.Pack(base.At, all)
+	return f.Pack(base.At, f.newDict(base.At, names, values))
+}
+
+// AsJSON returns a value as it would arrive in a message, and fails if it cannot be sent.
+func (f *Frame) AsJSON(at *Site, v Value) Value {
+	if is[Int](v) || is[Bool](v) || is[none](v) {
+		return v
+	}
+	v, _ = Decode(string(encoder{f, at, true}.append(nil, v, 0)))
+	return v
 }
 
 // Pack returns the Fields of the message that has a dict's entries.
-func (f *Frame) Pack(at *Site, dict *starlark.Dict) string {
-	entries, _ := sortedEntries(dict)
+func (f *Frame) Pack(at *Site, dict *Dict) string {
 	var out []byte
-	for _, entry := range entries {
-		name, ok := entry[0].(starlark.String)
+	for i, key := range dict.keys {
+		name, ok := key.(Text)
 		if !ok {
-			f.Failf(at, "the name of a field must be text, not %s", Show(entry[0]))
+			f.Failf(at, "the name of a field must be text, not %s", Show(key))
 		}
-		out = f.appendField(at, out, string(name), entry[1])
+		out = f.appendField(at, out, string(name), dict.values[i])
 	}
 	return string(out)
 }

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"go.starlark.net/starlark"
 )
 
 const (
@@ -31,6 +29,9 @@ var tokenPattern = regexp.MustCompile(`^(?:` + strings.Join([]string{
 	NamePattern,
 	`(?:<<|>>|//|\*\*|[-+*/%&|^<>=!:])=|<<|>>|\*\*|&&|\|\||(?s:.)`,
 }, "|") + `)`)
+
+// leadingZeros are dropped, so that 010 is ten here as it is in the rest of the file.
+var leadingZeros = regexp.MustCompile(`^0+([0-9])`)
 
 // lacking says what to write for the Python, and the C, that has no rewrite.
 var lacking = map[string]string{
@@ -157,9 +158,10 @@ func (r *rewriter) read(i int) int {
 	case len(text) > 2 && (text[0] == 'f' || text[0] == 'F') && (text[1] == '"' || text[1] == '\''):
 		r.failf(i, `write "{} and {}".format(a, b) in place of an f-string`)
 	case text[0] >= '0' && text[0] <= '9':
-		t.replace(strings.ReplaceAll(text, "_", ""))
+		t.replace(leadingZeros.ReplaceAllString(strings.ReplaceAll(text, "_", ""), "$1"))
 	case text == "(" || text == "[" || text == "{":
-		if r.groups = append(r.groups, group{open: i, operand: i + 1}); len(r.groups) > MaxDepth {
+		r.groups = append(r.groups, group{open: i, operand: i + 1})
+		if len(r.groups) > MaxDepth {
 			r.failf(i, "brackets are nested more than %d deep", MaxDepth)
 		}
 	case text == ")" || text == "]" || text == "}":
@@ -217,7 +219,7 @@ func (r *rewriter) identity(i int) (taken int) {
 	switch literals[r.text(right)] {
 	case nil:
 		r.failf(i, "write == or != here; is works only with None, True and False")
-	case starlark.True, starlark.False:
+	case Bool(true), Bool(false):
 		r.tokens[right].before += identical + "("
 		r.tokens[right].after += ")"
 	}
@@ -226,7 +228,8 @@ func (r *rewriter) identity(i int) (taken int) {
 
 func (r *rewriter) compare(i int) {
 	g := r.group()
-	if g.comparisons++; g.comparisons == 2 {
+	g.comparisons++
+	if g.comparisons == 2 {
 		r.tokens[g.operand].before += "("
 	}
 	if g.comparisons > 1 {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 )
 
@@ -33,11 +32,29 @@ type Action func(at *Site, args, keywords []Argument) Expr
 
 // Uses lists names in the order that code mentions them.
 type Uses struct {
-	Names      []Use // from a scope's Names
-	Facts      []Use // of self
-	Fields     []Use // of the message being received
-	Attributes []Use // after a dot, of anything but self and message
-	Calls      bool  // of a function that the file defines
+	Names      []Use  // from a scope's Names
+	Facts      []Use  // of self
+	Fields     []Use  // of the message being received
+	Attributes []Use  // after a dot, of anything but self and message
+	Texts      []Use  // each text in quotes, and each keyword of a call
+	Compared   []Use  // those of Texts that something is compared with
+	Code       []Code // all but the functions
+	Functions  []Code
+	Calls      bool // of a function that the file defines
+}
+
+// A Code is the syntax tree of a piece of code, for analysis. A condition is an if
+// statement with no body, and an expression a return statement.
+type Code struct {
+	Source     *Source
+	Statements []syntax.Stmt
+}
+
+// Code returns a statement that stands for something here which is not written in Python.
+func (s *Site) Code(statement syntax.Stmt) Code { return Code{s.source, []syntax.Stmt{statement}} }
+
+func (u *Uses) record(source *Source, statements ...syntax.Stmt) {
+	u.Code = append(u.Code, Code{source, statements})
 }
 
 // Find returns the place of the first use of any of some names, or nil.
@@ -59,13 +76,14 @@ type Use struct {
 // A compiler compiles one piece of code, or one function.
 type compiler struct {
 	*Scope
-	source    *Source
-	condition bool
-	locals    map[string]*local
-	slots     int
-	size      int // expressions and statements so far, which is the work of running them
-	depth     int
-	loops     int
+	source     *Source
+	condition  bool
+	locals     map[string]*local
+	slots      int
+	size       int // expressions and statements so far, which is the work of running them
+	depth      int
+	loops      int
+	likelyText *syntax.Ident // see expectText
 }
 
 type local struct {
@@ -104,26 +122,39 @@ func withLocals[T any](slots int, code func(*Frame) T) func(*Frame) T {
 
 // Expr compiles an expression that has no effects.
 func (s *Scope) Expr(source *Source) Expr {
-	c := s.compiler(source)
+	c, e := s.compiler(source), source.expression()
+	s.Uses.record(source, &syntax.ReturnStmt{Result: e})
 	c.condition = true
-	code := c.expr(source.expression())
+	code := c.expr(e)
 	return withLocals(c.slots, code)
 }
 
 // Test compiles a condition.
-func (s *Scope) Test(source *Source) Test {
-	c := s.compiler(source)
+func (s *Scope) Test(source *Source) Test { return s.test(source, (*compiler).test) }
+
+// StrictTest compiles a property's condition, whose value must be True or False.
+func (s *Scope) StrictTest(source *Source) Test { return s.test(source, (*compiler).strictTest) }
+
+func (s *Scope) test(source *Source, compile func(*compiler, syntax.Expr) Test) Test {
+	c, e := s.compiler(source), source.expression()
+	s.Uses.record(source, &syntax.IfStmt{Cond: e})
 	c.condition = true
-	code := c.test(source.expression())
+	c.refuseAlwaysTrue(e)
+	code := compile(c, e)
 	return withLocals(c.slots, code)
 }
 
-// Block compiles statements.
-func (s *Scope) Block(source *Source) func(*Frame) {
-	c := s.compiler(source)
-	code := c.body(source.statements())
-	code = withLocals(c.slots, code)
-	return func(f *Frame) { code(f) }
+// Block compiles statements. The code gives what they return, or nil if they run to their end.
+func (s *Scope) Block(source *Source) Expr {
+	c, statements := s.compiler(source), source.statements()
+	s.Uses.record(source, statements...)
+	body := c.body(statements)
+	return withLocals(c.slots, func(f *Frame) Value {
+		if body(f) == returning {
+			return f.result
+		}
+		return nil
+	})
 }
 
 // body compiles a rule's or a function's statements.
@@ -143,7 +174,7 @@ func (s *Scope) Attribute(at *Site, name string) Expr {
 		at.Failf("there is no self here; in a property, write nodes[0].%s or a loop over nodes", name)
 	}
 	if i := slices.Index(s.Variables, name); i >= 0 {
-		return func(f *Frame) Value { return f.Variables[i] }
+		return func(f *Frame) Value { return f.Variable(i) }
 	}
 	if s.Facts[name] == nil {
 		s.noVariable(at, name, slices.Collect(maps.Keys(s.Facts)))
@@ -154,7 +185,7 @@ func (s *Scope) Attribute(at *Site, name string) Expr {
 
 func (s *Scope) noVariable(at *Site, name string, others []string) {
 	known := slices.Concat(s.Variables, others)
-	if nearest(name, known) == "" {
+	if Nearest(name, known) == "" {
 		at.Failf("unknown variable %q; add it under variables%s", name, strings.Replace(Suggest(name, s.Variables), "; choose", ", or choose", 1))
 	}
 	at.Failf("unknown variable %q%s", name, Suggest(name, known))
@@ -171,8 +202,10 @@ func (s *Scope) Setter(at *Site, name string, fresh bool) func(*Frame, Value) {
 	}
 	return func(f *Frame, v Value) {
 		f.Act(at)
-		f.keep(at, v, fresh)
-		f.Variables[i] = v
+		f.set(i, v)
+		if !is[Int](v) {
+			f.keep(at, v, fresh, nil, i)
+		}
 	}
 }
 
@@ -185,6 +218,9 @@ func (s *Scope) Field(at *Site, name string) Expr {
 
 func (s *Scope) needMessage(at *Site) {
 	if !s.Receiving {
+		if !s.Self {
+			at.Failf("there is no message here; a property sees only the nodes, and a function of the file only its arguments")
+		}
 		at.Failf("there is no message here; only a rule that receives one can read it, or pass it to a function")
 	}
 }
@@ -201,8 +237,8 @@ func (s *Scope) Name(at *Site, name string) Expr {
 }
 
 var literals = map[string]Value{
-	"None": starlark.None, "True": starlark.True, "False": starlark.False,
-	"null": starlark.None, "true": starlark.True, "false": starlark.False,
+	"None": None, "True": Bool(true), "False": Bool(false),
+	"null": None, "true": Bool(true), "false": Bool(false),
 }
 
 // Reserved reports whether code could not use a name for a value of the file's.
@@ -232,20 +268,40 @@ func (c *compiler) name(id *syntax.Ident) Expr {
 		return func(f *Frame) Value { return f.Message }
 	case name == "self":
 		at.Failf("self cannot stand alone; write self.NAME for a variable, or self.number")
+	case c.likelyText == id:
+		at.Failf("unknown name %q; a message's kind is text, so write it in quotes: %[1]q", name)
 	case slices.Contains(c.Variables, name) || c.Facts[name] != nil:
 		at.Failf("unknown name %q; did you mean %q?", name, "self."+name)
-	case slices.Contains(c.callables(), name):
+	case slices.Contains(c.Callables(), name):
 		at.Failf("%s is a function; call it, as in %s(...)", name, name)
+	case lackingModules[name] != "":
+		at.Failf("there is no module %s; %s", name, lackingModules[name])
 	}
-	known := slices.AppendSeq([]string{"self", "message", "None", "True", "False"}, maps.Keys(c.locals))
+	known := slices.AppendSeq([]string{"None", "True", "False"}, maps.Keys(c.locals))
+	if c.Self {
+		known = append(known, "self")
+	}
+	if c.Receiving {
+		known = append(known, "message")
+	}
 	for _, names := range c.Names {
 		known = slices.AppendSeq(known, maps.Keys(names))
 	}
-	if nearest(name, known) == "" {
+	if Nearest(name, known) == "" {
 		at.Failf("unknown name %q; if it is text, write it in quotes", name)
 	}
 	at.Failf("unknown name %q%s", name, Suggest(name, known))
 	return nil
+}
+
+// KindFields are those that may name a message's kind, the likeliest first.
+var KindFields = []string{"kind", "type", "text"}
+
+// expectText notes that e is a message's kind, so that an unknown name there probably lacks its quotes.
+func (c *compiler) expectText(field string, e syntax.Expr) {
+	if id, ok := e.(*syntax.Ident); ok && slices.Contains(KindFields, field) {
+		c.likelyText = id
+	}
 }
 
 // is reports whether e is the given name, and no local one.
@@ -282,16 +338,18 @@ type function struct {
 }
 
 // Define compiles def statements, and adds their functions to this scope and its later copies.
+// A function hides an action of the same name.
 func (s *Scope) Define(source *Source) {
 	inherited := s.functions
 	s.functions = map[string]*function{}
 	statements := source.statements()
+	s.Uses.Functions = append(s.Uses.Functions, Code{source, statements})
 	for _, statement := range statements {
 		def, ok := statement.(*syntax.DefStmt)
 		if !ok {
 			s.compiler(source).siteOf(statement).Failf("only def can stand here; put constants under parameters")
 		}
-		if name := nameOf(def.Name); slices.Contains(s.callables(), name) || inherited[name] != nil {
+		if name := nameOf(def.Name); builtins[name].run != nil || s.functions[name] != nil || inherited[name] != nil {
 			(&Site{source, def.Name.NamePos}).Failf("there is already a function %s", name)
 		}
 		s.functions[nameOf(def.Name)] = &function{parameters: len(def.Params)}
@@ -315,6 +373,7 @@ func (s *Scope) Define(source *Source) {
 	}
 }
 
-func (s *Scope) callables() []string {
-	return slices.Concat(slices.Collect(maps.Keys(s.functions)), slices.Collect(maps.Keys(s.Actions)), slices.Collect(maps.Keys(builtins)))
+// Callables lists the names of all that code can call.
+func (s *Scope) Callables() []string {
+	return slices.Concat(namesOf(s.functions), namesOf(s.Actions), namesOf(builtins))
 }

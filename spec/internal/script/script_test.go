@@ -42,11 +42,12 @@ func run(code string) (result Value, err error) {
 	scope := &Scope{Self: true, Variables: []string{"x"}, Uses: new(Uses)}
 	scope.Define(source(functions))
 	block := scope.Block(source(code))
-	f, rule := &Frame{Variables: []Value{literals["None"]}}, "test"
+	f, rule := &Frame{Variables: NewVariables(1)}, "test"
+	f.Load(string(Append(nil, None)))
 	f.Begin(&rule, true)
 	block(f)
 	f.Settle()
-	return Copy(f.Variables[0]), nil
+	return f.Variable(0), nil
 }
 
 // python has code, and what Python leaves in self.x. A long test confirms that.
@@ -75,12 +76,19 @@ var python = [][2]string{
 	{"self.x = 0\nwhile True:\n  self.x += 1\n  if self.x < 3:\n    continue\n  elif 3 <= self.x < 5:\n    pass\n  else:\n    break", "5"},
 	{"self.x = len({i * 1000 for i in range(5000)} | set({str(i): i for i in range(2000)}))", "7000"},
 	{"i = 7\nself.x = [[i for i in range(2)], i, fib(10), first([0, 4]), first([])]", "[[0, 1], 7, 55, 4, None]"},
+	{"a, self.x = [1, 2, 3], []\nfor i, x in enumerate(a):\n  if i < 2:\n    a[i + 1] += x\n  self.x.append(x)", "[1, 3, 6]"},
+	{"a, self.x = [1, 2, 3], []\nfor x in reversed(a):\n  a[0] = 9\n  self.x.append(x)", "[3, 2, 9]"},
+	{"a, self.x = [1, 2], []\nfor x in (2 * y for y in a):\n  a[1] = 5\n  self.x.append(x)", "[2, 10]"},
+	{"self.x = []\nself.x.extend(y for y in [1, 1, 2] if y not in self.x)", "[1, 2]"},
+	{"z = zip([1, 2], [3, 4])\nself.x = [list(z), list(z), 1 in (1 // i for i in (1, 0))]", "[[(1, 3), (2, 4)], [], True]"},
+	{"d = {1: [], 2: 0}\nk = d.keys()\nd[3] = 0\nself.x = [len(k), d.items() >= {(2, 0)}, d.items() == dict(d).items(), d.items() == list(d.items()), (1, []) in d.items()]", "[3, True, True, False, True]"},
+	{`self.x = [" ab ".strip(""), "éa".find("a"), "éaé".index("é", 1), "ß".upper(), str([1e6, "it's", None, set()]), len({1, True, 1.0})]`, `[" ab ", 1, 2, "SS", "[1000000.0, \"it's\", None, set()]", 1]`},
 	{"self.x = (1 <  # it's fine\n  2 <\n  3) and \\\n  '''a\n<b<c'''", `"a\n<b<c"`},
 }
 
 func TestPython(t *testing.T) {
 	for _, c := range python {
-		if got, err := run(c[0]); err != nil || got.String() != c[1] {
+		if got, err := run(c[0]); err != nil || Format(got) != c[1] {
 			t.Errorf("%s\ngives %v, %v; want %s", c[0], got, err, c[1])
 		}
 	}
@@ -121,11 +129,15 @@ var mistakes = [][2]string{
 	{"y = [0] ‸* 1000000000", "over 1000000 items"},
 	{"y = 'x'\nwhile True: y ‸+= y", "over 1000000 items"},
 	{"y = ‸list(range(1000000000))", "over 1000000 items"},
-	{"y = ('x' * 99999).‸replace('x', 'x' * 99999)", "operations"},
-	{"y = [0] * 9999\ny = [y] * 99\ny = [y] * 99\ny = ‸str(y)", "operations"},
-	{"y = ‸{i << 32: 0 for i in range(900000)}", "operations"},
-	{"y = ‸set(range(0, 1 << 31 - 1, 1 << 12))", "operations"},
-	{"y = ‸dict([(i << 20, 0) for i in range(90000)])", "operations"},
+	{"y = ('x' * 99999).‸replace('x', 'x' * 99999)", "over 1000000 items"},
+	{"y = [0] * 9999\ny = [y] * 99\ny = [y] * 99\ny = ‸str(y)", "over 1000000 items"},
+	{"y = set()\nfor i in range(900000): y.‸add(-i)", "operations"},
+	{"y = ‸(i for i in [1])", "a generator must go straight into"},
+	{"y = enumerate(‸(i for i in [1]))", "a generator must go straight into"},
+	{"y = {}.values() ‸== []", "equals nothing but itself"},
+	{`y = ‸float("nan")`, "not a number"},
+	{"y = ‸random.randint(1, 6)", "write choose(6)"},
+	{`y = "%5d" ‸% 1`, "no width"},
 	{"y = " + strings.Repeat("(", 63) + "‸(1" + strings.Repeat(")", 64), "nested more than 64"},
 	{"y = ‸1" + strings.Repeat("+1", 999), "operators deep"},
 }
@@ -148,7 +160,6 @@ func FuzzCode(f *testing.F) {
 	for _, c := range append(python, mistakes[:29]...) {
 		f.Add(strings.Replace(c[0], "‸", "", 1))
 	}
-	other, _ := run(`self.x = [(1, "a", 0.0), "b", [(), 2]]`)
 	f.Fuzz(func(t *testing.T, code string) {
 		v, err := run(code)
 		if m, ok := errors.AsType[*mistake](err); ok {
@@ -158,9 +169,30 @@ func FuzzCode(f *testing.F) {
 			return
 		}
 		data := string(Append(nil, v))
-		for _, old := range []Value{nil, Copy(v), Copy(other)} {
-			if back, rest := reload(old, data); rest != "" || string(Append(nil, back)) != data {
-				t.Fatalf("%v comes back as %v", v, back)
+		if !IsEncoding(data) || Skip(data+"rest") != "rest" {
+			t.Fatalf("%s does not survive as %q", Format(v), data)
+		}
+	})
+}
+
+// FuzzIsEncoding checks that whatever passes for an encoding can be decoded, shown and skipped.
+func FuzzIsEncoding(f *testing.F) {
+	v, _ := run(`self.x = [{(1, "a"): {2.5, None}}, True, -300]`)
+	whole := string(Append(nil, Tuple{v, Message{"\x01k\x02\x03\x02", 1}}))
+	if !IsEncoding(whole) {
+		f.Fatal("a value is refused")
+	}
+	for i := range whole {
+		if IsEncoding(whole[:i]) {
+			f.Errorf("its first %d bytes pass for a value", i)
+		}
+		f.Add(whole[:i] + "\x09" + whole[i+1:])
+	}
+	f.Fuzz(func(t *testing.T, data string) {
+		if IsEncoding(data) {
+			v, rest := Decode(data)
+			if rest != "" || Skip(data) != "" || Format(v) == "" {
+				t.Fatalf("%q passes", data)
 			}
 		}
 	})

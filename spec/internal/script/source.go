@@ -1,10 +1,9 @@
 // Package script runs the Python in a protocol file.
 //
-// Starlark supplies the parser, the values, their operators and their methods.
-// Its syntax tree is turned into closures here, rather than into its byte code,
-// which cannot bound memory or count statements and looks every variable up by
-// name. A mistake, at compile time or run time, is a panic with the error that
-// the [Source] makes.
+// Starlark supplies the parser, and its syntax tree is turned into closures here. The
+// values are this package's own: they follow Python where Starlark's do not, count the
+// work and the memory that they take, and keep dicts and sets in order. A mistake, at
+// compile time or run time, is a panic with the error that the [Source] makes.
 package script
 
 import (
@@ -77,6 +76,9 @@ func (s *Source) expression() syntax.Expr {
 	return e
 }
 
+// CheckExpression reports any mistake of syntax, were the source an expression.
+func (s *Source) CheckExpression() { s.expression() }
+
 func (s *Source) check(err error) {
 	if err == nil {
 		return
@@ -92,7 +94,7 @@ func (s *Source) check(err error) {
 func Suggest(name string, known []string) string {
 	const listed = 14
 	known = slices.Compact(slices.Sorted(slices.Values(known)))
-	if best := nearest(name, known); best != "" {
+	if best := Nearest(name, known); best != "" {
 		return fmt.Sprintf("; did you mean %q?", best)
 	}
 	if len(known) == 0 {
@@ -104,7 +106,8 @@ func Suggest(name string, known []string) string {
 	return "; choose from " + strings.Join(known, ", ")
 }
 
-func nearest(name string, known []string) string {
+// Nearest returns the known name that is a slip or two away from another, or "".
+func Nearest(name string, known []string) string {
 	const longest = 100 // comparing is quadratic
 	if len(name) > longest {
 		return ""

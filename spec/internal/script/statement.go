@@ -1,7 +1,6 @@
 package script
 
 import (
-	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 )
 
@@ -34,7 +33,8 @@ func (c *compiler) block(statements []syntax.Stmt) statement {
 	return func(f *Frame) flow {
 		for _, run := range code {
 			f.Statements++
-			if how := run(f); how != onward {
+			how := run(f)
+			if how != onward {
 				return how
 			}
 		}
@@ -66,8 +66,7 @@ func (c *compiler) statement(s syntax.Stmt) statement {
 			return no(f)
 		}
 	case *syntax.ForStmt:
-		items := c.expr(s.X)
-		return c.loop(s.X, items, s.Vars, func() statement { return c.loopBody(s.Body) })
+		return c.loop(s)
 	case *syntax.WhileStmt:
 		return c.while(s)
 	case *syntax.BranchStmt:
@@ -77,7 +76,7 @@ func (c *compiler) statement(s syntax.Stmt) statement {
 		}
 		return func(*Frame) flow { return how }
 	case *syntax.ReturnStmt:
-		result := Literal(nil, starlark.None).Eval
+		result := Literal(nil, None).Eval
 		if s.Result != nil {
 			result = c.expr(s.Result)
 		}
@@ -93,24 +92,36 @@ func (c *compiler) loopBody(statements []syntax.Stmt) statement {
 	return c.block(statements)
 }
 
-// loop compiles a for statement or a for clause.
-func (c *compiler) loop(over syntax.Expr, items Expr, target syntax.Expr, compileBody func() statement) statement {
-	at, start := c.siteOf(over), c.size
+// loopTarget compiles the names that a for sets, which need not be read.
+func (c *compiler) loopTarget(target syntax.Expr) setter {
 	set := c.target(target, false)
 	if id, ok := target.(*syntax.Ident); ok {
 		c.declare(id).unread = nil
 	}
-	body := compileBody()
-	size := c.size - start + 1
+	return set
+}
+
+// afterLoop is how a loop ends whose body broke out of it or returned.
+func afterLoop(body flow) flow {
+	if body == breaking {
+		return onward
+	}
+	return body
+}
+
+func (c *compiler) loop(s *syntax.ForStmt) statement {
+	at, over, start := c.siteOf(s.X), c.iterable(s.X), c.size
+	set := c.loopTarget(s.Vars)
+	body := c.loopBody(s.Body)
+	work := c.size - start + 1
 	return func(f *Frame) flow {
-		sequence := f.Sequence(at, items(f))
-		for i := 0; i < sequence.Len(); i++ {
-			f.Spend(at, size)
-			set(f, sequence.Index(i))
-			if how := body(f); how == returning {
-				return how
-			} else if how == breaking {
-				break
+		items := f.iterate(at, over(f))
+		for item := items.next(); item != nil; item = items.next() {
+			f.Spend(at, work)
+			set(f, item)
+			how := body(f)
+			if how == breaking || how == returning {
+				return afterLoop(how)
 			}
 		}
 		return onward
@@ -120,14 +131,13 @@ func (c *compiler) loop(over syntax.Expr, items Expr, target syntax.Expr, compil
 func (c *compiler) while(s *syntax.WhileStmt) statement {
 	at, start := c.site(s.While), c.size
 	test, body := c.test(s.Cond), c.loopBody(s.Body)
-	size := c.size - start + 1
+	work := c.size - start + 1
 	return func(f *Frame) flow {
 		for test(f) {
-			f.Spend(at, size)
-			if how := body(f); how == returning {
-				return how
-			} else if how == breaking {
-				break
+			f.Spend(at, work)
+			how := body(f)
+			if how == breaking || how == returning {
+				return afterLoop(how)
 			}
 		}
 		return onward
@@ -137,7 +147,11 @@ func (c *compiler) while(s *syntax.WhileStmt) statement {
 func (c *compiler) assign(s *syntax.AssignStmt) statement {
 	targets, values := elementsOf(s.LHS), elementsOf(s.RHS)
 	if len(targets) < 2 || len(targets) != len(values) {
-		value := c.expr(s.RHS)
+		compile := c.expr
+		if targets != nil {
+			compile = c.iterable
+		}
+		value := compile(s.RHS)
 		set := c.target(s.LHS, isFresh(s.RHS))
 		return func(f *Frame) flow { set(f, value(f)); return onward }
 	}
@@ -154,16 +168,6 @@ func (c *compiler) assign(s *syntax.AssignStmt) statement {
 		f.stack = f.stack[:start]
 		return onward
 	}
-}
-
-// push evaluates code onto the stack, and returns where the values begin.
-func (f *Frame) push(code []Expr) (start int) {
-	start = len(f.stack)
-	for _, value := range code {
-		v := value(f)
-		f.stack = append(f.stack, v)
-	}
-	return start
 }
 
 func elementsOf(e syntax.Expr) []syntax.Expr {
@@ -202,9 +206,9 @@ func (c *compiler) target(e syntax.Expr, fresh bool) setter {
 		c.siteOf(e).Failf("only a variable of self can be assigned; write send(to, message, field=value) to pass a changed message on")
 	case *syntax.IndexExpr:
 		at, container, key := c.site(e.Lbrack), c.expr(e.X), c.expr(e.Y)
+		c.refuseChangeOfMessage(at, e.X)
 		return func(f *Frame, v Value) {
-			f.keep(at, v, fresh)
-			f.setIndex(at, container(f), key(f), v)
+			f.setIndex(at, container(f), key(f), v, fresh)
 		}
 	case *syntax.TupleExpr, *syntax.ListExpr:
 		at := c.siteOf(e)
@@ -213,12 +217,8 @@ func (c *compiler) target(e syntax.Expr, fresh bool) setter {
 			setters = append(setters, c.target(element, false))
 		}
 		return func(f *Frame, v Value) {
-			items := f.Sequence(at, v)
-			if items.Len() != len(setters) {
-				f.Failf(at, "%d values cannot be unpacked into %d names", items.Len(), len(setters))
-			}
-			for i, set := range setters {
-				set(f, items.Index(i))
+			for i, item := range f.unpack(at, v, len(setters)) {
+				setters[i](f, item)
 			}
 		}
 	}
@@ -226,48 +226,43 @@ func (c *compiler) target(e syntax.Expr, fresh bool) setter {
 	return nil
 }
 
+// unpack returns the items of a value that must have so many.
+func (f *Frame) unpack(at *Site, v Value, count int) []Value {
+	items, ok := v.(Tuple)
+	if !ok {
+		items = f.collect(at, v)
+	}
+	if len(items) != count {
+		f.Failf(at, "%d values cannot be unpacked into %d names", len(items), count)
+	}
+	return items
+}
+
 // update compiles += and its like.
 func (c *compiler) update(s *syntax.AssignStmt) statement {
 	at, op := c.site(s.OpPos), s.Op-syntax.PLUS_EQ+syntax.PLUS
 	switch target := unparen(s.LHS).(type) {
 	case *syntax.IndexExpr:
+		c.refuseChangeOfMessage(at, target.X)
 		container, key, operand := c.expr(target.X), c.expr(target.Y), c.expr(s.RHS)
 		return func(f *Frame) flow {
 			items, k := container(f), key(f)
-			if v := f.updated(at, op, f.index(at, items, k), operand(f)); v != nil {
-				f.keep(at, v, true)
-				f.setIndex(at, items, k, v)
+			v := f.updated(at, op, f.index(at, items, k), operand(f))
+			if v != nil {
+				f.setIndex(at, items, k, v, true)
 			}
 			return onward
 		}
 	case *syntax.Ident, *syntax.DotExpr:
 		old, operand, set := c.expr(target), c.expr(s.RHS), c.target(target, true)
 		return func(f *Frame) flow {
-			if v := f.updated(at, op, old(f), operand(f)); v != nil {
+			v := f.updated(at, op, old(f), operand(f))
+			if v != nil {
 				set(f, v)
 			}
 			return onward
 		}
 	}
 	at.Failf("%s needs a name, self.NAME or items[key] on its left", s.Op)
-	return nil
-}
-
-// updated returns x op y, or changes x in place, as Python would, and returns nil.
-func (f *Frame) updated(at *Site, op syntax.Token, x, y Value) Value {
-	var refill string
-	switch x.(type) {
-	case *starlark.List:
-		refill = "extend"
-	case *starlark.Set, *starlark.Dict:
-		refill = "update"
-	default:
-		return f.binary(at, op, x, y)
-	}
-	if adds := refill == "extend" && op == syntax.PLUS || refill == "update" && op == syntax.PIPE; !adds {
-		y = f.binary(at, op, x, y)
-		f.callMethod(at, x, "clear", nil, nil)
-	}
-	f.callMethod(at, x, refill, starlark.Tuple{y}, nil)
 	return nil
 }

@@ -1,0 +1,74 @@
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	"dq/spec/internal/script"
+)
+
+// durableFormat is the first byte of a node's durable values, which a real run keeps on disk.
+// The rest is one encoded dict, from the name of each durable variable to its value. Unlike
+// JSON, that tells a tuple from a list or a set, and allows any key.
+const durableFormat = 1
+
+func (f *file) readDurable(t *template, n *yaml.Node) {
+	for _, item := range items(n) {
+		name := f.text(item)
+		variable := slices.Index(t.variables, name)
+		if variable < 0 {
+			f.failf(item, "template %s has no variable %q%s", t.name, name, script.Suggest(name, t.variables))
+		}
+		if slices.Contains(t.durable, variable) {
+			f.failf(item, "%q is listed twice; remove one", name)
+		}
+		t.durable = append(t.durable, variable)
+	}
+}
+
+func (h *host) MarshalDurable() ([]byte, error) {
+	var keys, values []script.Value
+	for _, i := range h.node.template.durable {
+		keys, values = append(keys, script.Text(h.node.template.variables[i])), append(values, h.copyOfVariable(i))
+	}
+	return script.Append([]byte{durableFormat}, script.NewDict(keys, values)), nil
+}
+
+func (h *host) UnmarshalDurable(data []byte) error {
+	kept, err := parseDurable(string(data))
+	if err != nil {
+		return err
+	}
+	t := h.node.template
+	var durable, stored []string
+	for _, i := range t.durable {
+		durable = append(durable, t.variables[i])
+	}
+	for _, key := range kept.Keys() {
+		name, _ := key.(script.Text)
+		stored = append(stored, string(name))
+	}
+	slices.Sort(durable)
+	if !slices.Equal(durable, stored) {
+		return fmt.Errorf("the values of [%s] were kept, but template %s has durable: [%s]", strings.Join(stored, ", "), t.name, strings.Join(durable, ", "))
+	}
+	h.memory.dropTokens()
+	for i, name := range stored {
+		h.frame.LoadVariable(slices.Index(t.variables, name), string(script.Append(nil, kept.Values()[i])))
+	}
+	return nil
+}
+
+func parseDurable(data string) (*script.Dict, error) {
+	if data != "" && data[0] == durableFormat && script.IsEncoding(data[1:]) {
+		v, _ := script.Decode(data[1:])
+		if kept, ok := v.(*script.Dict); ok {
+			return kept, nil
+		}
+	}
+	return nil, errors.New("what was kept is damaged, or is not a YAML node's variables in a format that this program reads")
+}

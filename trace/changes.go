@@ -6,6 +6,13 @@ import (
 	"dq/internal/engine"
 )
 
+// A Change is a variable, or a part of one such as msgq[1], that a step changed.
+type Change struct {
+	Name string `json:"name"`
+	Old  string `json:"old"`
+	New  string `json:"new"`
+}
+
 // absent stands for an entry that a map does not have.
 const absent = engine.Symbol("absent")
 

@@ -7,18 +7,20 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"dq/internal/engine"
+	"dq/internal/words"
 	"dq/invariants"
 	"dq/model"
 )
 
 // Version is the version of the file format that this release writes, and the newest that it reads.
-const Version = 1
+const Version = 2
 
 // MaxFileSize is the most bytes that Read takes.
 const MaxFileSize = 1 << 30
@@ -32,13 +34,18 @@ type File struct {
 	Scope      model.Scope           `json:"scope"`
 	Properties []string              `json:"properties"`
 	Violation  *invariants.Violation `json:"violation,omitempty"`
-	// Fault is the model's fault in the last state or in a step out of it.
+	// Fault is the model's bug in the last state or in a step out of it.
 	Fault string `json:"fault,omitempty"`
 	// Part, if set, is one process's record of a real run, in place of the steps.
 	// Package live defines it, and merges a run's parts.
 	Part json.RawMessage `json:"part,omitempty"`
 	// Loop is how many of the last steps repeat for ever.
 	Loop int `json:"loop,omitempty"`
+	// Trapped is as in [engine.Run].
+	Trapped bool `json:"trapped,omitempty"`
+	// UnorderedTimers is the Scope's. It is true of every run that was first saved in
+	// version 1, when one host's timers could fire in any order.
+	UnorderedTimers bool `json:"unordered_timers,omitempty"`
 	// Start has the start-up of each host that chose, sent or changed something in it.
 	Start []Step `json:"start,omitempty"`
 	// LeadIn, if set, comes between start-up and the first step.
@@ -128,6 +135,8 @@ func Read(r io.Reader) (*File, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it is a damaged trace: %w", err)
 	}
+	saved.UnorderedTimers = saved.UnorderedTimers || saved.Version == 1
+	saved.Scope.UnorderedTimers = saved.UnorderedTimers
 	return &saved.File, nil
 }
 
@@ -176,4 +185,35 @@ func (f *File) startChoices() [][]int {
 		}
 	}
 	return choices
+}
+
+// Run returns the moves of the steps. Of a timed run, they lack its lead-in and repeats: see [File.WholeRun].
+func (f *File) Run() engine.Run {
+	run := engine.Run{Start: f.startChoices(), Moves: make([]engine.Move, len(f.Steps)), Loop: f.Loop, Trapped: f.Trapped}
+	for i := range f.Steps {
+		run.Moves[i] = f.Steps[i].Move
+	}
+	return run
+}
+
+// WholeRun is Run with the lead-in, and each poll by itself. It refuses more than so many moves.
+func (f *File) WholeRun(most int) (engine.Run, error) {
+	run, tooLong := f.Run(), false
+	run.Moves = nil
+	add := func(move engine.Move, repeat int) error {
+		tooLong = tooLong || max(repeat, 1) > most-len(run.Moves)
+		if tooLong {
+			return errTooLong
+		}
+		run.Moves = append(run.Moves, slices.Repeat([]engine.Move{move}, max(repeat, 1))...)
+		return nil
+	}
+	err := f.LeadIn.each(add)
+	for i := 0; i < len(f.Steps) && err == nil; i++ {
+		err = add(f.Steps[i].Move, f.Steps[i].Repeat)
+	}
+	if tooLong {
+		err = fmt.Errorf("from its beginning, the run has more than %s", words.Count(most, "step"))
+	}
+	return run, err
 }

@@ -3,6 +3,7 @@ package trace
 import (
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -14,34 +15,32 @@ const (
 	JSON Format = iota
 	SVG
 	Mermaid
-	Markdown // Mermaid in a fenced block
+	Markdown // Mermaid in fenced blocks
 	Text
 )
 
-// FormatOf picks a format by a file's extension: .svg, .mmd or .mermaid, .md or
-// .txt. Any other file is JSON.
+// Extensions are those of the files that a trace can be written to. A command refuses any other.
+var Extensions = []string{".json", ".svg", ".mmd", ".mermaid", ".md", ".txt"}
+
+// formats has the format of each of Extensions.
+var formats = []Format{JSON, SVG, Mermaid, Mermaid, Markdown, Text}
+
+// FormatOf picks a format by a file's extension. A file with none of [Extensions], such as /dev/stdout, is JSON.
 func FormatOf(path string) Format {
-	return map[string]Format{
-		".svg": SVG, ".mmd": Mermaid, ".mermaid": Mermaid, ".md": Markdown, ".txt": Text,
-	}[strings.ToLower(filepath.Ext(path))]
+	return formats[max(slices.Index(Extensions, strings.ToLower(filepath.Ext(path))), 0)]
 }
 
 // Write writes the trace in a format.
 func (t *Trace) Write(w io.Writer, format Format) error {
 	switch format {
 	case SVG:
-		return t.writeSVG(w, true)
+		return t.writeSVG(w)
 	case Mermaid:
-		return t.writeMermaid(w, "", "")
+		return t.writeMermaid(w)
 	case Markdown:
-		return t.writeMermaid(w, "```mermaid\n", "```\n")
+		return t.writeMarkdown(w)
 	case Text:
 		return t.WriteText(w)
 	}
 	return t.WriteJSON(w)
 }
-
-// WriteDiagram writes the SVG without its title, changes and conclusion, for a page
-// that shows those itself. Each step's element has the attribute data-step, and
-// each message's has data-sent and data-ended, as in its [Flight].
-func (t *Trace) WriteDiagram(w io.Writer) error { return t.writeSVG(w, false) }

@@ -4,22 +4,28 @@ import (
 	"slices"
 
 	"dq/internal/engine"
+	"dq/internal/words"
 )
 
 // A lane is a column of a diagram: a host, or one thread of it.
 type lane struct {
-	host int
+	host int // or bystanders
 	name string
 }
+
+// bystanders is the host of the lane that is shared by all who have none of their own.
+const bystanders = -1
+
+// everyHostDrawn is the most hosts for which even those that take no step get a lane each.
+const everyHostDrawn = 12
 
 type lanes struct {
 	list  []lane
 	index map[lane]int
-	first map[int]int // of each host that is drawn
+	first map[int]int // the index of each host's first lane
+	// shared is how many hosts are bystanders.
+	shared int
 }
-
-// everyHostDrawn is the most hosts for which a diagram shows those that play no part.
-const everyHostDrawn = 6
 
 func (t *Trace) lanes() lanes {
 	names := make([][]string, t.model.Hosts)
@@ -28,51 +34,72 @@ func (t *Trace) lanes() lanes {
 			names[s.Host] = append(names[s.Host], s.Lane)
 		}
 	}
-	involved := make([]bool, t.model.Hosts)
-	involved[0] = len(t.Steps) == 0
-	for i := range t.Steps {
-		s := &t.Steps[i]
-		if involved[s.Host] = true; s.Kind.TakesMessage() {
-			involved[s.From] = true
-		}
-	}
 	l := lanes{index: map[lane]int{}, first: map[int]int{}}
-	for host, own := range names {
-		if !involved[host] && t.model.Hosts > everyHostDrawn {
+	for host, involved := range t.Involved() {
+		if !involved && t.model.Hosts > everyHostDrawn {
+			l.shared++
 			continue
 		}
-		if l.first[host] = len(l.list); own == nil {
+		own := names[host]
+		if own == nil {
 			own = []string{""}
 		} else if i := slices.Index(own, ""); i > 0 {
 			own = slices.Insert(slices.Delete(own, i, i+1), 0, "") // the host's own lane comes first
 		}
-		for _, name := range own {
-			l.index[lane{host, name}] = len(l.list)
-			l.list = append(l.list, lane{host, name})
-		}
+		l.add(host, own...)
+	}
+	if l.shared > 0 {
+		l.add(bystanders, "")
 	}
 	return l
 }
 
-// inLane reports whether the host's code ran, and so could name a lane.
-func (s *Step) inLane() bool { return s.Kind != engine.LoseMove && s.Kind != engine.CrashMove }
+func (l *lanes) add(host int, names ...string) {
+	l.first[host] = len(l.list)
+	for _, name := range names {
+		l.index[lane{host, name}] = len(l.list)
+		l.list = append(l.list, lane{host, name})
+	}
+}
 
-// at is the lane of a host that is drawn, in a step or in step 0.
+// Involved says of each host whether it takes a step, or has one of its messages taken.
+func (t *Trace) Involved() []bool {
+	involved := make([]bool, t.model.Hosts)
+	for i := range t.Steps {
+		s := &t.Steps[i]
+		involved[s.Host] = true
+		if s.Kind.TakesMessage() {
+			involved[s.From] = true
+		}
+	}
+	return involved
+}
+
+// inLane reports whether the host's code ran, and so could name a lane.
+func (s *Step) inLane() bool { return !s.OfNetwork() && s.Kind.Rule().Needs != engine.NeedsHost }
+
+// of is the index of a host's first lane, or of the one that it shares.
+func (l lanes) of(host int) int {
+	if i, own := l.first[host]; own {
+		return i
+	}
+	return l.first[bystanders]
+}
+
+// at is the index of a host's lane in a step, or in step 0.
 func (l lanes) at(t *Trace, step, host int) int {
 	if step > 0 {
 		if s := &t.Steps[step-1]; s.Host == host && s.inLane() {
 			return l.index[lane{host, s.Lane}]
 		}
 	}
-	return l.first[host]
+	return l.of(host)
 }
 
-// DrawnHosts lists the hosts that diagrams show: all of a few, and otherwise those
-// that take a step or whose message is taken.
-func (t *Trace) DrawnHosts() []int {
-	var hosts []int
-	for _, l := range t.lanes().list {
-		hosts = append(hosts, l.host)
+// hostName is the name over a host's lanes.
+func (l lanes) hostName(t *Trace, host int) string {
+	if host == bystanders {
+		return words.Count(l.shared, "other host")
 	}
-	return slices.Compact(hosts)
+	return t.model.HostName(host)
 }

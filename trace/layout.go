@@ -2,6 +2,7 @@ package trace
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -18,6 +19,7 @@ const (
 	shortestArrow = 28
 	selfBulge     = 30 // of an arrow from a lane to itself
 	margin        = 16
+	nameY         = 22 // of the hosts' names
 	longestPill   = 44 // characters
 	longestNote   = 60
 	// longestCaption leaves room in a pill for what became of a message.
@@ -31,9 +33,13 @@ type pill struct {
 	lane, row int
 	text      string
 	class     string
+	halfWidth int
 }
 
-func (p pill) halfWidth() int { return textWidth(p.text)/2 + 10 }
+func newPill(lane, row int, text, class string) pill {
+	text = Clip(text, longestPill)
+	return pill{lane, row, text, class, textWidth(text)/2 + 10}
+}
 
 // A layout says where everything in a diagram goes.
 type layout struct {
@@ -54,17 +60,23 @@ type layout struct {
 
 func (l *layout) y(row int) int { return l.top + row*rowHeight }
 
+// colourCount is how many colours the palette has for the kinds of message.
 const colourCount = 6
+
+func colourClass(colour int) string { return "k" + strconv.Itoa(colour) }
 
 func (t *Trace) collides() bool {
 	return t.Violation != nil && t.Violation.Property == engine.MutualExclusion
 }
 
-func (t *Trace) layout(top int) *layout {
-	l := &layout{lanes: t.lanes(), steps: make([]pill, len(t.Steps)+1), top: top, rows: len(t.Steps)}
+func (t *Trace) layout() *layout {
+	l := &layout{lanes: t.lanes(), steps: make([]pill, len(t.Steps)+1), top: nameY + 18, rows: len(t.Steps)}
+	if slices.ContainsFunc(l.list, func(l lane) bool { return l.name != "" }) {
+		l.top += 18
+	}
 	for i := range t.Steps {
 		s := &t.Steps[i]
-		l.steps[i+1] = pill{l.at(t, i+1, s.Host), i + 1, clip(s.caption, longestPill), "own"}
+		l.steps[i+1] = newPill(l.at(t, i+1, s.Host), i+1, s.caption, "own")
 		if s.Phase == engine.Transmitting.String() {
 			l.steps[i+1].class = "enters"
 		}
@@ -89,25 +101,24 @@ func (l *layout) placeFlights(t *Trace) {
 			kinds[f.Kind] = len(kinds) % colourCount
 		}
 		l.colours[i] = kinds[f.Kind]
-		_, fromDrawn := l.first[f.Channel.From]
-		switch to, toDrawn := l.first[f.Channel.To]; {
-		case !fromDrawn || !toDrawn:
+		switch to := l.of(f.Channel.To); {
 		case f.Fate == InFlight:
 			waiting[to] = append(waiting[to], i)
 		case f.Fate == Vanishes && f.Sent == f.Ended:
 			l.ends[i] = &pill{lane: to, row: f.Ended}
 		default:
-			if l.ends[i] = &l.steps[f.Ended]; l.ends[i].class == "own" {
-				l.ends[i].class = "k" + strconv.Itoa(l.colours[i])
+			l.ends[i] = &l.steps[f.Ended]
+			if l.ends[i].class == "own" {
+				l.ends[i].class = colourClass(l.colours[i])
 			}
 		}
 	}
 	for lane, flights := range waiting {
 		for n, i := range flights {
-			end := pill{lane, l.pendingRow + n, clip(t.flights[i].Message, longestPill), fmt.Sprintf("pending k%d", l.colours[i])}
+			end := newPill(lane, l.pendingRow+n, t.flights[i].Message, "pending "+colourClass(l.colours[i]))
 			l.rows = max(l.rows, end.row)
 			if n == pendingRows-1 && len(flights) > pendingRows {
-				l.pending = append(l.pending, pill{lane, end.row, fmt.Sprintf("%d more", len(flights)-n), "pending own"})
+				l.pending = append(l.pending, newPill(lane, end.row, fmt.Sprintf("%d more", len(flights)-n), "pending own"))
 				break
 			}
 			l.pending, l.ends[i] = append(l.pending, end), &end
@@ -121,14 +132,14 @@ func (l *layout) placeLanes(t *Trace) {
 	// Of the half widths in a lane, shared is the widest of what has neighbours in its row.
 	widest, shared := make([]int, len(l.list)), make([]int, len(l.list))
 	for i, lane := range l.list {
-		shared[i] = max(40, textWidth(clip(t.model.HostName(lane.host), longestPill))*6/10, textWidth(clip(lane.name, longestPill))/2)
+		shared[i] = max(40, textWidth(Clip(l.hostName(t, lane.host), longestPill))*6/10, textWidth(Clip(lane.name, longestPill))/2)
 	}
 	for _, p := range l.pending {
-		shared[p.lane] = max(shared[p.lane], p.halfWidth())
+		shared[p.lane] = max(shared[p.lane], p.halfWidth)
 	}
 	copy(widest, shared)
 	for _, p := range l.steps[1:] {
-		widest[p.lane] = max(widest[p.lane], p.halfWidth())
+		widest[p.lane] = max(widest[p.lane], p.halfWidth)
 	}
 	arrow := max(shortestArrow, longestArrow/max(len(l.list)-1, 1))
 	apart := map[[2]int]int{}
@@ -136,14 +147,17 @@ func (l *layout) placeLanes(t *Trace) {
 		if to := l.ends[i]; to != nil {
 			from := l.origin(f)
 			pair := [2]int{min(from.lane, to.lane), max(from.lane, to.lane)}
-			if apart[pair] = max(apart[pair], from.halfWidth()+to.halfWidth()+arrow); from.lane == to.lane {
-				widest[to.lane] = max(widest[to.lane], max(from.halfWidth(), to.halfWidth())+selfBulge)
+			apart[pair] = max(apart[pair], from.halfWidth+to.halfWidth+arrow)
+			if from.lane == to.lane {
+				widest[to.lane] = max(widest[to.lane], max(from.halfWidth, to.halfWidth)+selfBulge)
 			}
 		}
 	}
 	gutter := textWidth("in flight")
-	if last := len(t.Steps); last > 0 {
-		gutter = max(gutter, textWidth(rowName(last, &t.Steps[last-1])))
+	for i := range t.Steps {
+		if s := &t.Steps[i]; s.Moment != nil || i == len(t.Steps)-1 { // only a moment can be longer than the last name
+			gutter = max(gutter, textWidth(rowName(i+1, s)))
+		}
 	}
 	l.left = margin + gutter + 12
 	for i := range l.list {
@@ -163,14 +177,14 @@ func (l *layout) origin(f Flight) pill {
 	if f.Sent > 0 {
 		return l.steps[f.Sent]
 	}
-	return pill{lane: l.first[f.Channel.From]}
+	return pill{lane: l.of(f.Channel.From)}
 }
 
 func rowName(number int, s *Step) string {
-	if s.Tick == nil {
+	if s.When() == "" {
 		return strconv.Itoa(number)
 	}
-	return fmt.Sprintf("%d · %s", number, s.when())
+	return fmt.Sprintf("%d · %s", number, s.When())
 }
 
 // textWidth estimates the pixels of a text in the diagram's sans-serif font.
@@ -191,22 +205,24 @@ func textWidth(text string) int {
 	return tenths / 10
 }
 
-// clip makes a text printable, and at most so many characters long.
-func clip(text string, most int) string {
-	if runes := []rune(words.Printable(text)); len(runes) > most {
-		return string(runes[:most-1]) + "…"
+// Clip makes a text printable, and at most so many characters long.
+func Clip(text string, most int) string {
+	text = words.Printable(text)
+	if width(text) > most {
+		return string([]rune(text)[:most-1]) + "…"
 	}
-	return words.Printable(text)
+	return text
 }
 
-// wrap breaks a text into lines of about so many pixels.
-func wrap(text string, pixels int) []string {
-	var lines []string
-	for word := range strings.FieldsSeq(words.Printable(text)) {
-		if last := len(lines) - 1; last >= 0 && textWidth(lines[last]+" "+word) <= pixels {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
+// wrap breaks each line of a text into lines of about so many pixels.
+func wrap(text string, pixels int) (lines []string) {
+	for line := range strings.Lines(text) {
+		for i, word := range strings.Fields(line) {
+			if last := len(lines) - 1; i > 0 && textWidth(lines[last]+" "+word) <= pixels {
+				lines[last] += " " + word
+			} else {
+				lines = append(lines, word)
+			}
 		}
 	}
 	return lines

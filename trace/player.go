@@ -1,8 +1,9 @@
 package trace
 
 import (
+	"cmp"
 	"errors"
-	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"dq/internal/engine"
@@ -10,218 +11,150 @@ import (
 	"dq/model"
 )
 
-// A player builds a trace by taking its steps.
-type player struct {
-	trace *Trace
-	set   invariants.Set
-	world *engine.World
-	// flying mirrors the world's channels with indexes of trace.flights.
-	flying    map[engine.Channel][]int
-	variables []engine.Record // of each host, read when it first takes a step
+// A Player makes a trace of steps that are picked one at a time. It gives what [New] would
+// for the same moves, but a further step costs no more in a long run than in a short one.
+type Player struct {
+	builder *builder
+	judge   *invariants.Judge
+	bug     error // that ended the run, if one did
 }
 
-func newPlayer(m *model.Model, scope model.Scope, properties []string) (*player, error) {
-	set, err := invariants.Select(m, properties)
+// NewPlayer starts the hosts, with the choices of [engine.Run].Start.
+func NewPlayer(m *model.Model, scope model.Scope, properties []string, start [][]int) (*Player, error) {
+	b, err := newBuilder(m, scope, properties)
+	if err == nil {
+		err = b.start(start)
+	}
 	if err != nil {
 		return nil, err
 	}
-	w, err := engine.NewWorld(m, scope)
+	p := &Player{builder: b, judge: b.set.NewJudge(m, b.world.Watched())}
+	p.bug = p.visit()
+	return p, nil
+}
+
+// World is the state after the last step. It is not to be changed, and means nothing after a bug.
+func (p *Player) World() *engine.World { return p.builder.world }
+
+// Properties are those that the run is judged by.
+func (p *Player) Properties() invariants.Set { return p.builder.set }
+
+// Steps are those taken so far.
+func (p *Player) Steps() []Step { return p.builder.trace.Steps }
+
+// Ended reports whether the run has met a violation or a bug, and so takes no more steps.
+func (p *Player) Ended() bool { return p.builder.trace.Violation != nil || p.bug != nil }
+
+// Take takes a move. A bug in the model is no error: it ends the run, and is the trace's Fault.
+// After an error, the player must not be used again.
+func (p *Player) Take(move engine.Move) error {
+	if p.Ended() {
+		return errors.New("the run has ended")
+	}
+	err := p.builder.step(Step{Move: move})
+	if err == nil {
+		err = p.visit(move.Host)
+	}
+	if _, isBug := errors.AsType[*engine.Bug](err); isBug {
+		p.bug = err
+		return nil
+	}
+	return err
+}
+
+func (p *Player) visit(changed ...int) error {
+	violations, err := p.judge.Step(changed...)
 	if err != nil {
-		return nil, err
-	}
-	t := &Trace{File: File{Origin: m.Origin, Scope: scope, Properties: set.Names(), Steps: []Step{}}, model: m}
-	t.phases = make([]engine.Phase, m.Hosts)
-	return &player{t, set, w, map[engine.Channel][]int{}, make([]engine.Record, m.Hosts)}, nil
-}
-
-func misfit(step int, cause error) error { return &invariants.MisfitError{Step: step, Cause: cause} }
-
-func (p *player) start(choices [][]int) error {
-	for id := range p.world.Nodes {
-		s := Step{Move: engine.Move{Kind: engine.StartMove, Host: id}}
-		if id < len(choices) {
-			s.Choices = choices[id]
-		}
-		if err := p.take(&s, 0); err != nil {
-			return misfit(0, err)
-		}
-		if len(s.Sends)+len(s.Choices)+len(s.Changes) > 0 {
-			p.trace.Start = append(p.trace.Start, s)
-		}
-	}
-	return nil
-}
-
-// openWindow makes the world's present state the one before the first step.
-func (p *player) openWindow() (err error) {
-	defer catch(&err)
-	p.trace.flights = nil
-	clear(p.flying)
-	clear(p.variables)
-	for _, c := range p.world.Channels() {
-		for _, msg := range p.world.Contents(c) {
-			p.launch(Flight{Channel: c, Message: p.world.Model.MessageText(msg), Kind: p.world.Model.MessageKind(msg)})
-		}
-	}
-	for id, n := range p.world.Nodes {
-		p.trace.phases[id] = n.Phase
-	}
-	return nil
-}
-
-// step takes the next step, given its Move, Tick and Repeat.
-func (p *player) step(s Step) error {
-	number := len(p.trace.Steps) + 1
-	if number > MaxSteps {
-		return errTooLong
-	}
-	if s.Kind == engine.StartMove {
-		return misfit(number, fmt.Errorf("%w: the host has already started", engine.ErrNotEnabled))
-	}
-	s = Step{Move: s.Move, Tick: s.Tick, Repeat: s.Repeat}
-	if err := p.take(&s, number); err != nil {
-		return misfit(number, err)
-	}
-	p.trace.Steps = append(p.trace.Steps, s)
-	return nil
-}
-
-// catch turns a panic in a model's String or Variables method into a fault.
-func catch(err *error) {
-	if r := recover(); r != nil {
-		*err = engine.NewBug("the showing of a state or message", r)
-	}
-}
-
-func (p *player) take(s *Step, number int) (err error) {
-	defer catch(&err)
-	w := p.world
-	if s.Host < 0 || s.Host >= len(w.Nodes) {
-		return fmt.Errorf("%w: there is no host %d", engine.ErrNotEnabled, s.Host)
-	}
-	n := w.Nodes[s.Host]
-	if p.variables[s.Host] == nil {
-		p.variables[s.Host] = n.Variables()
-	}
-	phase, about := n.Phase, circumstances{loop: n.Loop, inFlight: w.InFlight()}
-	if err := apply(w, s.Move, s.Repeat); err != nil {
 		return err
 	}
-	s.Choices, s.Lane = w.Effects.Outcomes(), w.Effects.Lane
-	if n.Phase != phase {
-		s.Phase = n.Phase.String()
-	}
-	after := engine.Record(n.Variables())
-	s.Changes = ChangesOf(p.variables[s.Host], after)
-	p.variables[s.Host] = after
-	switch {
-	case s.Kind.TakesMessage():
-		about.overtaken = p.land(s, number)
-	case s.Kind == engine.CrashMove:
-		about.vanished = p.vanish(s.Host, number)
-	}
-	p.send(s, number)
-	s.word(w, about)
-	return nil
+	more, err := p.judge.Pass(p.activity)
+	p.builder.trace.Violation = p.builder.set.First(append(violations, more...))
+	return err
 }
 
-func (p *player) launch(f Flight) {
-	if f.Fate == InFlight {
-		p.flying[f.Channel] = append(p.flying[f.Channel], len(p.trace.flights))
+func (p *Player) activity() (invariants.Activity, error) { return invariants.ActivityOf(p.World()) }
+
+// Trace is the run so far, judged as if it ended here with a Loop and Trapped as in [engine.Run].
+// It is valid until the next step.
+func (p *Player) Trace(loop int, trapped bool) (*Trace, error) {
+	t, err := p.builder.finish(p.bug)
+	if p.bug != nil {
+		return t, nil
 	}
-	p.trace.flights = append(p.trace.flights, f)
+	if err != nil || loop == 0 && !trapped && !p.mayStopOwing() {
+		return t, err
+	}
+	// A judge cannot take back an end, so a new one is told the whole run.
+	run := t.Run()
+	run.Loop, run.Trapped = loop, trapped
+	violation, _, err := p.builder.set.Run(t.model, t.Scope, run)
+	t.conclude(violation, run)
+	return t, err
 }
 
-// land ends the flight that a step took, and returns the messages that it overtook.
-func (p *player) land(s *Step, number int) (overtaken []string) {
-	flights, flying := p.trace.flights, p.flying[s.Channel()]
-	f := &flights[flying[s.Index]]
-	again := *f
-	s.Message, f.Ended, f.Fate = f.Message, number, Received
-	if s.Kind == engine.LoseMove {
-		f.Fate = Lost
-	} else if s.Index > 0 {
-		f.Fate = Overtakes
-		for _, older := range flying[:s.Index] {
-			overtaken = append(overtaken, flights[older].Message)
-		}
+// mayStopOwing reports whether a fair run could stop here, with an eventually still owed.
+func (p *Player) mayStopOwing() bool {
+	if !slices.ContainsFunc(p.judge.Owed(), func(owed *engine.Property) bool { return owed.Kind == engine.Eventually }) {
+		return false
 	}
-	switch {
-	case s.Kind == engine.DuplicateMove:
-		again.Copied, flying[s.Index] = number, len(flights)
-		p.trace.flights = append(flights, again)
-	case s.Index == 0:
-		p.flying[s.Channel()] = flying[1:]
-	default:
-		p.flying[s.Channel()] = slices.Delete(flying, s.Index, s.Index+1)
-	}
-	return overtaken
+	activity, err := p.activity()
+	return activity != invariants.Busy || err != nil
 }
 
-func (p *player) vanish(host, number int) (count int) {
-	for c, flying := range p.flying {
-		if c.To != host {
-			continue
-		}
-		for _, i := range flying {
-			p.trace.flights[i].Ended, p.trace.flights[i].Fate = number, Vanishes
-		}
-		count += len(flying)
-		delete(p.flying, c)
+// EachOutcome calls visit with the step that each outcome of an enabled move would be, until
+// it returns false. The error is a bug in the outcome after the last that was visited.
+func (p *Player) EachOutcome(move engine.Move, visit func(s *Step, next *engine.World) bool) (err error) {
+	defer catch(&err)
+	before, err := p.builder.circumstancesOf(move)
+	if err != nil {
+		return err
 	}
-	return count
-}
-
-func (p *player) send(s *Step, number int) {
-	s.Sends = SendsOf(p.world.Model, &p.world.Effects, func(c engine.Channel, message, kind string) {
-		f := Flight{Channel: c, Message: message, Kind: kind, Sent: number}
-		if p.world.Nodes[c.To].Phase == engine.Crashed {
-			f.Ended, f.Fate = number, Vanishes
-		}
-		p.launch(f)
+	return p.World().EachOutcome(move, func(outcome engine.Move, next *engine.World) bool {
+		s := Step{Move: outcome}
+		p.builder.describe(&s, before, next)
+		return visit(&s, next)
 	})
 }
 
-// SendsOf lists what a step sent, as a [Step] holds it. It calls each, if that is
-// not nil, once for every channel that a message enters.
-func SendsOf(m *model.Model, e *engine.Effects, each func(c engine.Channel, message, kind string)) (sends []Send) {
-	var last engine.Message
-	var lastPort int
-	var kind string
-	for c, msg := range e.Deliveries() {
-		if len(sends) == 0 || msg != last || c.Port != lastPort {
-			send := Send{Message: m.MessageText(msg)}
-			if c.Port > 0 {
-				send.Queue = m.Queues[c.Port-1].Name
-			}
-			sends, last, lastPort, kind = append(sends, send), msg, c.Port, m.MessageKind(msg)
-		}
-		send := &sends[len(sends)-1]
-		send.To = append(send.To, c.To)
-		if each != nil {
-			each(c, send.Message, kind)
+// AnyMove picks a random move that changes something, with its choices, if there is one.
+// Weight says how likely each kind of step is beside the others; one of 0 is never picked.
+func (p *Player) AnyMove(dice *rand.Rand, weight func(*engine.Rule) float64) (move engine.Move, found bool, err error) {
+	w := p.World()
+	if p.Ended() {
+		return move, false, nil
+	}
+	moves, err := w.MovesOf(func(r *engine.Rule) bool { return weight(r) > 0 })
+	if err != nil {
+		return move, false, err
+	}
+	// Each move draws a time at which it would happen, and the earliest is tried first.
+	times, order := make([]float64, len(moves)), make([]int, len(moves))
+	for i, move := range moves {
+		times[i], order[i] = dice.ExpFloat64()/weight(move.Kind.Rule()), i
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
+	key, err := w.Key()
+	for _, i := range order {
+		if move, changes := anyOutcome(w, key, moves[i], dice); changes {
+			return move, true, err
 		}
 	}
-	return sends
+	return move, false, err
 }
 
-// apply takes a move, or so many polls. Passes of the wait loop that change
-// nothing are skipped, so any number costs no more than three passes.
-func apply(w *engine.World, move engine.Move, repeat int) error {
-	if repeat > 1 && move.Kind != engine.PollMove {
-		return errors.New("only a poll can be repeated")
-	}
-	leftAtLastPass := 0
-	for left := max(repeat, 1) - 1; left >= 0; left-- {
-		if err := w.Apply(move); err != nil {
-			return err
+// anyOutcome draws a move's choices, and reports whether it may leave the state with some key. A bug does.
+func anyOutcome(w *engine.World, key string, move engine.Move, dice *rand.Rand) (_ engine.Move, changes bool) {
+	for {
+		next, err := w.After(move)
+		if err != nil {
+			return move, true
 		}
-		if left > 0 && w.Nodes[move.Host].Loop.At == engine.LoopReset {
-			if leftAtLastPass > 0 {
-				left %= leftAtLastPass - left
-			}
-			leftAtLastPass = left
+		// What there is to choose next can depend on the choices before it.
+		if open := next.Effects.Choices[len(move.Choices):]; len(open) > 0 {
+			move.Choices = append(move.Choices, dice.IntN(open[0].Of))
+			continue
 		}
+		nextKey, _ := next.Key()
+		return move, nextKey != key || move.Choices != nil
 	}
-	return nil
 }

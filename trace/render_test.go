@@ -17,7 +17,7 @@ import (
 )
 
 func TestTextAndMermaid(t *testing.T) {
-	for name, run := range map[string]*trace.Trace{"overtaking": overtaking(), "everything": everything("hello"), "window": window()} {
+	for name, run := range fixtures() {
 		golden(t, "testdata/"+name+".txt", written(run, trace.Text)+"\n"+written(run, trace.Mermaid))
 	}
 }
@@ -25,7 +25,7 @@ func TestTextAndMermaid(t *testing.T) {
 func TestThePictureInTheDocsIsCurrent(t *testing.T) {
 	m, o := must(lamport.Preemptive.New(2, nil)), explore.Defaults()
 	result := must(explore.Check(t.Context(), m, o))
-	golden(t, "../docs/figures/lamport-preemptive.svg", written(must(trace.New(m, o.Scope, nil, *result.Run)), trace.SVG))
+	golden(t, "../docs/pictures/lamport-preemptive.svg", written(must(trace.New(m, o.Scope, nil, *result.Run)), trace.SVG))
 }
 
 // elements parses an SVG strictly, and returns the names of its elements and attributes, and its text.
@@ -71,12 +71,34 @@ func TestAModelsWordsStayText(t *testing.T) {
 	}
 }
 
-func TestADiagramLeavesOutIdleHostsOfMany(t *testing.T) {
+func TestIdleHostsOfManyShareALaneThatShowsTheirMessages(t *testing.T) {
 	run := must(trace.New(must(lamport.Protocol.New(50, nil)), model.DefaultScope(), nil, engine.Run{Moves: []engine.Move{
 		own(engine.RequestMove, 7), message(engine.ReceiveMove, 30, 7, 0),
 	}}))
-	if _, text := elements(t, written(run, trace.SVG)); !slices.Equal(run.DrawnHosts(), []int{7, 30}) || !strings.Contains(text, "not drawn: 48") {
-		t.Errorf("it draws %v, and says %s", run.DrawnHosts(), text)
+	_, text := elements(t, written(run, trace.SVG))
+	// Of the 48 requests still in flight, two are drawn and the rest counted.
+	if !strings.Contains(text, "host 7host 3048 other hosts") || !strings.Contains(text, "46 more") {
+		t.Error(text)
+	}
+}
+
+func TestMermaidIsSplitOrRefusedPastItsLimit(t *testing.T) {
+	const steps, limit = 3000, 50_000
+	flips := slices.Repeat([]engine.Move{{Kind: engine.OwnMove, Host: 1, Name: "flip"}}, steps)
+	run := must(trace.New(clerks("hello"), clerkScope, nil, engine.Run{Moves: flips, Loop: steps - 2}))
+	if err := run.Write(io.Discard, trace.Mermaid); err == nil || !strings.Contains(err.Error(), "a .md file splits it into 2 diagrams") {
+		t.Errorf("one diagram gives %v", err)
+	}
+	markdown := written(run, trace.Markdown)
+	diagrams := regexp.MustCompile("(?s)```mermaid\n(.*?)```").FindAllStringSubmatch(markdown, -1)
+	if len(diagrams) != 2 || strings.Count(markdown, ". flip\n") != steps {
+		t.Fatalf("there are %d diagrams, with %d steps", len(diagrams), strings.Count(markdown, ". flip\n"))
+	}
+	for i, match := range diagrams {
+		d := match[1]
+		if len(d) > limit || !strings.HasPrefix(d, "sequenceDiagram\n  participant p0") || strings.Count(d, "  loop ") != 1 || strings.Count(d, "  end\n") != 1 {
+			t.Errorf("diagram %d, of %d characters, cannot stand alone", i+1, len(d))
+		}
 	}
 }
 

@@ -31,7 +31,7 @@ func (m *Misfit) Error() string {
 //
 // The error is a [*Misfit] if a step is not enabled, or has another message, other
 // sends or other changes than were saved. The trace then comes with it, and has a
-// Violation if the steps still lead to one. A fault in the model is in its Fault.
+// Violation if the steps still lead to one. A bug in the model is in its Fault.
 func (f *File) Replay(m *model.Model) (*Trace, error) {
 	if f.Part != nil {
 		return nil, errors.New("it is one part of a real run, and must be merged with the others")
@@ -68,34 +68,27 @@ func (f *File) Replay(m *model.Model) (*Trace, error) {
 
 func (f *File) play(m *model.Model) (*Trace, error) {
 	if !f.timed() {
-		run := engine.Run{Start: f.startChoices(), Loop: f.Loop}
-		for i := range f.Steps {
-			run.Moves = append(run.Moves, f.Steps[i].Move)
-		}
-		return New(m, f.Scope, f.Properties, run)
+		return New(m, f.Scope, f.Properties, f.Run())
 	}
-	p, err := newPlayer(m, f.Scope, f.Properties)
+	b, err := newBuilder(m, f.Scope, f.Properties)
 	if err != nil {
 		return nil, err
 	}
-	if err := p.start(f.startChoices()); err != nil {
-		return p.stop(err)
+	w, err := newWindow(b, f.startChoices())
+	if err != nil {
+		return b.finish(err)
 	}
-	if p.trace.LeadIn = f.LeadIn; f.LeadIn != nil {
-		if err := f.LeadIn.play(p.world); err != nil {
-			return nil, err
-		}
-		err = p.openWindow()
+	if err := f.LeadIn.each(w.skip); err != nil {
+		return nil, err
 	}
-	for i := 0; i < len(f.Steps) && err == nil && p.trace.Violation == nil; i++ {
-		if err = p.step(f.Steps[i]); err == nil {
-			err = p.judge(false)
-		}
+	err = w.begin(f.LeadIn)
+	for i := 0; i < len(f.Steps) && err == nil; i++ {
+		err = w.add(f.Steps[i])
 	}
 	if err == nil {
-		err = p.judge(true)
+		err = w.end()
 	}
-	return p.stop(err)
+	return b.finish(err)
 }
 
 // nextFault tries every step out of the last state.
@@ -134,7 +127,7 @@ func (f *File) firstDifference(t *Trace) *Misfit {
 	}
 	for i := range t.Steps {
 		if reason := difference(t.model, &f.Steps[i], &t.Steps[i]); reason != "" {
-			return &Misfit{i + 1, t.Actor(&t.Steps[i]) + " " + reason}
+			return &Misfit{i + 1, t.Steps[i].Actor(t.model) + " " + reason}
 		}
 	}
 	return nil
@@ -147,12 +140,16 @@ func difference(m *model.Model, saved, now *Step) string {
 		return fmt.Sprintf("%s %s, where the trace has %s", verb, cmp.Or(is, "nothing"), cmp.Or(was, "nothing"))
 	}
 	switch {
+	case saved.Inferred:
+		return ""
 	case saved.Message != now.Message:
 		return contrast("takes", now.Message, saved.Message)
 	case !slices.Equal(saved.Choices, now.Choices):
 		return contrast("chooses", fmt.Sprint(now.Choices), fmt.Sprint(saved.Choices))
 	case !slices.EqualFunc(saved.Sends, now.Sends, sameSend):
 		return contrast("sends", sendsText(m, now.Sends), sendsText(m, saved.Sends))
+	case !slices.Equal(saved.Notices, now.Notices):
+		return contrast("tells the monitors:", strings.Join(now.Notices, ", "), strings.Join(saved.Notices, ", "))
 	case saved.Phase != now.Phase:
 		return contrast("is", cmp.Or(now.Phase, "in the same phase"), cmp.Or(saved.Phase, "no change of phase"))
 	}

@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,8 +22,11 @@ func replay(text string) (*trace.Trace, error) {
 	if err != nil {
 		return nil, err
 	}
-	if f.Origin.Protocol == "hello" {
+	switch f.Origin.Protocol {
+	case "hello":
 		return f.Replay(clerks("hello"))
+	case "voters":
+		return f.Replay(voters())
 	}
 	return f.Replay(must(lamport.Protocol.New(2, nil)))
 }
@@ -37,20 +41,70 @@ func TestVersion1StillReplays(t *testing.T) {
 	}
 }
 
+// In version 1 a host's long timer could fire before its short one.
+func TestVersion1KeepsItsOrderOfTimers(t *testing.T) {
+	old := string(must(os.ReadFile("testdata/v1/timers.json")))
+	run, err := replay(old)
+	if err != nil || len(run.Steps) != 3 {
+		t.Fatalf("%v\n%v", err, run)
+	}
+	if again, err := replay(written(run, trace.JSON)); err != nil || again.String() != run.String() {
+		t.Errorf("saved again, it gives %v\n%v", err, again)
+	}
+	if _, err := replay(strings.Replace(old, `"version":1`, `"version":2`, 1)); err == nil || !strings.Contains(err.Error(), "step 2 no longer fits") {
+		t.Errorf("as version 2 it gives %v", err)
+	}
+}
+
+// The files of testdata/v2 are never rewritten either.
+func TestVersion2StillReplays(t *testing.T) {
+	for _, name := range []string{"faults", "any", "drift", "faulty-window"} {
+		got, err := replay(string(must(os.ReadFile("testdata/v2/" + name + ".json"))))
+		if err != nil || got.String() != fixtures()[name].String() {
+			t.Errorf("%s: %v\n%v", name, err, got)
+		}
+	}
+}
+
+func TestAnInferredStepNeedsOnlyItsMove(t *testing.T) {
+	f := must(trace.Read(strings.NewReader(written(faults(), trace.JSON))))
+	down := slices.IndexFunc(f.Steps, func(s trace.Step) bool { return s.Kind == engine.DownMove })
+	for _, inferred := range []bool{true, false} {
+		f.Steps[down] = trace.Step{Move: f.Steps[down].Move, Inferred: inferred}
+		if _, err := f.Replay(voters()); (err == nil) != inferred {
+			t.Errorf("with Inferred %v the error is %v", inferred, err)
+		}
+	}
+}
+
+// randomCase is a random model, in a scope with each kind of fault in turn.
+func randomCase(seed uint64) (*model.Model, model.Scope, []string) {
+	c := random.New(seed)
+	switch s := &c.Scope; seed % 4 {
+	case 1:
+		s.Restart, s.Partition = 2, 2
+		s.Any = false
+	case 2:
+		s.Any, s.Budgets = true, model.Budgets{Restart: 1}
+	case 3:
+		s.Timed, s.Drift, s.Pause = true, 0.1, 1
+	}
+	return c.Model, c.Scope, c.Properties
+}
+
 func TestRandomRunsSurviveSaving(t *testing.T) {
 	for seed := range uint64(300) {
-		c, dice := random.New(seed), rand.New(rand.NewPCG(seed, 1))
-		w, run := must(engine.Initial(c.Model, c.Scope, nil)), engine.Run{}
-		w.Effects.Choose = dice.IntN
-		for moves := must(w.Moves()); len(moves) > 0 && len(run.Moves) < 20; moves = must(w.Moves()) {
-			move := moves[dice.IntN(len(moves))]
-			must(0, w.Apply(move))
-			move.Choices = w.Effects.Outcomes()
-			run.Moves = append(run.Moves, move)
+		m, scope, properties := randomCase(seed)
+		p, dice := must(trace.NewPlayer(m, scope, properties, nil)), rand.New(rand.NewPCG(seed, 1))
+		for range 20 {
+			if move, found, err := p.AnyMove(dice, func(*engine.Rule) float64 { return 1 }); must(found, err) {
+				must(0, p.Take(move))
+			}
 		}
-		want := must(trace.New(c.Model, c.Scope, c.Properties, run))
+		// A replay goes through New, so this also holds the Player to that.
+		want := must(p.Trace(0, false))
 		saved := written(want, trace.JSON)
-		got, err := must(trace.Read(strings.NewReader(saved))).Replay(c.Model)
+		got, err := must(trace.Read(strings.NewReader(saved))).Replay(m)
 		if err != nil || written(got, trace.JSON) != saved {
 			t.Fatalf("seed %d: %v\n%s", seed, err, saved)
 		}
@@ -63,7 +117,9 @@ func flightsMatchChannels(t *testing.T, run *trace.Trace) {
 	must(0, run.EachState(func(step int, w *engine.World) {
 		count := map[[2]string]int{}
 		for _, f := range run.Flights() {
-			if max(f.Sent, f.Copied) <= step && (f.Fate == trace.InFlight || f.Ended > step) {
+			if run.Scope.Any && f.Sent <= step {
+				count[[2]string{w.Model.ChannelName(f.Channel), f.Message}] = 1
+			} else if max(f.Sent, f.Copied) <= step && (f.Fate == trace.InFlight || f.Ended > step) {
 				count[[2]string{w.Model.ChannelName(f.Channel), f.Message}]++
 			}
 		}
@@ -141,8 +197,8 @@ func TestABadFileGetsAClearError(t *testing.T) {
 		good + good:                  "damaged or not a dq trace: line 10",
 		strings.Repeat(`{"a":`, 1e5): "exceeded max depth",
 
-		edit(good, `"version":1`, `"version":2,"more":1`): "format version 2, and this dq reads up to 1",
-		edit(good, `"version":1,`, ``):                    "no format version",
+		edit(good, `"version":2`, `"version":3,"more":1`): "format version 3, and this dq reads up to 2",
+		edit(good, `"version":2,`, ``):                    "no format version",
 		edit(good, `"host":1`, `"host":"one"`):            `line 5: "host" cannot be the string given`,
 		edit(good, `"host":1`, `"hots":1`):                `unknown field "hots"`,
 		edit(good, `"enter"`, `"leap"`):                   `damaged trace: unknown kind of step "leap"`,
@@ -194,7 +250,7 @@ func TestAStretchOfPollsIsThoseOneByOne(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	for _, run := range []*trace.Trace{overtaking(), everything("hello"), window()} {
+	for _, run := range fixtures() {
 		f.Add(written(run, trace.JSON))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -203,7 +259,9 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		for format := range trace.Text + 1 {
-			must(0, run.Write(io.Discard, format))
+			if err := run.Write(io.Discard, format); err != nil && !strings.Contains(err.Error(), "Mermaid") {
+				t.Error(err)
+			}
 		}
 		if _, again := replay(written(run, trace.JSON)); err == nil && again != nil {
 			t.Errorf("what it writes does not replay: %v", again)

@@ -10,44 +10,49 @@ import (
 
 	"dq/internal/engine"
 	"dq/internal/words"
+	"dq/model"
 )
 
 // Actor is who takes a step: a host, a lane of one, or the network.
-func (t *Trace) Actor(s *Step) string {
-	if s.Kind == engine.LoseMove {
+func (s *Step) Actor(m *model.Model) string {
+	if s.OfNetwork() {
 		return "network"
 	}
-	if s.Lane != "" {
-		return t.model.HostName(s.Host) + "/" + s.Lane
-	}
-	return t.model.HostName(s.Host)
+	return inLane(m.HostName(s.Host), s.Lane)
 }
 
-// Outcome lists the new phase and the new values, such as "now waiting, ticket=1".
-func (s *Step) Outcome() string {
-	var parts []string
-	if s.Phase != "" && s.Kind != engine.CrashMove {
-		parts = append(parts, "now "+s.Phase)
+// inLane names one lane of a host.
+func inLane(host, lane string) string {
+	if lane == "" {
+		return host
 	}
-	for _, c := range s.Changes {
-		parts = append(parts, c.Name+"="+c.New)
-	}
-	return strings.Join(parts, ", ")
+	return host + "/" + lane
 }
 
-// Conclusion says what is violated and by whom, or what the model's fault is. It
-// is empty if the run shows neither.
+// Conclusion says what is violated and by whom, a line for each property, or what the
+// model's bug is. It is printable, and empty if the run shows neither.
 func (t *Trace) Conclusion() string {
-	switch v := t.Violation; {
-	case t.Fault != "":
-		return t.Fault
-	case v == nil:
-		return ""
-	case v.Property == engine.Deadlock || v.Property == engine.Starvation:
-		return v.Property + ": " + v.Text
-	default:
-		return v.Property + " is violated: " + v.Text
+	if t.Fault != "" {
+		return PrintableLines(t.Fault)
 	}
+	var lines []string
+	for _, v := range t.Violations() {
+		verb := " is violated"
+		if v.Property == engine.Deadlock || v.Property == engine.Starvation {
+			verb = "" // the name is that of the violation
+		}
+		lines = append(lines, words.Printable(v.Property+verb+": "+v.Text))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// PrintableLines is [words.Printable] for a text of several lines, such as an error that quotes its source.
+func PrintableLines(text string) string {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = words.Printable(lines[i])
+	}
+	return strings.Join(lines, "\n")
 }
 
 // loopTitle introduces the loop.
@@ -71,7 +76,7 @@ func (t *Trace) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	t.writeSteps(out)
 	if conclusion := t.Conclusion(); conclusion != "" {
-		fmt.Fprintln(out, words.Printable(conclusion))
+		fmt.Fprintln(out, conclusion)
 	}
 	return out.Flush()
 }
@@ -99,8 +104,8 @@ func (t *Trace) writeSteps(out *bufio.Writer) {
 	for _, steps := range [][]Step{start, t.Steps} {
 		for i := range steps {
 			s := &steps[i]
-			tickWidth = max(tickWidth, len(s.when()))
-			actorWidth = max(actorWidth, width(words.Printable(t.Actor(s))))
+			tickWidth = max(tickWidth, len(s.When()))
+			actorWidth = max(actorWidth, width(words.Printable(s.Actor(t.model))))
 			if n := width(words.Printable(s.Text)); n <= alignedText && s.Outcome() != "" {
 				textWidth = max(textWidth, n)
 			}
@@ -110,9 +115,9 @@ func (t *Trace) writeSteps(out *bufio.Writer) {
 	line := func(number string, s *Step) {
 		fmt.Fprintf(out, "%*s ", numberWidth, number)
 		if tickWidth > 0 {
-			fmt.Fprintf(out, "%-*s  ", tickWidth, s.when())
+			fmt.Fprintf(out, "%-*s  ", tickWidth, s.When())
 		}
-		fmt.Fprintf(out, "%-*s  ", actorWidth, words.Printable(t.Actor(s)))
+		fmt.Fprintf(out, "%-*s  ", actorWidth, words.Printable(s.Actor(t.model)))
 		if outcome := s.Outcome(); outcome != "" {
 			fmt.Fprintf(out, "%-*s  | %s\n", textWidth, words.Printable(s.Text), words.Printable(outcome))
 		} else {
@@ -131,13 +136,6 @@ func (t *Trace) writeSteps(out *bufio.Writer) {
 		}
 		line(strconv.Itoa(i+1)+".", &t.Steps[i])
 	}
-}
-
-func (s *Step) when() string {
-	if s.Tick == nil {
-		return ""
-	}
-	return "tick " + strconv.FormatInt(*s.Tick, 10)
 }
 
 func width(text string) int { return utf8.RuneCountInString(text) }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"dq/internal/words"
-	"dq/live"
+	"dq/live/replay"
 	"dq/trace"
 )
 
@@ -27,8 +27,8 @@ func (c *check) loadRealRun(first *trace.File, paths []string) (*trace.Trace, er
 	if err != nil {
 		return nil, err
 	}
-	t, err := live.Replay(m, files, properties)
-	if part, ok := errors.AsType[*live.PartError](err); ok {
+	t, err := replay.Check(m, files, properties)
+	if part, ok := errors.AsType[*replay.PartError](err); ok {
 		return nil, fmt.Errorf("cannot replay %q: %w", paths[part.Index], part.Cause)
 	}
 	if misfit, ok := errors.AsType[*trace.Misfit](err); ok {

@@ -19,7 +19,7 @@ import (
 )
 
 // replayFlags are those that mean something beside --replay.
-var replayFlags = []string{"replay", "trace", "report", "json", "protocol", "set", "reliable", "check", "workers", "memory", "timeout"}
+var replayFlags = []string{"replay", "explore", "trace", "report", "json", "protocol", "set", "reliable", "check", "workers", "memory", "timeout"}
 
 // replay is dq-check --replay. Further arguments are further files of one run.
 func (c *check) replay(args []string) error {
@@ -42,6 +42,12 @@ func (c *check) replay(args []string) error {
 	misfit, _ := errors.AsType[*trace.Misfit](err)
 	if t == nil {
 		return err
+	}
+	if c.saved.explore {
+		if err != nil {
+			c.Notef("%v", err)
+		}
+		return c.exploreTrace(t)
 	}
 	if err := c.createFiles(); err != nil {
 		return err

@@ -1,71 +1,57 @@
 // Package checkpage writes a verdict as one self-contained HTML page, in which
-// a counterexample can be stepped through.
+// a run can be stepped through.
 package checkpage
 
 import (
-	_ "embed"
-	"fmt"
+	"embed"
+	"html"
 	"html/template"
 	"io"
 	"strings"
 
-	"dq/internal/words"
 	"dq/report/verdict"
+	"dq/report/viewer"
 	"dq/trace"
 )
 
-var (
-	//go:embed page.html
-	pageHTML string
-	//go:embed page.css
-	pageCSS string
-	//go:embed page.js
-	pageJS string
-)
+//go:embed web
+var web embed.FS
 
-// maxSteps keeps a page, at about a kilobyte a step, within what a browser can step through.
-const maxSteps = 20_000
-
-type page struct {
-	Title, Verdict, Summary string
-	Facts                   []verdict.Fact
-	Style                   template.CSS
-	Script                  template.JS
-
+// data is what web/report.js shows.
+type data struct {
+	Verdict *viewer.Verdict `json:"verdict"`
 	// The rest is empty if there is no run to show.
-	Diagram    template.HTML
-	Conclusion string
-	Text       string
-	Run        *run
+	Run   *viewer.Run `json:"run,omitempty"`
+	About string      `json:"about,omitempty"`
+	Text  string      `json:"text,omitempty"`
 }
 
-// Write writes the page. It shows the verdict, and [verdict.Report.Shown] if there is such a run.
-func Write(w io.Writer, r *verdict.Report) error {
-	p := page{Facts: r.Facts, Style: template.CSS(pageCSS), Script: template.JS(pageJS)}
-	p.Verdict, p.Summary, _ = strings.Cut(words.Printable(r.Headline), ": ")
-	p.Title = r.Model.Name + ": " + strings.ToLower(p.Verdict)
-	if t := r.Shown(); t != nil {
-		if err := p.show(t); err != nil {
+// Write writes the page. It shows the verdict, and the run of [viewer.Shown] if there is one.
+func Write(w io.Writer, r *verdict.Report) (err error) {
+	t, about := viewer.Shown(r)
+	d := data{Verdict: viewer.VerdictOf(r), About: about}
+	if t != nil {
+		if d.Run, err = viewer.RunOf(t); err != nil {
 			return err
 		}
-		if r.Trace == nil && len(r.Dropped) > 0 {
-			p.Conclusion = r.Model.HostName(r.Dropped[0].Host) + " can drop " + r.Dropped[0].Message
-		}
+		d.Text = t.String()
 	}
-	// Parsed here, so that no other command pays for it at start-up.
-	return template.Must(template.New("page").Parse(pageHTML)).Execute(w, p)
+	return viewer.Page{
+		Title:          r.Model.Name + ": " + strings.ToLower(d.Verdict.Word),
+		Folders:        []viewer.Folder{{Name: "checkpage", Files: web}},
+		Main:           "dq/checkpage/report.js",
+		Data:           d,
+		WithoutScripts: withoutScripts(r, t),
+	}.Write(w)
 }
 
-func (p *page) show(t *trace.Trace) (err error) {
-	if len(t.Steps) > maxSteps {
-		return fmt.Errorf("a report shows at most %s, and this run has %s", words.Count(maxSteps, "step"), words.Count(len(t.Steps), "step"))
+// withoutScripts is for where a report is often first seen: a mail's preview, or a build server.
+func withoutScripts(r *verdict.Report, t *trace.Trace) template.HTML {
+	const longestPicture = 200 // steps
+	var out strings.Builder
+	out.WriteString("<pre>" + html.EscapeString(r.String()) + "</pre>")
+	if t != nil && len(t.Steps) <= longestPicture {
+		_ = t.Write(&out, trace.SVG) // a Builder cannot fail, and package trace escapes the model's text
 	}
-	var diagram strings.Builder
-	if err := t.WriteDiagram(&diagram); err != nil {
-		return err
-	}
-	p.Diagram = template.HTML(diagram.String()) // package trace has escaped the model's text
-	p.Conclusion, p.Text = words.Printable(t.Conclusion()), t.String()
-	p.Run, err = newRun(t)
-	return err
+	return template.HTML(out.String())
 }

@@ -1,0 +1,110 @@
+/** @import { Diagram } from "dq/viewer/types" */
+import { assign, element, fill, pane, reveal, shape } from "dq/viewer/dom.js";
+
+/** Rows drawn beyond those in sight. The rest wait for a scroll, so a step costs the same in a run of any length. */
+const spareRows = 30;
+/** Below this scale the diagram scrolls, since it could not be read. */
+const smallestScale = 0.75;
+
+/** The space-time diagram, with one step marked and the later ones veiled. */
+export class DiagramPane {
+  #heads = shape("svg", { class: "dq heads", "aria-hidden": "true" });
+  #band = shape("rect", { class: "band" });
+  #parts = shape("g");
+  #veil = shape("rect", { class: "veil" });
+  #body = shape("svg", { class: "dq body", role: "img", "aria-label": "The run, with time going down" }, this.#parts, this.#band, this.#veil);
+  element = pane("diagram", "Space-time diagram", this.#heads, this.#body);
+  legend = element("div", "legend");
+
+  /** @type {Diagram} */
+  #diagram = { width: 1, height: 1, top: 0, rowHeight: 1, heads: "", parts: [], bars: [] };
+  #drawn = { from: 0, to: -1 };
+  #scale = 1;
+  #now = 0;
+
+  /** @param {(row: number) => void} onPick */
+  constructor(onPick) {
+    this.#body.addEventListener("click", (event) => onPick(Math.round(this.#rowAt(event.clientY))));
+    this.element.addEventListener("scroll", () => this.#drawInSight());
+    new ResizeObserver(() => {
+      this.#fit();
+      this.follow();
+    }).observe(this.element, { box: "border-box" });
+    addEventListener("beforeprint", () => this.#draw(0, Infinity));
+  }
+
+  /** @param {Diagram} diagram its SVG is escaped by package trace */
+  load(diagram) {
+    this.#diagram = diagram;
+    this.#drawn = { from: 0, to: -1 };
+    this.#heads.innerHTML = diagram.heads;
+    assign(this.#heads, { viewBox: `0 0 ${diagram.width} ${diagram.top}` });
+    assign(this.#body, { viewBox: `0 ${diagram.top} ${diagram.width} ${diagram.height - diagram.top}` });
+    const key = (/** @type {string} */ bar) =>
+      element("span", "", shape("svg", { class: "dq", viewBox: "0 0 14 16" }, shape("path", { class: bar, d: "M7 0V16" })), bar);
+    fill(this.legend, diagram.bars.map(key));
+    this.#fit();
+  }
+
+  /**
+   * @param {number} now the step to mark
+   * @param {boolean} isLast
+   */
+  mark(now, isLast) {
+    const { width, height, top, rowHeight } = this.#diagram;
+    const below = top + (now + 0.5) * rowHeight;
+    this.#now = now;
+    assign(this.#band, { y: below - rowHeight, width, height: rowHeight });
+    assign(this.#veil, { y: below, width, height: isLast ? 0 : height - below });
+    this.#highlight();
+  }
+
+  /** Scrolls to the marked step, with a few rows on each side of it. */
+  follow() {
+    const row = this.#band.getBoundingClientRect();
+    const around = Math.min(3 * row.height, this.element.clientHeight / 4);
+    const { left } = this.element.getBoundingClientRect();
+    reveal(this.element, { left, right: left, top: row.top - around, bottom: row.bottom + around }, this.#heads.clientHeight);
+    this.#drawInSight();
+    const pill = this.#parts.querySelector(".current .pill")?.getBoundingClientRect();
+    if (pill) reveal(this.element, { left: pill.left - 30, right: pill.right + 30, top: pill.top, bottom: pill.bottom });
+  }
+
+  /** Makes the diagram as wide as its pane, within the sizes that read well. */
+  #fit() {
+    const { width, height, top } = this.#diagram;
+    const textScale = Number.parseFloat(getComputedStyle(this.element).fontSize) / 15;
+    this.#scale = Math.max(Math.min((this.element.offsetWidth - 18) / width, 1.1 * textScale), smallestScale);
+    assign(this.#heads, { width: width * this.#scale, height: top * this.#scale });
+    assign(this.#body, { width: width * this.#scale, height: (height - top) * this.#scale });
+  }
+
+  /** @param {number} y in the window */
+  #rowAt(y) {
+    return (y - this.#body.getBoundingClientRect().top) / this.#scale / this.#diagram.rowHeight;
+  }
+
+  #drawInSight() {
+    const { top, bottom } = this.element.getBoundingClientRect();
+    const [from, to] = [this.#rowAt(top) - 1, this.#rowAt(bottom) + 1];
+    if (from < this.#drawn.from || to > this.#drawn.to) this.#draw(from - spareRows, to + spareRows);
+  }
+
+  /**
+   * @param {number} from
+   * @param {number} to
+   */
+  #draw(from, to) {
+    this.#drawn = { from, to };
+    const inRange = this.#diagram.parts.filter((part) => part.to >= from && part.from <= to);
+    this.#parts.innerHTML = inRange.map((part) => part.svg).join("");
+    this.#highlight();
+  }
+
+  #highlight() {
+    const now = this.#now;
+    for (const part of this.#parts.querySelectorAll(".current")) part.classList.remove("current");
+    if (now === 0) return;
+    for (const part of this.#parts.querySelectorAll(`[data-step="${now}"], [data-sent="${now}"], [data-ended="${now}"]`)) part.classList.add("current");
+  }
+}

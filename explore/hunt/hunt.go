@@ -11,12 +11,11 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"dq/explore"
-	"dq/explore/internal/store"
+	"dq/internal/engine"
 	"dq/internal/memory"
 	"dq/invariants"
 	"dq/model"
@@ -49,46 +48,46 @@ func DefaultDepth(m *model.Model, scope model.Scope) int {
 	return int(min(1000+8*int64(m.Hosts*m.Hosts)*min(requests, MaxDepth), MaxDepth))
 }
 
-// A search is what the walkers share.
+// A search is what the walkers share. They change nothing in it but stopAt.
 type search struct {
 	Options
-	model *model.Model
-	set   invariants.Set
-	memo  *memo
-	stop  context.CancelCauseFunc
+	model      *model.Model
+	properties invariants.Set
+	expected   []engine.MoveKind // the kinds of step that coverage counts
+	kinds      repertoire
+	lessons    *lessons
 	// stopAt is the lowest walk known to fail. Higher ones are abandoned.
 	stopAt atomic.Int64
 }
 
 // Check takes the walks, and reports the lowest that fails, shortened. Its verdict is
 // Violated or Incomplete, and is the same for any number of workers unless ctx ends.
-// States counts a state each time that it is visited. A fault in the model is an
+// States counts a state each time that it is visited. A bug in the model is an
 // [*explore.BugError].
 func Check(ctx context.Context, m *model.Model, o Options) (*explore.Result, error) {
-	return check(ctx, m, o, whenFaster)
+	const memoBytes = 64 << 20
+	return check(ctx, m, o, min(memoBytes, memory.Budget(o.Memory)/4))
 }
 
-func check(ctx context.Context, m *model.Model, o Options, use memoUse) (*explore.Result, error) {
+// check is Check, with so much memory for all the walkers' memos.
+func check(ctx context.Context, m *model.Model, o Options, memoBytes int64) (*explore.Result, error) {
 	began := time.Now()
-	h, err := newSearch(m, o, use)
+	h, err := newSearch(m, o)
 	if err != nil {
 		return nil, err
 	}
-	defer h.memo.close()
-	ctx, h.stop = context.WithCancelCause(ctx)
-	defer h.stop(nil)
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	walkers := make([]*walker, cmp.Or(o.Workers, runtime.GOMAXPROCS(0)))
 	for i := range walkers {
-		walkers[i] = newWalker(ctx, h)
+		walkers[i] = newWalker(ctx, h, int(memoBytes)/len(walkers))
 	}
-	r := &explore.Result{Verdict: explore.Incomplete, Properties: h.set.Names()}
+	r := &explore.Result{Verdict: explore.Incomplete, Properties: h.properties.Names()}
 	r.Hunt = &explore.Hunt{Seed: o.Seed, Depth: h.Depth, Shard: o.Shard, Shards: o.Shards}
-	failed, err := h.walkAll(ctx, walkers, r)
-	if failed == nil {
-		r.Stopped = err
-		err = h.cover(walkers, r)
-	} else {
+	if failed := h.walkAll(walkers, stop, r); failed != nil {
 		err = h.explain(walkers[0], failed, r)
+	} else {
+		err = h.cover(walkers, r)
 	}
 	if err != nil {
 		return nil, err
@@ -97,7 +96,7 @@ func check(ctx context.Context, m *model.Model, o Options, use memoUse) (*explor
 	return r, nil
 }
 
-func newSearch(m *model.Model, o Options, use memoUse) (*search, error) {
+func newSearch(m *model.Model, o Options) (*search, error) {
 	if o.Depth == explore.NoDepthLimit {
 		o.Depth = DefaultDepth(m, o.Scope)
 	}
@@ -118,70 +117,10 @@ func newSearch(m *model.Model, o Options, use memoUse) (*search, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &search{Options: o, model: m, set: set, memo: newMemo(o.Memory, use)}
+	set, _ = set.Within(&o.Scope)
+	h := &search{Options: o, model: m, properties: set, expected: o.Scope.ExpectedKinds(m), kinds: newRepertoire(&o.Scope), lessons: newLessons(set)}
 	h.stopAt.Store(math.MaxInt64)
 	return h, nil
-}
-
-// A failure is a walk that ended in a violation or a fault.
-type failure struct {
-	walk int64
-	ending
-}
-
-// walkAll takes the shard's walks in rounds, and counts them into r in order, up to
-// the first that fails. The error is the context's cause.
-func (h *search) walkAll(ctx context.Context, walkers []*walker, r *explore.Result) (*failure, error) {
-	endings := make([]ending, max(4096, 64*len(walkers)))
-	var done, steps atomic.Int64
-	// A walk is as large as the model's state, which may grow with every step.
-	arena := store.NewArena(memory.Budget(h.Memory))
-	progress := time.NewTicker(50 * time.Millisecond)
-	defer progress.Stop()
-	for left := (h.Walks-1-int64(h.Shard))/int64(h.Shards) + 1; left > 0; left -= int64(len(endings)) {
-		endings = endings[:min(left, int64(len(endings)))]
-		clear(endings)
-		first := r.Hunt.Walks
-		index := func(i int) int64 { return int64(h.Shard) + (first+int64(i))*int64(h.Shards) }
-		var next atomic.Int64
-		var group sync.WaitGroup
-		for _, w := range walkers {
-			group.Go(func() {
-				for i := int(next.Add(1) - 1); i < len(endings) && !w.abandons(index(i)); i = int(next.Add(1) - 1) {
-					endings[i] = w.hunt(index(i))
-					done.Add(1)
-					steps.Add(int64(endings[i].length))
-				}
-			})
-		}
-		finished := make(chan struct{})
-		go func() { group.Wait(); close(finished) }()
-		for waiting := true; waiting; {
-			select {
-			case <-finished:
-				waiting = false
-			case <-progress.C:
-				h.report(explore.Progress{Stage: "hunting", Walks: done.Load(), States: steps.Load()})
-				if err := arena.Check(); err != nil {
-					h.stop(err)
-				}
-			}
-		}
-		for i, e := range endings {
-			if !e.finished {
-				continue
-			}
-			r.Hunt.Walks++
-			r.States, r.Transitions, r.Depth = r.States+int64(e.length)+1, r.Transitions+int64(e.length), max(r.Depth, e.length)
-			if r.DepthCut = r.DepthCut || e.cut; e.failed() {
-				return &failure{index(i), e}, nil
-			}
-		}
-		if r.Hunt.Walks-first < int64(len(endings)) {
-			return nil, context.Cause(ctx)
-		}
-	}
-	return nil, nil
 }
 
 func (h *search) report(p explore.Progress) {
@@ -190,30 +129,27 @@ func (h *search) report(p explore.Progress) {
 	}
 }
 
-var errUnrepeatable = errors.New("the model answers the same steps in two ways; it may read a clock, a random number, " +
-	"a map's order or a variable outside its host")
-
-// explain takes a failing walk again, shortens it, and has the plain model confirm it.
-func (h *search) explain(w *walker, f *failure, r *explore.Result) error {
-	found := w.repeat(f.walk, nil)
-	if !found.like(f.ending) {
-		return &explore.BugError{Cause: cmp.Or(f.fault, found.fault, errUnrepeatable)}
+// explain shortens the run that failed, and has the plain model confirm it.
+func (h *search) explain(w *walker, failed *walkResult, r *explore.Result) error {
+	found := w.runOf(failed.sighting, nil)
+	if !found.like(failed.end) {
+		return &explore.BugError{Cause: cmp.Or(failed.end.bug, found.bug, engine.ErrTwoAnswers)}
 	}
-	r.Hunt.Failed, r.Hunt.Found = f.walk, len(found.steps)
-	best := w.shrink(found, shrinkWork)
+	r.Hunt.Failed, r.Hunt.Found = failed.walk, len(found.steps)
+	best := w.shrink(found, nil, shrinkWork)
 	run := best.run()
-	if best.fault != nil {
+	if best.bug != nil {
 		if best.inStartUp {
-			return &explore.BugError{Cause: best.fault}
+			return &explore.BugError{Cause: best.bug}
 		}
 		if best.inStep {
 			run.Moves = run.Moves[:len(run.Moves)-1]
 		}
-		return &explore.BugError{Cause: best.fault, Run: run}
+		return &explore.BugError{Cause: best.bug, Run: run}
 	}
-	v, steps, err := h.set.Run(h.model, h.Scope, *run)
-	if err != nil || v == nil || v.Property != best.violation.Property || steps != len(run.Moves) {
-		return &explore.BugError{Cause: errUnrepeatable}
+	v, steps, err := h.properties.Run(h.model, h.Scope, *run)
+	if err != nil || v == nil || steps != len(run.Moves) {
+		return &explore.BugError{Cause: engine.ErrTwoAnswers}
 	}
 	r.Verdict, r.Violation, r.Run = explore.Violated, v, run
 	return nil

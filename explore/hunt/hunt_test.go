@@ -46,7 +46,7 @@ func TestFindsTheKnownFaults(t *testing.T) {
 		for seed := range uint64(5) {
 			o := Defaults()
 			o.Scope.Unordered, o.Properties, o.Seed, o.Walks = c.unordered, []string{c.property}, seed, 3000
-			r := run(t, c.model, o, whenFaster)
+			r := run(t, c.model, o, usualMemo)
 			if r.Verdict != explore.Violated || r.Shortest {
 				t.Fatalf("%s, seed %d: %+v", c.model.Name, seed, r)
 			}
@@ -64,7 +64,7 @@ func TestNeverSaysHolds(t *testing.T) {
 	o := Defaults()
 	o.Walks = 200
 	for _, m := range []*model.Model{must(lamport.Protocol.New(2, nil)), example("unfair-token.yml", 2, model.Settings{"fair": "true"})} {
-		r := run(t, m, o, whenFaster)
+		r := run(t, m, o, usualMemo)
 		if r.Verdict != explore.Incomplete || r.Stopped != nil || len(r.Undecided) != 3 || r.NeverRan != nil || r.NeverTransmitted != nil {
 			t.Errorf("%s: %+v", m.Name, r)
 		}
@@ -74,7 +74,7 @@ func TestNeverSaysHolds(t *testing.T) {
 func TestSaysWhatNoWalkSaw(t *testing.T) {
 	o := Defaults()
 	o.Walks, o.Depth = 200, 2
-	r := run(t, must(lamport.Protocol.New(3, nil)), o, never)
+	r := run(t, must(lamport.Protocol.New(3, nil)), o, noMemo)
 	if !r.DepthCut || !slices.Equal(r.NeverRan, []string{"release", "receive ack", "receive release"}) || !slices.Equal(r.NeverTransmitted, []int{1, 2}) {
 		t.Errorf("%+v", r)
 	}
@@ -83,11 +83,11 @@ func TestSaysWhatNoWalkSaw(t *testing.T) {
 func TestShardsShareTheSameWalks(t *testing.T) {
 	m, o := must(lamport.Protocol.New(5, nil)), Defaults()
 	o.Scope.Unordered, o.Properties, o.Seed = true, []string{model.MutualExclusion}, 3
-	whole := run(t, m, o, never)
+	whole := run(t, m, o, noMemo)
 	o.Shards, o.Walks = 3, whole.Hunt.Failed+1
 	var walks, steps int64
 	for o.Shard = range o.Shards {
-		r := run(t, m, o, never)
+		r := run(t, m, o, noMemo)
 		walks, steps = walks+r.Hunt.Walks, steps+r.Transitions
 		if mine := whole.Hunt.Failed%3 == int64(o.Shard); mine != (r.Verdict == explore.Violated) || mine && !reflect.DeepEqual(r.Run, whole.Run) {
 			t.Errorf("shard %d: %+v", o.Shard, r)
@@ -140,7 +140,7 @@ func TestTheMemoSparesTheModelsCode(t *testing.T) {
 	var calls atomic.Int64
 	m, o := counters(func(c *model.Ctx[int], h *counter) { calls.Add(1); h.count = c.Choose(3) }), Defaults()
 	o.Walks, o.Depth = 300, 200
-	if r := run(t, m, o, always); calls.Load() > r.Transitions*3/4 {
+	if r := run(t, m, o, usualMemo); calls.Load() > r.Transitions*3/4 {
 		t.Errorf("the model's code ran %d times in %d steps", calls.Load(), r.Transitions)
 	}
 }
@@ -172,11 +172,11 @@ func BenchmarkSteps(b *testing.B) {
 		"yaml-3": example("beeper.yml", 3, nil), "yaml-8": example("beeper.yml", 8, nil), "election-12": example("election.yml", 12, nil),
 		"costly": must(must(spec.Load("costly", []byte(costly))).New(4, nil)),
 	} {
-		for use, useName := range []string{"default", "memo", "plain"} {
+		for useName, use := range map[string]int64{"memo": usualMemo, "plain": noMemo} {
 			b.Run(name+"/"+useName, func(b *testing.B) {
 				o := Defaults()
 				o.Walks, o.Workers = int64(b.N), 1
-				r := run(b, m, o, memoUse(use))
+				r := run(b, m, o, use)
 				b.ReportMetric(float64(b.Elapsed())/float64(r.Transitions), "ns/step")
 			})
 		}

@@ -20,9 +20,11 @@ func randomCase(seed uint64) (*model.Model, Options) {
 	return c.Model, o
 }
 
-func run(t testing.TB, m *model.Model, o Options, use memoUse) *explore.Result {
+const noMemo, tinyMemo, usualMemo = 0, 12 << 10, 32 << 20
+
+func run(t testing.TB, m *model.Model, o Options, memoBytes int64) *explore.Result {
 	t.Helper()
-	r, err := check(t.Context(), m, o, use)
+	r, err := check(t.Context(), m, o, memoBytes)
 	if err != nil {
 		t.Fatalf("%s, seed %d: %v", m.Name, o.Seed, err)
 	}
@@ -34,16 +36,18 @@ func run(t testing.TB, m *model.Model, o Options, use memoUse) *explore.Result {
 func confirm(t testing.TB, m *model.Model, o Options, r *explore.Result) {
 	t.Helper()
 	set, _ := invariants.Select(m, o.Properties)
+	set, _ = set.Within(&o.Scope)
 	v, steps, err := set.Run(m, o.Scope, *r.Run)
 	if err != nil || !reflect.DeepEqual(v, r.Violation) || steps != len(r.Run.Moves) || steps > r.Hunt.Found || steps > r.Hunt.Depth {
 		t.Fatalf("seed %d: %+v replays as %+v in %d steps, %v", o.Seed, r, v, steps, err)
 	}
 	w, _ := engine.Initial(m, o.Scope, r.Run.Start)
 	for i := 0; ; i++ {
-		if admitted, err := set.Admits(w.Nodes); !admitted {
-			t.Fatalf("seed %d: step %d leaves the constraints, %v", o.Seed, i, err)
-		} else if i == steps {
+		if i == steps { // the last state may be one that a constraint cuts
 			return
+		}
+		if admitted, err := set.Admits(w.Watched()); !admitted {
+			t.Fatalf("seed %d: step %d leaves the constraints, %v", o.Seed, i, err)
 		}
 		if err := w.Apply(r.Run.Moves[i]); err != nil {
 			t.Fatal(err)
@@ -62,7 +66,7 @@ func TestFindsOnlyRealViolationsAndMostOfThose(t *testing.T) {
 	found, possible := map[string]int{}, map[string]int{}
 	for seed := range cases(1000) {
 		m, o := randomCase(seed)
-		r := run(t, m, o, never)
+		r := run(t, m, o, noMemo)
 		if r.Verdict == explore.Violated {
 			confirm(t, m, o, r)
 		} else if r.Verdict != explore.Incomplete || r.Hunt.Walks != o.Walks || r.Depth > o.Depth {
@@ -78,7 +82,7 @@ func TestFindsOnlyRealViolationsAndMostOfThose(t *testing.T) {
 			t.Fatalf("seed %d: the properties hold, and the hunt found %+v", seed, r.Violation)
 		case want.Run != nil && len(want.Run.Moves) <= o.Depth:
 			if o.Walks *= 20; want.Run.Loop > 0 && r.Run == nil { // only a few walks look for loops
-				if r = run(t, m, o, never); r.Run != nil {
+				if r = run(t, m, o, noMemo); r.Run != nil {
 					confirm(t, m, o, r)
 				}
 			}
@@ -98,10 +102,9 @@ func TestFindsOnlyRealViolationsAndMostOfThose(t *testing.T) {
 func TestWorkersAndTheMemoChangeNothing(t *testing.T) {
 	for seed := range cases(250) {
 		m, o := randomCase(seed)
-		o.Memory = 1 << 20
-		want := run(t, m, o, never)
+		want := run(t, m, o, noMemo)
 		o.Workers = 3
-		if got := run(t, m, o, always); !reflect.DeepEqual(got, want) {
+		if got := run(t, m, o, [...]int64{usualMemo, tinyMemo}[seed%2]); !reflect.DeepEqual(got, want) {
 			t.Fatalf("seed %d:\n got %+v\nwant %+v", seed, got, want)
 		}
 	}

@@ -2,110 +2,9 @@ package hunt
 
 import (
 	"math"
-	"math/bits"
 	"math/rand/v2"
-
-	"github.com/cespare/xxhash/v2"
-
-	"dq/internal/engine"
+	"slices"
 )
-
-// A class is a kind of thread.
-type class uint8
-
-const (
-	ownClass class = iota
-	environmentClass
-	releaseClass
-	timerClass
-	channelClass
-)
-
-func classOf(kind engine.MoveKind) class {
-	switch kind {
-	case engine.RequestMove, engine.EventMove:
-		return environmentClass
-	case engine.ReleaseMove:
-		return releaseClass
-	case engine.TimerMove:
-		return timerClass
-	}
-	return ownClass
-}
-
-// A thread is what the scheduler picks: a host's steps of one class and name, or a
-// channel. It packs the class, the name's slot, the host, the sender and the port.
-type thread uint64
-
-// slots is how many threads of one class a host has. Which names share one varies from walk to walk.
-const slots = 16
-
-func hostThread(host int, c class) thread { return thread(c)*slots | thread(host)<<8 }
-
-func (s *scheduler) threadOf(m *engine.Move) thread {
-	t := hostThread(m.Host, classOf(m.Kind))
-	if m.Name != "" {
-		t |= thread(mix(s.salt+xxhash.Sum64String(m.Name)+uint64(m.Index)) % slots)
-	}
-	return t
-}
-
-// bit is a host's thread's place in scheduler.awake.
-func (t thread) bit() uint64 { return 1 << uint8(t) }
-
-func channelThread(c engine.Channel) thread {
-	return hostThread(c.To, channelClass) | thread(c.From)<<24 | thread(c.Port)<<40
-}
-
-func (t thread) class() class { return class(t) / slots }
-func (t thread) host() int    { return int(uint16(t >> 8)) }
-
-func (t thread) channel() engine.Channel {
-	return engine.Channel{From: int(uint16(t >> 24)), To: t.host(), Port: int(t >> 40)}
-}
-
-// A style is one walk's way of scheduling. No one style finds every fault: even
-// delays rarely keep one message back while many others pass, and priorities rarely
-// interleave two hosts closely.
-type style struct {
-	// Either each thread has a random priority, and the running one drops to the lowest
-	// once in changeEvery steps; or, if that is 0, each step has a random delay, and a
-	// thread is up to 2^spread times as slow as another.
-	changeEvery, spread int
-	byHost              bool // a host's threads share a priority or speed
-	salt                uint64
-	// cast, in 65536ths, is the share of hosts whose requests are prompt. The others
-	// wait until nothing else can happen, which keeps a fault among a few hosts visible.
-	cast uint64
-	// castOnly ends the walk there.
-	castOnly bool
-	// eager requests come before all else; a lingering transmitter releases after all else.
-	eager, lingering bool
-	// Each of these happens once in so many chances, or never if 0.
-	overtake, lose, duplicate, crash, early int
-}
-
-// calm finishes what has begun, and begins nothing.
-var calm = style{lingering: true, castOnly: true}
-
-func randomStyle(r *rand.Rand, hosts int) style {
-	// Rates are spread evenly over the powers of two up to a walk's likely length.
-	rate := func() int { return 2 << r.IntN(bits.Len(uint(4*hosts*hosts))) }
-	s := style{
-		byHost: r.IntN(3) == 0, salt: r.Uint64(), cast: 1 << 16, eager: r.IntN(2) == 0, lingering: r.IntN(2) == 0,
-		overtake: 1 << r.IntN(5), lose: rate(), duplicate: rate(), crash: rate(), early: rate(),
-	}
-	switch r.IntN(4) {
-	case 0, 1:
-		s.changeEvery = rate()
-	case 2:
-		s.spread = 2 + r.IntN(8)
-	}
-	if r.IntN(2) == 0 {
-		s.cast, s.castOnly = uint64(2+r.IntN(3))<<16/uint64(hosts), r.IntN(4) > 0
-	}
-	return s
-}
 
 // mix is the finalizer of SplitMix64.
 func mix(x uint64) uint64 {
@@ -127,20 +26,31 @@ const (
 
 // A token is a thread's turn. A channel has at least one for each of its messages.
 type token struct {
-	key    uint64
-	thread thread
+	key uint64
+	post
 }
 
+// A post is one message on a network that keeps them all, and where each thus keeps its
+// index in its channel. On other networks the index is drawn when the turn comes.
+type post struct {
+	thread thread
+	index  int
+}
+
+// A scheduler orders the turns of the threads, in some style.
 type scheduler struct {
 	style
-	random   *rand.Rand
-	tokens   []token  // a heap
-	awake    []uint64 // for each host, a bit for each thread that has a token
-	now      uint64   // the last key, in a style of delays; else the lowest priority
-	demoted  map[thread]uint64
-	last     thread
-	streak   int
-	sleepers []int // hosts whose timers wait for an empty network
+	bursts
+	random  *rand.Rand
+	tokens  []token  // a heap
+	awake   []uint64 // for each host, a bit for each thread that has a token
+	now     uint64   // the last key, in a style of delays; else the lowest priority
+	demoted map[thread]uint64
+	last    thread
+	streak  int
+	held    []thread // of timers that could not fire when their turn came
+	posts   []post   // all that were sent, on a network that keeps them
+	sent    int      // how many messages have been added to the channels
 }
 
 func (s *scheduler) reset(r *rand.Rand, hosts int, st style) {
@@ -149,17 +59,33 @@ func (s *scheduler) reset(r *rand.Rand, hosts int, st style) {
 	}
 	clear(s.awake)
 	clear(s.demoted)
-	s.style, s.random, s.tokens, s.sleepers, s.now, s.streak = st, r, s.tokens[:0], s.sleepers[:0], 1<<32, 0
+	s.style, s.random, s.tokens, s.held, s.now, s.streak = st, r, s.tokens[:0], s.held[:0], 1<<32, 0
+	s.posts, s.last = s.posts[:0], 0
+	s.bursts = bursts{draw: mix(st.salt), origin: -1, parked: s.parked[:0], sparks: s.sparks}
 }
 
 // happens draws an event that has one chance in so many.
 func (s *scheduler) happens(oneIn int) bool { return oneIn > 0 && s.random.IntN(oneIn) == 0 }
 
 func (s *scheduler) wake(t thread) {
-	if s.awake[t.host()]&t.bit() == 0 {
+	if s.awake[t.host()]&t.bit() == 0 && (s.audience == 0 || !t.spontaneous()) {
 		s.awake[t.host()] |= t.bit()
-		s.add(t)
+		s.add(t, 0)
 	}
+}
+
+func (s *scheduler) hold(t thread) {
+	if !slices.Contains(s.held, t) {
+		s.held = append(s.held, t)
+	}
+}
+
+// release gives the held timers another turn.
+func (s *scheduler) release() {
+	for _, t := range s.held {
+		s.wake(t)
+	}
+	s.held = s.held[:0]
 }
 
 // group is the threads that share t's priority or speed.
@@ -170,23 +96,24 @@ func (s *scheduler) group(t thread) thread {
 	return t
 }
 
-func (s *scheduler) add(t thread) {
+func (s *scheduler) add(t thread, index int) {
 	tier := usualTier
 	switch c := t.class(); {
 	case c == environmentClass && mix(s.salt+uint64(t.host()))&0xffff >= s.cast:
-		if tier = lastTier; s.castOnly {
+		if s.castOnly {
 			return
 		}
+		tier = lastTier
 	case c == environmentClass && s.eager:
 		tier = promptTier
-	case c == releaseClass && s.lingering:
+	case (c == releaseClass || c == networkClass) && s.lingering:
 		tier = lingeringTier
 	}
 	luck, trait := s.random.Uint64()>>48, mix(s.salt^uint64(s.group(t)))
 	if s.changeEvery > 0 {
-		s.push(token{tier | trait>>48<<16 | luck, t})
+		s.push(token{tier | trait>>48<<16 | luck, post{t, index}})
 	} else {
-		s.push(token{tier | (s.now + (luck+1)<<(trait%uint64(s.spread+1))), t})
+		s.push(token{tier | (s.now + (luck+1)<<(trait%uint64(s.spread+1))), post{t, index}})
 	}
 }
 
@@ -194,21 +121,22 @@ func (s *scheduler) add(t thread) {
 const longestStreak = 24
 
 // pick removes the token whose turn it is.
-func (s *scheduler) pick() (thread, bool) {
+func (s *scheduler) pick() (token, bool) {
 	for len(s.tokens) > 0 {
 		t := s.pop()
 		group := s.group(t.thread)
 		if s.changeEvery == 0 {
 			s.now = max(s.now, t.key&^tierMask)
 		} else if lowered := s.demoted[group]; lowered > t.key&^tierMask {
-			s.push(token{t.key&tierMask | lowered | t.key&0xffff, t.thread})
+			s.push(token{t.key&tierMask | lowered | t.key&0xffff, t.post})
 			continue
 		}
-		if s.streak++; t.thread != s.last {
+		s.streak++
+		if t.thread != s.last {
 			s.last, s.streak = t.thread, 0
 		}
 		if s.streak >= longestStreak && t.key < lastTier && len(s.tokens) > 0 && s.tokens[0].key&tierMask > t.key&tierMask {
-			s.push(token{s.tokens[0].key&tierMask | 1<<59, t.thread}) // behind the next tier
+			s.push(token{s.tokens[0].key&tierMask | 1<<59, t.post}) // behind the next tier
 			s.streak = 0
 			continue
 		}
@@ -216,12 +144,12 @@ func (s *scheduler) pick() (thread, bool) {
 			s.now += 1 << 16
 			s.demoted[group] = s.now
 		}
-		if t.thread.class() != channelClass {
+		if t.thread.class() < channelClass {
 			s.awake[t.thread.host()] &^= t.thread.bit()
 		}
-		return t.thread, true
+		return t, true
 	}
-	return 0, false
+	return token{}, false
 }
 
 // push and pop are written out, as container/heap would allocate for each token.

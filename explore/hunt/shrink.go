@@ -25,8 +25,16 @@ type recording struct {
 	ending
 }
 
+// copy returns the run so far with some ending, or nil if there is no recording.
+func (r *recording) copy(end ending) *recording {
+	if r == nil {
+		return nil
+	}
+	return &recording{slices.Clone(r.start), slices.Clone(r.steps), end}
+}
+
 func (r *recording) run() *engine.Run {
-	run := &engine.Run{Loop: r.loop, Moves: make([]engine.Move, len(r.steps))}
+	run := &engine.Run{Loop: r.loop, Trapped: r.trapped, Moves: make([]engine.Move, len(r.steps))}
 	if slices.ContainsFunc(r.start, func(choices []int) bool { return choices != nil }) {
 		run.Start = r.start
 	}
@@ -39,8 +47,8 @@ func (r *recording) run() *engine.Run {
 // shrink leaves steps out of a walk for as long as it still ends in the same way.
 // It tries ever smaller pieces: first of the requests and faults, each of which
 // takes with it all that followed from it, and then of all steps.
-func (w *walker) shrink(best *recording, work int) *recording {
-	w.work = 0
+func (w *walker) shrink(best *recording, sought *drop, work int) *recording {
+	w.work, w.sought = 0, sought
 	spent := func() bool { return w.work > work || w.ctx.Err() != nil }
 	// thin tries pieces of the steps that are eligible, and keeps the others.
 	thin := func(eligible func(s step) bool) {
@@ -71,13 +79,14 @@ func (w *walker) shrink(best *recording, work int) *recording {
 	}
 	for before := len(best.steps) + 1; len(best.steps) < before && !spent(); {
 		before = len(best.steps)
+		best = cmp.Or(w.follow(best, w.tidied(best.steps), len(best.steps)), best)
 		thin(func(s step) bool {
 			return s.Kind.Class() != engine.ProtocolClass && (best.violation == nil || !slices.Contains(best.violation.Hosts, s.Host))
 		})
 		thin(func(s step) bool { return s.Kind.Class() != engine.ProtocolClass })
 		thin(func(step) bool { return true })
 	}
-	return cmp.Or(w.follow(best, w.tidied(best.steps), len(best.steps)), best)
+	return best
 }
 
 // tidied puts each stretch of receipts in the order that reads best: by kind of message, then by host.
@@ -105,25 +114,31 @@ func (w *walker) tidied(steps []step) []step {
 // follow takes those of some steps that are still enabled, and then lets the protocol
 // finish. It returns the walk if that ends like best, within so many steps.
 func (w *walker) follow(best *recording, steps []step, most int) *recording {
-	w.recording, w.audit = new(recording), nil
-	if best.loop > 0 || errors.Is(best.fault, errUnrepeatable) {
-		w.audit = new(audit)
+	w.attention = attention{recording: new(recording), sought: w.sought}
+	if errors.Is(best.bug, engine.ErrTwoAnswers) {
+		w.audit = newAudit(w.model.Repeats)
+	} else if best.loop > 0 || best.trapped {
+		w.audit = newAudit(func(int64) int { return 0 })
 	}
 	w.source.Seed(0, 0)
-	w.scheduler.reset(w.random, w.model.Hosts, calm)
-	going := w.start(best.start)
+	going := w.start(best.start, calm)
 	for i := 0; going && i < len(steps); i++ {
 		if move, ok := w.fit(steps[i]); ok {
-			going = w.take(move)
+			going = w.take(&move)
 		}
 	}
-	for going && best.loop == 0 {
-		going = w.advance(len(best.steps))
+	// A trap shows only when a state comes again, which the steps that lead into it do not include.
+	depth := len(best.steps)
+	if best.trapped {
+		depth += trapStates
 	}
-	w.finish()
-	w.work += len(steps) + w.end.length + 8*w.model.Hosts
+	for going && best.loop == 0 {
+		going = w.advance(depth)
+	}
+	w.endAudit()
+	w.work += len(steps) + 8*w.model.Hosts
 	w.recording.ending = w.end
-	if len(w.recording.steps) > most || !w.end.like(best.ending) || errors.Is(w.end.fault, engine.ErrNotEnabled) {
+	if len(w.recording.steps) > most || !w.end.like(best.ending) || errors.Is(w.end.bug, engine.ErrNotEnabled) {
 		return nil
 	}
 	return w.recording
@@ -132,24 +147,23 @@ func (w *walker) follow(best *recording, steps []step, most int) *recording {
 // fit finds the enabled move that is nearest to a step of another walk. A message
 // may have other contents now, but must be of the same kind.
 func (w *walker) fit(s step) (engine.Move, bool) {
-	move := s.Move
-	if _, affordable := w.world.Left.Spend(move.Kind, w.world.InFlight()); !affordable {
+	move, rule := s.Move, s.Kind.Rule()
+	offered := func(m engine.Move) bool {
+		return m.Kind == move.Kind && m.Name == move.Name && m.Index == move.Index && m.Timer == move.Timer
+	}
+	if rule.Needs == engine.NeedsOffer && !slices.ContainsFunc(w.hosts[move.Host].moves, offered) {
 		return move, false
 	}
-	if move.Kind == engine.CrashMove {
-		return move, w.world.Nodes[move.Host].Phase != engine.Crashed
-	}
 	if !move.Kind.TakesMessage() {
-		return move, slices.ContainsFunc(w.own[move.Host], func(m engine.Move) bool {
-			return m.Kind == move.Kind && m.Name == move.Name && m.Index == move.Index && m.Timer == move.Timer
-		})
+		return move, w.allows(&move)
 	}
 	contents := w.world.Contents(move.Channel())
-	if !w.Scope.Unordered && move.Kind != engine.LoseMove {
+	if w.Scope.Ordered() && rule.Needs != engine.NeedsMessage {
 		contents = contents[:min(len(contents), 1)]
 	}
-	if move.Index = slices.Index(contents, s.message); move.Index < 0 {
+	move.Index = slices.Index(contents, s.message)
+	if move.Index < 0 {
 		move.Index = slices.IndexFunc(contents, func(m engine.Message) bool { return w.model.MessageKind(m) == w.model.MessageKind(s.message) })
 	}
-	return move, move.Index >= 0
+	return move, w.allows(&move)
 }

@@ -3,6 +3,7 @@ package hunt
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"dq/internal/engine"
 	"dq/invariants"
@@ -11,31 +12,31 @@ import (
 // maxInFlight ends a walk whose channels grow without end, so that memory is fixed.
 const maxInFlight = 1 << 19
 
-// An ending is how a walk ended.
+// An ending is how a run ended.
 type ending struct {
-	finished  bool // false if it was abandoned
 	length    int
 	cut       bool // by a limit, with steps still enabled
 	violation *invariants.Violation
-	loop      int
-	fault     error
-	inStep    bool // the fault is in the last step, and not in the state after it
+	loop      int  // as in engine.Run
+	trapped   bool // as in engine.Run
+	bug       error
+	inStep    bool // the bug is in the last step, and not in the state after it
 	inStartUp bool
-	dropped   bool // the drop that was sought
+	dropped   bool // it ends in the drop that was sought
 }
 
-func (e ending) failed() bool { return e.violation != nil || e.fault != nil }
+func (e ending) failed() bool { return e.violation != nil || e.bug != nil }
 
-// like reports whether two walks show the same thing.
+// like reports whether two runs show the same thing.
 func (e ending) like(other ending) bool {
 	if e.violation != nil && other.violation != nil {
 		return e.violation.Property == other.violation.Property
 	}
-	return e.fault != nil && other.fault != nil || e.dropped && other.dropped
+	return e.bug != nil && other.bug != nil || e.dropped && other.dropped
 }
 
-// A walker takes one walk after another on a engine.World, and keeps count of what
-// is enabled, so that a step costs the same for any number of hosts.
+// A walker takes one run after another on an engine.World, for one goroutine. It keeps
+// track of what is enabled, so that a step costs the same for any number of hosts.
 type walker struct {
 	*search
 	ctx       context.Context
@@ -44,223 +45,176 @@ type walker struct {
 	scheduler scheduler
 	coverage  coverage
 	recall    recall
+	trial     invariants.Trial
+	work      int // steps taken, for bounding the shortening of a run
 
-	work int // the steps spent on shortening
-
-	// Of the walk under way:
+	// Of the run under way:
 	world *engine.World
+	judge *invariants.Judge
+	set   invariants.Set // the judge's
+	hosts []hostStatus
 	end   ending
-	own   [][]engine.Move // each host's enabled moves
-	// progress says which hosts have a step that surely changes the state.
-	progress                                     []bool
-	progressing, inFlight, transmitting, waiting int    // inFlight leaves out messages to oneself
-	reached                                      []bool // of set.Own
-	recording                                    *recording
-	audit                                        *audit
-	sought                                       *drop
+	attention
 }
 
-func newWalker(ctx context.Context, s *search) *walker {
-	n := s.model.Hosts
-	w := &walker{search: s, ctx: ctx, own: make([][]engine.Move, n), progress: make([]bool, n), reached: make([]bool, len(s.set.Own))}
+// attention is the optional work of a run. Each part is nil unless it is wanted.
+type attention struct {
+	recording *recording
+	audit     *audit
+	scout     *scout
+	sought    *drop
+}
+
+// A hostStatus is what a host can do in its present state.
+type hostStatus struct {
+	moves    []engine.Move
+	tried    bool // activity is known
+	activity invariants.Activity
+}
+
+func newWalker(ctx context.Context, s *search, memoBytes int) *walker {
+	w := &walker{search: s, ctx: ctx, hosts: make([]hostStatus, s.model.Hosts), coverage: newCoverage(s), recall: newRecall(s, memoBytes)}
 	w.random = rand.New(&w.source)
-	w.coverage = newCoverage(s)
 	return w
 }
 
-func (w *walker) abandons(walk int64) bool { return walk > w.stopAt.Load() || w.ctx.Err() != nil }
-
-// auditOneIn is how rare the walks are that take every step twice and look for loops.
-const auditOneIn = 32
-
-// auditSteps is how far into a walk an audit goes, as it keeps each step.
-const auditSteps = 20_000
-
-func (w *walker) audits(walk int64) bool {
-	return walk == 0 || mix(w.Seed^mix(uint64(walk)))%auditOneIn == 0
-}
-
-// hunt takes a walk as fast as it can.
-func (w *walker) hunt(walk int64) ending {
-	w.recording, w.audit, w.sought, w.coverage.walk = nil, nil, nil, walk
-	if w.audits(walk) {
-		w.recording, w.audit = new(recording), new(audit)
+// start begins a run, and reports whether it goes on. Choices left open are drawn.
+func (w *walker) start(choices [][]int, s style) bool {
+	w.scheduler.reset(w.random, w.model.Hosts, s)
+	w.end, w.judge = ending{inStartUp: true}, nil
+	if w.audit == nil && w.recall.pays() {
+		w.world, w.end.bug = w.recall.memo.NewWorld(w.model, w.Scope)
+		w.set = w.recall.set
 	} else {
-		defer w.recall.begin(w.memo)(&w.end)
+		w.world, w.end.bug = engine.NewWorld(w.model, w.Scope)
+		w.set = w.properties
 	}
-	w.walk(walk, true)
-	for stop := w.stopAt.Load(); w.end.failed() && walk < stop && !w.stopAt.CompareAndSwap(stop, walk); {
-		stop = w.stopAt.Load()
-	}
-	return w.end
-}
-
-// repeat takes a walk again, and records it up to its failure or to a drop.
-func (w *walker) repeat(walk int64, sought *drop) *recording {
-	w.recording, w.audit, w.sought = new(recording), nil, sought
-	if w.audits(walk) {
-		w.audit = new(audit)
-	}
-	w.walk(walk, false)
-	w.recording.ending = w.end
-	return w.recording
-}
-
-func (w *walker) walk(walk int64, mayAbandon bool) {
-	w.source.Seed(mix(w.Seed), mix(uint64(walk)))
-	w.scheduler.reset(w.random, w.model.Hosts, randomStyle(w.random, w.model.Hosts))
-	for going := w.start(nil); going; {
-		if w.end.length%256 == 255 && mayAbandon && w.abandons(walk) {
-			return
-		}
-		if going = w.advance(w.Depth); going && w.end.length == auditSteps {
-			w.endAudit()
-			if going = !w.end.failed(); mayAbandon {
-				w.recording = nil
-			}
-		}
-	}
-	w.finish()
-}
-
-// advance takes the scheduler's next step, and reports whether the walk goes on.
-func (w *walker) advance(depth int) bool {
-	move, ok := w.next()
-	if ok && (w.end.length >= depth || len(w.scheduler.tokens) > maxInFlight) {
-		w.end.cut, ok = true, false
-	}
-	return ok && w.take(move)
-}
-
-func (w *walker) finish() {
-	w.endAudit()
-	w.end.finished = true
-}
-
-func (w *walker) endAudit() {
-	if w.audit != nil && w.sought == nil && !w.end.failed() {
-		w.closeLoop()
-	}
-	w.audit = nil
-}
-
-// start begins a walk, and reports whether it goes on. Choices left open are drawn.
-func (w *walker) start(choices [][]int) bool {
-	w.end, w.progressing, w.inFlight, w.transmitting, w.waiting = ending{inStartUp: true}, 0, 0, 0, 0
-	clear(w.progress)
-	clear(w.reached)
-	if w.world, w.end.fault = engine.NewWorld(w.model, w.Scope); w.end.fault != nil {
+	if w.end.bug != nil {
 		return false
 	}
 	w.world.Effects.Choose = w.random.IntN
-	for id := range w.model.Hosts {
-		move := engine.Move{Kind: engine.StartMove, Host: id}
-		if id < len(choices) {
-			move.Choices = choices[id]
-		}
-		if w.end.fault = w.apply(move); w.end.fault != nil {
+	for _, move := range (&engine.Run{Start: choices}).StartMoves(w.model) {
+		w.end.bug = w.apply(&move)
+		if w.end.bug != nil {
 			return false
 		}
 		if w.recording != nil {
 			w.recording.start = append(w.recording.start, w.world.Effects.Outcomes())
 		}
 	}
-	w.end.inStartUp = false
-	return w.judge()
+	w.end.inStartUp, w.judge = false, w.set.NewJudge(w.model, w.world.Watched())
+	return w.visit(nil)
 }
 
-// take takes an enabled move, and reports whether the walk goes on.
-func (w *walker) take(move engine.Move) bool {
-	w.end.length++
-	w.end.fault = w.apply(move)
-	if w.recording != nil {
-		move.Choices = w.world.Effects.Outcomes()
-		w.recording.steps = append(w.recording.steps, step{move, w.world.Taken})
-	}
-	if w.end.inStep = w.end.fault != nil; w.end.inStep || !w.admitted() {
+// advance takes the scheduler's next step, and reports whether the run goes on.
+func (w *walker) advance(depth int) bool {
+	var move engine.Move
+	if !w.next(&move) {
 		return false
 	}
-	w.observe(move)
-	return w.judge() && !w.end.dropped
+	w.end.cut = w.end.length >= depth || len(w.scheduler.tokens)+len(w.scheduler.parked) > maxInFlight
+	return !w.end.cut && w.take(&move)
 }
 
-// apply takes a move in the world, and brings the counts and the scheduler up to date.
-func (w *walker) apply(move engine.Move) (err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = engine.NewBug("the state of "+w.model.HostName(move.Host), r)
-		}
-	}()
-	n := w.world.Nodes[move.Host]
-	w.count(n.Phase, -1)
-	switch {
-	case w.audit != nil:
-		err = w.applyTwice(move)
-	case w.recall.on:
-		err = w.applyRemembered(move)
-	default:
-		err = w.applyPlainly(move)
+// take takes an enabled move, and reports whether the run goes on.
+func (w *walker) take(move *engine.Move) bool {
+	w.work++
+	w.end.length++
+	w.end.bug = w.apply(move)
+	w.end.inStep = w.end.bug != nil
+	if w.recording != nil {
+		move.Choices = w.world.Effects.Outcomes()
+		w.recording.steps = append(w.recording.steps, step{*move, w.world.Taken})
+	}
+	return w.end.bug == nil && w.visit(move) && !w.end.dropped
+}
+
+// apply takes a move in the world, and tells the scheduler what that has enabled.
+func (w *walker) apply(move *engine.Move) (err error) {
+	defer engine.Catch(&err, func() string { return "the state of " + w.model.HostName(move.Host) })
+	w.recall.steps++
+	if w.audit != nil {
+		err = w.audit.apply(w, move)
+	} else {
+		err = w.world.Apply(*move)
 	}
 	if err != nil {
 		return err
 	}
-	w.count(n.Phase, +1)
-	w.countMessages(move)
-	w.wake(n)
+	h := &w.hosts[move.Host]
+	h.tried = false
+	if h.moves, err = w.world.Nodes[move.Host].Moves(h.moves[:0], w.Scope.Grain); err != nil {
+		return err
+	}
+	w.schedule(move)
+	if w.scout != nil {
+		w.scout.look(w, move)
+	}
 	return nil
 }
 
-func (w *walker) applyPlainly(move engine.Move) (err error) {
-	if err = w.world.Apply(move); err == nil {
-		w.own[move.Host], err = w.world.Nodes[move.Host].Moves(w.own[move.Host][:0], w.Scope.Grain)
+// visit has the judge look at the state after a move, or with nil after start-up. It
+// reports whether the run goes on.
+func (w *walker) visit(move *engine.Move) bool {
+	admitted := w.admitted()
+	if w.end.bug != nil {
+		return false
 	}
-	return err
+	var changed []int
+	if move != nil {
+		changed = []int{move.Host}
+	}
+	violations, err := w.judge.Step(changed...)
+	if admitted && err == nil {
+		var more []*invariants.Violation
+		more, err = w.judge.Stop(w.activity)
+		violations = append(violations, more...)
+	}
+	w.end.bug = err
+	if violations != nil {
+		w.end.violation = w.set.First(violations)
+	}
+	if !admitted || w.end.failed() {
+		return false
+	}
+	w.observe(move)
+	if w.audit != nil {
+		w.audit.visit(w, move)
+	}
+	return true
 }
 
-func (w *walker) count(phase engine.Phase, change int) {
-	switch phase {
-	case engine.Transmitting:
-		w.transmitting += change
-	case engine.Waiting:
-		w.waiting += change
+// admitted reports whether the state is within the model's constraints.
+func (w *walker) admitted() bool {
+	for _, p := range w.set.Constraints {
+		holds, err := p.Eval(w.world.Watched())
+		if !holds {
+			w.end.bug, w.coverage.cutBy[p.Name] = err, true
+			return false
+		}
 	}
+	return true
 }
 
-func (w *walker) countMessages(move engine.Move) {
-	switch move.Kind {
-	case engine.ReceiveMove, engine.LoseMove:
-		if move.From != move.Host {
-			w.inFlight--
+// activity is invariants.ActivityOf, but tries again only the hosts that have changed
+// for as long as one of them is busy.
+func (w *walker) activity() (_ invariants.Activity, err error) {
+	if w.world.InFlightBetweenHosts() {
+		return invariants.ActivityOf(w.world)
+	}
+	if slices.ContainsFunc(w.hosts, func(h hostStatus) bool { return h.tried && h.activity == invariants.Busy }) {
+		return invariants.Busy, nil
+	}
+	for id := range w.hosts {
+		h := &w.hosts[id]
+		if h.tried {
+			continue
 		}
-	case engine.CrashMove:
-		w.inFlight = 0
-		for _, c := range w.world.Channels() {
-			if c.From != c.To {
-				w.inFlight += len(w.world.Contents(c))
-			}
+		h.tried = true
+		h.activity, err = w.trial.ActivityOfHost(w.world.Nodes[id], w.Scope.Grain)
+		if h.activity == invariants.Busy || err != nil {
+			return h.activity, err
 		}
 	}
-	for c := range w.world.Effects.Deliveries() {
-		if w.world.Nodes[c.To].Phase != engine.Crashed {
-			if w.scheduler.add(channelThread(c)); c.From != c.To {
-				w.inFlight++
-			}
-		}
-	}
-}
-
-// wake tells the scheduler which kinds of step a host now has.
-func (w *walker) wake(n *engine.Node) {
-	progress := false
-	for i := range w.own[n.ID] {
-		kind := w.own[n.ID][i].Kind
-		w.scheduler.wake(w.scheduler.threadOf(&w.own[n.ID][i]))
-		progress = progress || kind == engine.EnterMove || kind == engine.ReleaseMove || kind == engine.PollMove && !n.Spinning()
-	}
-	if w.progress[n.ID] {
-		w.progressing--
-	}
-	if w.progress[n.ID] = progress; progress {
-		w.progressing++
-	}
+	return invariants.ActivityOf(w.world)
 }

@@ -33,6 +33,7 @@ type Node struct {
 	delivery *delivery
 	encoder  codec.Encoder
 	decoder  codec.Decoder
+	remembered
 }
 
 // NewNode returns a host that has not yet started, and may make so many requests.
@@ -75,7 +76,10 @@ func (n *Node) makeHost() (err error) {
 }
 
 // Host returns the author's host.
-func (n *Node) Host() any { return n.host.state().value }
+func (n *Node) Host() any {
+	n.load()
+	return n.host.state().value
+}
 
 // ReadOnly returns the node as an author's code may see it, until its next step.
 func (n *Node) ReadOnly() *ReadOnlyNode {
@@ -175,6 +179,9 @@ func (n *Node) finish(e *Effects) {
 // Moves appends the moves that the host can take with no message: a timer for
 // each that may fire, and no fault.
 func (n *Node) Moves(dst []Move, grain Grain) (moves []Move, err error) {
+	if n.memo != nil {
+		return n.memo.moves(n, dst, grain)
+	}
 	defer Catch(&err, func() string { return n.model.HostName(n.ID) + ", listing its steps" })
 	switch n.Phase {
 	case Crashed:
@@ -223,6 +230,9 @@ func (n *Node) enabled(m *Move, grain Grain) bool {
 // Do takes the host's part in any move, with msg if the move takes a message.
 // The error is ErrNotEnabled or a *Bug; after a Bug the node is unusable.
 func (n *Node) Do(e *Effects, m Move, msg Message, grain Grain) (err error) {
+	if n.memo != nil {
+		return n.memo.do(n, e, &m, msg, grain)
+	}
 	defer func() {
 		e.script, e.inLayer = nil, false
 		if r := recover(); r != nil {

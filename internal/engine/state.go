@@ -31,6 +31,9 @@ func (r *numberReader) next() int64 {
 // AppendState appends the node's whole state. Equal states give equal bytes,
 // which are valid only in this process. It panics on state that cannot be captured.
 func (n *Node) AppendState(dst []byte) []byte {
+	if n.memo != nil {
+		return append(dst, n.known.bytes...)
+	}
 	dst = appendNumbers(dst, int(n.Phase), n.Left, int(n.Loop.At))
 	if n.Polling() {
 		waiting := 0
@@ -59,6 +62,19 @@ func (n *Node) AppendState(dst []byte) []byte {
 // LoadState restores what AppendState gave for the same host. With emptyNotNil,
 // empty slices come back non-nil, which must make no difference to the host.
 func (n *Node) LoadState(state string, emptyNotNil bool) {
+	state = n.loadStatus(state)
+	n.decoder.EmptyNotNil = emptyNotNil
+	n.decoder.Recycle()
+	if n.layer != nil {
+		s := n.layer.state()
+		state = s.codec.Load(&n.decoder, state, s.address)
+	}
+	s := n.host.state()
+	s.codec.Load(&n.decoder, state, s.address)
+}
+
+// loadStatus restores what the library keeps for a node, and returns the rest of the state.
+func (n *Node) loadStatus(state string) string {
 	in := numberReader(state)
 	n.Status = Status{Phase(in.next()), int(in.next())}
 	n.Loop = Loop{At: LoopStatement(in.next())}
@@ -77,14 +93,7 @@ func (n *Node) LoadState(state string, emptyNotNil bool) {
 	}
 	size := in.next()
 	n.Open, state = string(in[:size]), string(in[size:])
-	n.decoder.EmptyNotNil = emptyNotNil
-	n.decoder.Recycle()
-	if n.layer != nil {
-		s := n.layer.state()
-		state = s.codec.Load(&n.decoder, state, s.address)
-	}
-	s := n.host.state()
-	s.codec.Load(&n.decoder, state, s.address)
+	return state
 }
 
 // Clone returns an independent copy.
@@ -114,6 +123,7 @@ func (n *Node) Canonical() bool {
 
 // Variables returns a copy of the host's variables, and then its layer's.
 func (n *Node) Variables() []Variable {
+	n.load()
 	variables := n.host.state().variables()
 	if n.layer != nil {
 		variables = slices.Concat(variables, n.layer.state().variables())

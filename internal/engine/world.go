@@ -28,7 +28,7 @@ func NewWorld(m *Model, s Scope) (*World, error) {
 	if err := s.Check(m); err != nil {
 		return nil, err
 	}
-	w := &World{Model: m, Scope: s, Environment: Environment{Left: s.Budgets}, channels: map[Channel][]Message{}}
+	w := &World{Model: m, Scope: s, channels: map[Channel][]Message{}}
 	for id := range m.Hosts {
 		n, err := m.NewNode(id, s.RequestsOf(id))
 		if err != nil {
@@ -39,9 +39,15 @@ func NewWorld(m *Model, s Scope) (*World, error) {
 		}
 		w.Nodes = append(w.Nodes, n)
 	}
-	var err error
-	w.Monitors, err = m.NewMonitors()
-	return w, err
+	return w, w.begin()
+}
+
+// begin puts all but the hosts in its first state.
+func (w *World) begin() (err error) {
+	w.Environment = Environment{Left: w.Scope.Budgets}
+	clear(w.channels)
+	w.Monitors, err = w.Model.NewMonitors()
+	return err
 }
 
 // Initial returns the state after every host's start-up code, with the choices of [Run].Start.

@@ -94,7 +94,12 @@ func OnViews[V any](view func(n *ReadOnlyNode) V, holds func(views []V) bool) *C
 func (c *Condition) HasViews() bool { return c.onNodes == nil }
 
 // AppendView appends all that the condition sees of a node.
-func (c *Condition) AppendView(dst []byte, n *Node) []byte { return c.appendView(dst, n.ReadOnly()) }
+func (c *Condition) AppendView(dst []byte, n *Node) []byte {
+	if n.memo != nil {
+		return n.memo.view(c, dst, n)
+	}
+	return c.appendView(dst, n.ReadOnly())
+}
 
 // HoldsOfViews evaluates the condition on one view for each node.
 func (c *Condition) HoldsOfViews(views []string) bool { return c.onViews(views) }

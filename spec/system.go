@@ -27,6 +27,7 @@ type system struct {
 	queues     []model.Queue
 	interned   *internedValues // nil unless the system may have a large node
 	allReceive bool            // no node is one_shot
+	renaming renaming
 }
 
 // A group is the nodes of one entry.
@@ -64,6 +65,7 @@ func (f *file) build(n int, settings model.Settings) (*model.Model, error) {
 	m, err := model.New(def)
 	if err == nil {
 		m.Origin.Hosts, m.Origin.Spec, m.Hermetic, m.Notes = n, f.origin, true, s.notes()
+		s.findAlike(m)
 	}
 	return m, err
 }
@@ -72,7 +74,7 @@ func (s *system) define(h *host) model.Def[message] {
 	def := model.Def[message]{
 		Name: filepath.Base(s.name), Hosts: len(s.nodes), Queues: s.queues, TimerNames: s.timers, KindOf: message.kind,
 		Host:  func(id int) model.Host[message] { return s.newHost(s.nodes[id]) },
-		Peers: s.declaredLinks(),
+		Peers: s.declaredLinks(), RenameMessage: s.renameMessage,
 	}
 	for _, node := range s.nodes {
 		def.HostNames = append(def.HostNames, node.name)

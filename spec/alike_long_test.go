@@ -1,0 +1,5 @@
+//go:build long
+
+package spec_test
+
+func init() { randomAlikeFiles = 8000 }

@@ -14,7 +14,7 @@ go:
 	$(BUILD) -o . ./cmd/...
 
 clean:
-	rm -rf $(COMMANDS) $(COMMANDS:=.exe) build dist
+	rm -rf $(COMMANDS) $(COMMANDS:=.exe) build dist docs/report.pdf dq-run-*.log
 
 test:
 	$(GO) test ./...
@@ -52,11 +52,16 @@ install:
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
 	$(BUILD) -o "$(DESTDIR)$(PREFIX)/bin" ./cmd/...
 
+# The archive is the commands with all their sources, which the docs link to and Go protocols build on.
 dist:
 	rm -rf dist/$(RELEASE)
-	mkdir -p dist/$(RELEASE)
+	mkdir -p dist/$(RELEASE) build
+	git ls-files -z > build/sources
+	tar -cf build/sources.tar --null -T build/sources
+	tar -xf build/sources.tar -C dist/$(RELEASE)
 	GOOS=$(GOOS) GOARCH=$(GOARCH) $(BUILD) -ldflags=-s -o dist/$(RELEASE) ./cmd/...
-	cp -R $(wildcard *.md LICENSE docs examples) dist/$(RELEASE)
+	GOOS= GOARCH= $(BUILD) -o build/notices ./tools/notices
+	GOOS=$(GOOS) GOARCH=$(GOARCH) CGO_ENABLED=0 build/notices ./cmd/... > dist/$(RELEASE)/NOTICES.txt
 	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
 	rm -rf dist/$(RELEASE)
 
@@ -66,6 +71,8 @@ dist:
 run:
 	$(if $(CONF),,$(error name the protocol, as in make run CONF=examples/pingpong.yml))
 	$(BUILD) -o . ./cmd/dq-run
+	@if [ -n "$$DQ_AMQP_URL" ]; then echo "make run: over the RabbitMQ broker of DQ_AMQP_URL"; \
+	else echo "make run: in one process, with no broker; for one, see make rabbit"; fi >&2
 	@exec ./dq-run -p "$$CONF" $${N:+"$$N"} --logs "$${LOGS:-dq-run-$$(date +%Y%m%d-%H%M%S).log}" --verbose "$${VERB:-INFO}"
 
 # A RabbitMQ on 127.0.0.1, until Ctrl-C.

@@ -2,7 +2,6 @@
 package checkcmd
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 	"dq/cli/internal/command"
 	"dq/cli/internal/parse"
 	"dq/explore"
-	"dq/internal/engine"
 	"dq/internal/memory"
 	"dq/internal/words"
 	"dq/invariants"
@@ -40,7 +38,8 @@ func Command() command.Definition {
 			{Args: "2 -p ricart-agrawala --lose 1", About: "one lost message: a deadlock"},
 			{Args: "lock.yml 3 --report lock.html", About: "your protocol, and a diagram"},
 		},
-		Usage: []string{"N [flags]", "FILE.yml [N] [flags]", "--replay FILE [flags]"},
+		Usage:      []string{"N [flags]", "FILE.yml... [N] [flags]", "--replay FILE [flags]"},
+		CallsLimit: true,
 		Define: func(a *command.App) func([]string) error {
 			c := &check{App: a, selection: a.ModelFlags(), options: explore.Defaults()}
 			c.declareFlags()
@@ -96,40 +95,60 @@ func (c *check) declareFlags() {
 
 func (c *check) run(args []string) error {
 	if c.saved.replayPaths != nil {
-		return c.replay(args)
+		return c.Limit(func() error { return c.replay(args) })
 	}
 	if len(args) > 0 && c.isTrace(args[0]) {
 		return fmt.Errorf("%q is a saved trace; to run it again, put --replay before it", args[0])
 	}
-	m, err := c.model(args)
+	if err := c.hunt.checkFlags(c.Flags); err != nil {
+		return err
+	}
+	picks, rest, err := c.selection.Picks(args)
 	if err != nil {
 		return err
+	}
+	if len(picks) > 1 {
+		return c.checkEach(picks, rest)
+	}
+	return c.Limit(func() error { return c.checkOne(picks[0], args, rest) })
+}
+
+// checkOne gives the whole report on a protocol. Rest are those of the arguments that follow it.
+func (c *check) checkOne(pick command.Pick, args, rest []string) error {
+	if pick.Err != nil {
+		return c.failed(pick, pick.Err)
+	}
+	hosts, err := command.Hosts(pick.Protocol, rest, explore.MaxHosts)
+	if err != nil {
+		return err
+	}
+	m, options, err := c.model(pick.Protocol, hosts)
+	if err != nil {
+		return c.failed(pick, err)
 	}
 	if err := c.createFiles(); err != nil {
 		return err
 	}
-	report, err := c.searchAsked(m)
-	if err == nil {
-		c.suggestHunt(report, args)
+	report, err := c.search(m, options)
+	if err != nil {
+		return c.finish(nil, c.failed(pick, err))
 	}
-	return c.finish(report, err)
+	report.File = fileOf(pick)
+	c.suggestHunt(report, args)
+	return c.finish(report, nil)
 }
 
-// model builds the model, and refuses the options that do not suit it.
-func (c *check) model(args []string) (*model.Model, error) {
-	m, err := c.selection.Model(args, explore.MaxHosts)
-	if err != nil {
-		return nil, err
+// model builds a model, and fits the options to it.
+func (c *check) model(p *model.Protocol, hosts int) (*model.Model, explore.Options, error) {
+	o := c.options
+	m, err := c.selection.Build(p, hosts)
+	if err == nil {
+		err = c.CheckRequests(m, o.Scope.Requests)
 	}
-	o := &c.options
-	if err := c.CheckRequests(m, o.Scope.Requests); err != nil {
-		return nil, err
+	if err == nil {
+		o.Properties, err = spellProperties(m, o.Properties)
 	}
-	if slices.Contains(o.Scope.Requests, engine.Unlimited) && o.Depth == explore.NoDepthLimit && c.hunt.search == 0 {
-		return nil, errors.New("--requests unlimited needs --depth, or the search might never end")
-	}
-	o.Properties, err = spellProperties(m, o.Properties)
-	return m, err
+	return m, o, err
 }
 
 // spellProperties returns the model's names for properties typed in any letter case, or with _ or a space for -.
@@ -149,13 +168,16 @@ func spellProperties(m *model.Model, typed []string) ([]string, error) {
 	return spelled, err
 }
 
-// search checks the model exhaustively. A fault in the model is a *verdict.BugError.
-func (c *check) search(m *model.Model) (*verdict.Report, error) {
-	if budget := memory.Budget(c.options.Memory); budget < c.options.Memory {
+// search checks the model as --search asks. A mistake in the model is a *verdict.BugError.
+func (c *check) search(m *model.Model, o explore.Options) (*verdict.Report, error) {
+	if budget := memory.Budget(o.Memory); budget < o.Memory {
 		c.Notef("there is less memory than --memory asks for; the budget is %s", words.Bytes(budget))
 	}
-	c.options.Progress = c.showProgress
-	return verdict.Check(c.Ctx, m, c.options)
+	if c.hunt.asked {
+		return c.walk(m, o)
+	}
+	o.Progress = c.showProgress
+	return verdict.Check(c.Ctx, m, o)
 }
 
 func (c *check) showProgress(p explore.Progress) {
@@ -176,7 +198,11 @@ func (c *check) print(r *verdict.Report) error {
 	if c.Terminal && r.Elapsed >= time.Second {
 		c.Notef("took %v", r.Elapsed.Round(100*time.Millisecond))
 	}
-	switch r.Verdict {
+	return exitCode(r.Verdict)
+}
+
+func exitCode(v explore.Verdict) error {
+	switch v {
 	case explore.Violated:
 		return command.ExitViolated
 	case explore.Incomplete:

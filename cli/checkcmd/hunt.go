@@ -15,14 +15,18 @@ import (
 
 // huntFlags are --search and the flags of a hunt.
 type huntFlags struct {
-	search  int // 0 is exhaustive
+	asked   bool // by --search
 	options hunt.Options
 }
 
 func (h *huntFlags) declare(f *command.FlagSet) {
 	h.options = hunt.Defaults()
 	o := &h.options
-	command.ChoiceFlag(f, &h.search, "--search exhaustive|hunt", "hunt takes random walks, for a large N")
+	f.Add("--search exhaustive|hunt", "hunt takes random walks, for a large N", func(typed string) error {
+		i, err := command.ParseChoice("--search", typed, "exhaustive", "hunt")
+		h.asked = i == 1
+		return err
+	})
 	command.IntFlag(f, &o.Walks, 1, math.MaxInt64, "--walks K", "walks of a hunt (default "+words.Commas(o.Walks)+", or until --timeout)")
 	f.SeedFlag(&o.Seed)
 	f.Add("--shard I/N", "take only share I, from 0, of a hunt's walks", func(typed string) (err error) {
@@ -31,18 +35,20 @@ func (h *huntFlags) declare(f *command.FlagSet) {
 	})
 }
 
-// searchAsked is the search that --search asks for.
-func (c *check) searchAsked(m *model.Model) (*verdict.Report, error) {
-	if c.hunt.search == 0 {
-		for _, name := range []string{"walks", "seed", "shard"} {
-			if c.Flags.Given(name) {
-				return nil, fmt.Errorf("--%s needs --search hunt; an exhaustive search takes every run", name)
-			}
+func (h *huntFlags) checkFlags(f *command.FlagSet) error {
+	for _, name := range []string{"walks", "seed", "shard"} {
+		if f.Given(name) && !h.asked {
+			return fmt.Errorf("--%s needs --search hunt; an exhaustive search takes every run", name)
 		}
-		return c.search(m)
 	}
+	return nil
+}
+
+// walk checks the model by random walks.
+func (c *check) walk(m *model.Model, options explore.Options) (*verdict.Report, error) {
 	o := c.hunt.options
-	if o.Options = c.options; o.Depth > hunt.MaxDepth {
+	o.Options = options
+	if o.Depth > hunt.MaxDepth {
 		return nil, fmt.Errorf("--depth can be at most %s in a hunt", words.Commas(hunt.MaxDepth))
 	}
 	if c.Flags.Given("timeout") && !c.Flags.Given("walks") {
@@ -53,7 +59,7 @@ func (c *check) searchAsked(m *model.Model) (*verdict.Report, error) {
 	}
 	result, err := hunt.Check(c.Ctx, m, o)
 	if err != nil {
-		return nil, verdict.Explain(m, c.options, err)
+		return nil, verdict.Explain(m, options, err)
 	}
-	return verdict.New(m, c.options, result)
+	return verdict.New(m, options, result)
 }

@@ -36,7 +36,7 @@ func readPages(t *testing.T) []page {
 		if err != nil {
 			return err
 		}
-		if d.IsDir() && slices.Contains([]string{".git", "build", "dist", "testdata"}, d.Name()) {
+		if d.IsDir() && slices.Contains([]string{".git", "build", "dist", "node_modules", "testdata"}, d.Name()) {
 			return fs.SkipDir
 		}
 		if filepath.Ext(path) == ".md" {

@@ -14,10 +14,12 @@ type JSON struct {
 	Transitions int64           `json:"transitions"`
 	Depth       int             `json:"depth"`
 
+	File     string            `json:"file,omitempty"`
 	Protocol string            `json:"protocol"`
 	Hosts    int               `json:"hosts"`
 	Settings map[string]string `json:"settings"`
 	Reliable bool              `json:"reliable"`
+	Capacity int               `json:"capacity,omitempty"`
 	Requests []*int            `json:"requests"`
 	Network  string            `json:"network"`
 	engine.Budgets
@@ -62,7 +64,7 @@ func (r *Report) JSON() JSON {
 	m, scope := r.Model, r.Options.Scope
 	j := JSON{
 		Verdict: r.Verdict, Summary: r.Headline, States: r.States, Transitions: r.Transitions, Depth: r.Depth,
-		Protocol: m.Name, Hosts: m.Hosts, Settings: m.Origin.Settings, Reliable: m.Layered(),
+		File: r.File, Protocol: m.Name, Hosts: m.Hosts, Settings: m.Origin.Settings, Reliable: m.Layered(),
 		Requests: []*int{}, Network: "fifo", Budgets: scope.Budgets, Grain: scope.Grain, DepthLimit: limit(r.Options.Depth),
 		Properties: list(r.Properties), Undecided: list(r.Undecided), Reductions: list(r.Reductions), CutBy: list(r.CutBy),
 		NeverRan: list(r.NeverRan), NeverTransmitted: list(r.NeverTransmitted), Dropped: []drop{}, Growing: r.Growing,
@@ -70,6 +72,9 @@ func (r *Report) JSON() JSON {
 	}
 	for id := 0; m.Lock && id < m.Hosts; id++ {
 		j.Requests = append(j.Requests, limit(scope.RequestsOf(id)))
+	}
+	if m.Lock {
+		j.Capacity = m.Capacity
 	}
 	if scope.Unordered {
 		j.Network = "unordered"
@@ -91,6 +96,18 @@ func (r *Report) JSON() JSON {
 		}
 	}
 	return j
+}
+
+// Error stands in place of a verdict on a protocol that could not be checked.
+const Error = "error"
+
+// ErrorJSON is what dq-check --json prints for such a protocol.
+func ErrorJSON(file string, err error) any {
+	return struct {
+		Verdict string `json:"verdict"`
+		Summary string `json:"summary"`
+		File    string `json:"file,omitempty"`
+	}{Error, err.Error(), file}
 }
 
 // limit is null for no limit.

@@ -3,7 +3,6 @@ package verdict
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"dq/explore"
 	"dq/internal/words"
@@ -27,7 +26,7 @@ func Replayed(t *trace.Trace, misfit *trace.Misfit) *Report {
 	}
 	r.Facts = Scope(r.Model, t.Scope)
 	if len(t.Properties) > 0 {
-		r.Facts = append(r.Facts, Fact{"properties", strings.Join(t.Properties, ", ")})
+		r.Facts = append(r.Facts, Fact{"properties", r.checked()})
 	}
 	if misfit != nil {
 		r.Facts = append(r.Facts, Fact{"changed", misfit.Error()})

@@ -49,6 +49,15 @@ func (r *Report) Text(color bool) string {
 	return out.String()
 }
 
+// Line is the report in brief, to follow the verdict's word in a list of several.
+func (r *Report) Line() string {
+	_, sentence, _ := strings.Cut(r.Headline, ": ")
+	if r.Verdict == explore.Violated {
+		return sentence
+	}
+	return fmt.Sprintf("%s Checked on %s: %s.", sentence, words.Count(r.Model.Hosts, "host"), r.checked())
+}
+
 func (r *Report) writeDrops(out *strings.Builder) {
 	for i, drop := range r.Dropped {
 		sentence := words.Printable(r.Model.HostName(drop.Host) + " can drop " + drop.Message)

@@ -24,6 +24,8 @@ type Report struct {
 	*explore.Result
 	Model   *model.Model
 	Options explore.Options
+	// File is the path of the model's YAML file, if the caller sets it.
+	File string
 
 	// Headline is the verdict in a sentence or two, and Facts what it rests on.
 	Headline string
@@ -72,7 +74,7 @@ func New(m *model.Model, options explore.Options, result *explore.Result) (*Repo
 			return nil, fmt.Errorf("the endless run does not replay: %w", err)
 		}
 	}
-	r.Headline = r.headline()
+	r.Headline = r.headline() + r.capacityNote()
 	r.Facts = slices.Concat(Scope(m, options.Scope), r.findings())
 	return r, nil
 }
@@ -130,6 +132,14 @@ func (r *Report) headline() string {
 		return fmt.Sprintf("Holds: no run in this scope violates %s.", claim(r.Properties[0]))
 	}
 	return "Holds: no run in this scope violates a property."
+}
+
+// capacityNote follows the headline of a lock that lets several hosts in, for which "holds" means less than it seems to.
+func (r *Report) capacityNote() string {
+	if r.Model.Capacity <= 1 || r.Verdict == explore.Violated || !slices.Contains(r.Properties, engine.MutualExclusion) {
+		return ""
+	}
+	return fmt.Sprintf(" The lock's capacity lets %d hosts transmit at once.", r.Model.Capacity)
 }
 
 // claim is what a property's name stands for, where the name is that of its violation.
@@ -206,12 +216,17 @@ func (r *Report) coveredSoFar() string {
 	return fmt.Sprintf("No violation within %s.", words.Count(r.Covered, "step"))
 }
 
-func (r *Report) findings() []Fact {
-	properties := strings.Join(r.Properties, ", ")
-	if properties == "" {
-		properties = "none"
+// checked lists the properties. A capacity above 1 weakens mutual exclusion, so it is named.
+func (r *Report) checked() string {
+	names := slices.Clone(r.Properties)
+	if i := slices.Index(names, engine.MutualExclusion); i >= 0 && r.Model.Capacity > 1 {
+		names[i] += fmt.Sprintf(" (capacity %d)", r.Model.Capacity)
 	}
-	facts := []Fact{{"properties", properties}}
+	return cmp.Or(strings.Join(names, ", "), "none")
+}
+
+func (r *Report) findings() []Fact {
+	facts := []Fact{{"properties", r.checked()}}
 	add := func(label, text string) {
 		if text != "" {
 			facts = append(facts, Fact{label, text})

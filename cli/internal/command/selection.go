@@ -104,6 +104,7 @@ type Pick struct {
 	Name     string          // as typed; empty for the default protocol
 	Protocol *model.Protocol // nil if its file is bad
 	Err      error           // what is wrong with the file
+	File     bool            // Name is a path, and not the name of one of the program's protocols
 }
 
 // Picks returns the protocols named, at least one: by the list in -p, or by the
@@ -122,7 +123,7 @@ func (s *Selection) Picks(args []string) (picks []Pick, rest []string, err error
 		if err != nil && !isSpec(name) {
 			return nil, nil, err
 		}
-		picks = append(picks, Pick{name, p, err})
+		picks = append(picks, Pick{name, p, err, s.app.protocolNamed(name) == nil})
 	}
 	s.picks = picks
 	return picks, rest, nil

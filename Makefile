@@ -14,7 +14,7 @@ go:
 	$(BUILD) -o . ./cmd/...
 
 clean:
-	rm -rf $(COMMANDS) $(COMMANDS:=.exe) build dist docs/report.pdf dq-run-*.log
+	rm -rf $(COMMANDS) $(COMMANDS:=.exe) build dist tools/web/node_modules docs/report.pdf dq-run-*.log
 
 test:
 	$(GO) test ./...
@@ -53,17 +53,19 @@ install:
 	$(BUILD) -o "$(DESTDIR)$(PREFIX)/bin" ./cmd/...
 
 # The archive is the commands with all their sources, which the docs link to and Go protocols build on.
-dist:
+dist: build/notices
 	rm -rf dist/$(RELEASE)
-	mkdir -p dist/$(RELEASE) build
+	mkdir -p dist/$(RELEASE)
 	git ls-files -z > build/sources
 	tar -cf build/sources.tar --null -T build/sources
 	tar -xf build/sources.tar -C dist/$(RELEASE)
 	GOOS=$(GOOS) GOARCH=$(GOARCH) $(BUILD) -ldflags=-s -o dist/$(RELEASE) ./cmd/...
-	GOOS= GOARCH= $(BUILD) -o build/notices ./tools/notices
 	GOOS=$(GOOS) GOARCH=$(GOARCH) CGO_ENABLED=0 build/notices ./cmd/... > dist/$(RELEASE)/NOTICES.txt
 	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
 	rm -rf dist/$(RELEASE)
+
+build/notices: tools/notices/main.go
+	GOOS= GOARCH= $(BUILD) -o $@ ./tools/notices
 
 .PHONY: run rabbit
 
@@ -84,3 +86,20 @@ rabbit:
 .PHONY: report
 report: go
 	$(GO) run ./report/simpage/study ./dq-sim docs
+
+.PHONY: playground lint-web
+NPM := npm --prefix tools/web --silent
+
+tools/web/node_modules: tools/web/package-lock.json
+	$(NPM) ci --ignore-scripts --no-audit --no-fund
+	touch $@
+
+# A static site in dist/playground, for any web host. Needs Node.
+playground: tools/web/node_modules build/notices
+	$(NPM) run bundle -- ../../build/editor
+	$(GO) run ./playground/build build/editor dist/playground
+	GOOS=js GOARCH=wasm build/notices ./playground/wasm > dist/playground/NOTICES.txt
+
+# Checks the types and the style of the pages' scripts. Needs Node.
+lint-web: tools/web/node_modules
+	$(NPM) run check

@@ -26,7 +26,8 @@ func TestMain(m *testing.M) { testscript.Main(m, programs) }
 func TestScripts(t *testing.T) { runScripts(t, "testdata") }
 
 // runScripts runs each .txtar file of a folder. $ROOT is the repository, $EXAMPLES
-// its examples, and `exits CODE PROGRAM ARGS...` is exec with an exact exit code.
+// its examples, $CASES the models that once misled a command, and
+// `exits CODE PROGRAM ARGS...` is exec with an exact exit code.
 func runScripts(t *testing.T, dir string) {
 	root, err := filepath.Abs("..")
 	if err != nil {
@@ -38,6 +39,7 @@ func runScripts(t *testing.T, dir string) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", root)
 			env.Setenv("EXAMPLES", filepath.Join(root, "examples"))
+			env.Setenv("CASES", filepath.Join(root, "cli", "testdata", "cases"))
 			env.Setenv("CI", os.Getenv("CI"))
 			env.Setenv("SLURM_CONF", os.Getenv("SLURM_CONF"))
 			return nil

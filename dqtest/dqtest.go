@@ -6,7 +6,7 @@
 //		dqtest.Replay(t, Lock, "testdata/collision.json")
 //	}
 //
-// A search that stops early fails the test, and so does a fault in the model.
+// A search that stops early fails the test, and so does a bug in the model.
 package dqtest
 
 import (
@@ -55,7 +55,7 @@ func Violates(t testing.TB, property string, p *model.Protocol, hosts int, optio
 }
 
 // Replay takes the steps of a saved trace on the protocol as it is now, and fails
-// the test if they still lead to a violation or a fault. The trace sets the hosts,
+// the test if they still lead to a violation or a bug. The trace sets the hosts,
 // the scope and the parameters; of the options, only [Set] and [Reliable] apply.
 //
 // A step that no longer fits is usual after a fix, but also after a mere renaming.
@@ -146,15 +146,18 @@ func search(t testing.TB, p *model.Protocol, hosts int, options []Option) *verdi
 	return r
 }
 
-// check fails the test on a fault in the model, or a step that never returns.
+// check fails the test on a bug in the model, or a step that never returns.
 func check(ctx context.Context, t testing.TB, m *model.Model, o explore.Options) (r *verdict.Report) {
 	t.Helper()
 	err := watchdog.Run(ctx, o.Memory, func() (err error) {
 		r, err = verdict.Check(ctx, m, o)
 		return err
 	})
-	if fault, ok := errors.AsType[*verdict.BugError](err); ok {
-		t.Fatalf("%v\n%s", err, save(fault.Trace))
+	if stuck, ok := errors.AsType[*watchdog.StuckError](err); ok && stuck.Full {
+		panic(stuck) // nothing else can stop that code from filling the machine's memory
+	}
+	if bug, ok := errors.AsType[*verdict.BugError](err); ok {
+		t.Fatalf("%v\n%s", err, save(bug.Trace))
 	} else if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 )
 
 // An Option changes what is checked, as the flag of dq-check with its name does.
+// Any number of requests or of faults may be [model.Unlimited].
 type Option func(*config)
 
 type config struct {
@@ -42,7 +43,7 @@ func Set(name string, value any) Option {
 // Reliable runs the protocol over a layer that retransmits lost messages.
 func Reliable() Option { return func(c *config) { c.reliable = true } }
 
-// Requests is how many each host may make: one number for all, or one a host. The default is 1.
+// Requests is how many each host may make: one number for all, or one per host. The default is 1.
 func Requests(counts ...int) Option { return func(c *config) { c.Scope.Requests = counts } }
 
 // Depth checks only the runs of up to so many steps.
@@ -62,6 +63,24 @@ func Duplicate(k int) Option { return func(c *config) { c.Scope.Duplicate = k } 
 
 // Crash lets up to k hosts stop for good.
 func Crash(k int) Option { return func(c *config) { c.Scope.Crash = k } }
+
+// Restart lets hosts reboot up to k times in a run. A host keeps only its durable fields.
+func Restart(k int) Option { return func(c *config) { c.Scope.Restart = k } }
+
+// Partition lets the network split in two, and heal, up to k times in a run.
+func Partition(k int) Option { return func(c *config) { c.Scope.Partition = k } }
+
+// AnyNetwork lets each message arrive any number of times, in any order, or never, as
+// --network any does. Only safety is then checked.
+func AnyNetwork() Option { return func(c *config) { c.Scope.Any = true } }
+
+// Drift keeps time, with timers that are off by up to a fraction, such as 0.1. It may be 0.
+func Drift(fraction float64) Option {
+	return func(c *config) { c.Scope.Timed, c.Scope.Drift = true, fraction }
+}
+
+// Pause lets hosts stall up to k times in a run, so that their timers fire late. It needs [Drift].
+func Pause(k int) Option { return func(c *config) { c.Scope.Pause = k } }
 
 // Early lets up to k timers of a run fire while a message is in flight. The default is 1.
 func Early(k int) Option { return func(c *config) { c.Scope.Early = k } }

@@ -2,6 +2,7 @@
 package checkcmd
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,11 +18,8 @@ import (
 	"dq/report/verdict"
 )
 
-// The most that dq-check's flags take.
-const (
-	maxDepth  = 1_000_000_000
-	maxBudget = 1_000
-)
+// maxDepth is the most that --depth takes.
+const maxDepth = 1_000_000_000
 
 // Main is the whole of dq-check. The first protocol is the default, and the built-in
 // ones come after the last. It does not return.
@@ -62,7 +60,7 @@ func (c *check) declareFlags() {
 	f, o := c.Flags, &c.options
 	f.Group("Scope")
 	command.IntFlag(f, &o.Depth, 0, maxDepth, "--depth D", "only runs of up to D steps (default: all runs)")
-	f.Add("--requests R", "for each host: 2, a list 2,1,0, or unlimited (default 1)", func(typed string) (err error) {
+	f.Add("--requests R", "per host: 2, a list 2,1,0, or unlimited (default 1)", func(typed string) (err error) {
 		o.Scope.Requests, err = parse.Requests(typed)
 		return err
 	})
@@ -74,12 +72,7 @@ func (c *check) declareFlags() {
 	})
 	command.ChoiceFlag(f, &o.Scope.Grain, "--grain step|statement", "how much of the wait loop is one step (default step)")
 
-	f.Group("Faults, each with a budget for the whole run")
-	f.NetworkFlag(&o.Scope.Unordered)
-	command.IntFlag(f, &o.Scope.Lose, 0, maxBudget, "--lose K", "messages that may be lost")
-	command.IntFlag(f, &o.Scope.Duplicate, 0, maxBudget, "--duplicate K", "messages that may arrive twice")
-	command.IntFlag(f, &o.Scope.Crash, 0, maxBudget, "--crash K", "hosts that may stop for good")
-	command.IntFlag(f, &o.Scope.Early, 0, maxBudget, "--early K", "timers that may fire with messages in flight (default 1)")
+	declareFaults(f, &o.Scope)
 
 	f.Group("Search")
 	c.hunt.declare(f)
@@ -100,7 +93,7 @@ func (c *check) run(args []string) error {
 	if len(args) > 0 && c.isTrace(args[0]) {
 		return fmt.Errorf("%q is a saved trace; to run it again, put --replay before it", args[0])
 	}
-	if err := c.hunt.checkFlags(c.Flags); err != nil {
+	if err := cmp.Or(c.hunt.checkFlags(c.Flags), checkFaults(c.Flags, &c.options.Scope)); err != nil {
 		return err
 	}
 	picks, rest, err := c.selection.Picks(args)

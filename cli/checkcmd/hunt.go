@@ -46,6 +46,9 @@ func (h *huntFlags) checkFlags(f *command.FlagSet) error {
 
 // walk checks the model by random walks.
 func (c *check) walk(m *model.Model, options explore.Options) (*verdict.Report, error) {
+	if err := verdict.Decidable(m, options); err != nil {
+		return nil, err
+	}
 	o := c.hunt.options
 	o.Options = options
 	if o.Depth > hunt.MaxDepth {

@@ -22,7 +22,7 @@ func Replayed(t *trace.Trace, misfit *trace.Misfit) *Report {
 	r.Headline = fmt.Sprintf("Replayed: no violation in this run of %s. Other runs were not checked.", words.Count(steps, "step"))
 	if r.Violation = t.Violation; t.Violation != nil {
 		r.Verdict = explore.Violated
-		r.Headline = fmt.Sprintf("Violated: %s, in this run of %s.", offence(t.Violation.Property), words.Count(steps, "step"))
+		r.Headline = fmt.Sprintf("Violated: %s, in this run of %s.", offences(t.Violation), words.Count(steps, "step"))
 	}
 	r.Facts = Scope(r.Model, t.Scope)
 	if len(t.Properties) > 0 {

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -25,12 +26,9 @@ func Scope(m *model.Model, s model.Scope) []Fact {
 	if m.Origin.Layer != "" {
 		protocol += " over the " + m.Origin.Layer + " layer"
 	}
-	scope := []string{words.Count(m.Hosts, "host"), "FIFO channels", faults(s.Budgets)}
-	if s.Unordered {
-		scope[1] = "unordered channels"
-	}
+	scope := []string{words.Count(m.Hosts, "host"), network(s), faults(s)}
 	if hasTimers(m) {
-		scope = append(scope, upTo(s.Early, "early timer", "no early timers"))
+		scope = append(scope, timers(m, s)...)
 	}
 	if m.Lock {
 		scope[0] += " with " + requests(s)
@@ -55,12 +53,51 @@ func requests(s model.Scope) string {
 	return words.And(each) + " requests"
 }
 
-func faults(b engine.Budgets) string {
-	allowed := []string{upTo(b.Lose, "lost message", ""), upTo(b.Duplicate, "duplicate", ""), upTo(b.Crash, "crash", "")}
-	if allowed = slices.DeleteFunc(allowed, func(text string) bool { return text == "" }); len(allowed) == 0 {
-		return "no faults"
+func network(s model.Scope) string {
+	switch {
+	case s.Any:
+		return "any network, which may lose, repeat and reorder every message"
+	case s.Unordered:
+		return "unordered channels"
 	}
-	return words.And(allowed)
+	return "FIFO channels"
+}
+
+// faultNouns name the faults that have budgets.
+var faultNouns = map[engine.MoveKind]string{
+	engine.LoseMove: "lost message", engine.DuplicateMove: "duplicate", engine.CrashMove: "crash",
+	engine.DownMove: "restart", engine.SplitMove: "partition", engine.PauseMove: "pause",
+}
+
+func faults(s model.Scope) string {
+	var allowed []string
+	for _, kind := range s.Faults() {
+		allowed = append(allowed, upTo(*kind.Rule().Budget(&s.Budgets), cmp.Or(faultNouns[kind], kind.String()), ""))
+	}
+	switch {
+	case allowed != nil:
+		return words.And(allowed)
+	case s.Any:
+		return "no restarts"
+	}
+	return "no faults"
+}
+
+// timers says when a timer may fire.
+func timers(m *model.Model, s model.Scope) (clauses []string) {
+	switch {
+	case s.Timed && s.Drift == 0:
+		clauses = []string{"timers that keep exact time"}
+	case s.Timed:
+		clauses = []string{"timers that drift by up to " + strconv.FormatFloat(100*s.Drift, 'g', 12, 64) + "%"}
+	case s.Any:
+		clauses = []string{"timers that fire at any moment"}
+	}
+	// A layer's timers keep no time.
+	if !s.Any && (!s.Timed || m.Layered()) {
+		clauses = append(clauses, upTo(s.Early, "early timer", "no early timers"))
+	}
+	return clauses
 }
 
 func upTo(budget int, noun, none string) string {

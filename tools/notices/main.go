@@ -42,7 +42,7 @@ func notices(packages []string) (string, error) {
 		return "", err
 	}
 	var out strings.Builder
-	out.WriteString("The dq commands contain the software and fonts below, under these licences.\n")
+	out.WriteString("dq contains the software and fonts below, under these licences.\n")
 	for _, name := range slices.Sorted(maps.Keys(sources)) {
 		s := sources[name]
 		files, err := s.licences()

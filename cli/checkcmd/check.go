@@ -31,10 +31,11 @@ func Command() command.Definition {
 		About: "Explore every order of a protocol's steps, and print a verdict or a shortest counterexample.",
 		Examples: []command.Example{
 			{Args: "3", About: "Lamport's protocol on 3 hosts"},
-			{Args: "5 --depth 10", About: "every run of up to 10 steps"},
 			{Args: "2 --network unordered", About: "a collision, step by step"},
 			{Args: "2 -p ricart-agrawala --lose 1", About: "one lost message: a deadlock"},
 			{Args: "lock.yml 3 --report lock.html", About: "your protocol, and a diagram"},
+			{Args: "lock.yml 3 --explore", About: "choose the steps yourself, in a browser"},
+			{Args: "*.yml 3 --require task.yml", About: "a line for each file, under one set of properties"},
 		},
 		Usage:      []string{"N [flags]", "FILE.yml... [N] [flags]", "--replay FILE [flags]"},
 		CallsLimit: true,
@@ -58,6 +59,8 @@ type check struct {
 
 func (c *check) declareFlags() {
 	f, o := c.Flags, &c.options
+	c.selection.RequireFlag()
+
 	f.Group("Scope")
 	command.IntFlag(f, &o.Depth, 0, maxDepth, "--depth D", "only runs of up to D steps (default: all runs)")
 	f.Add("--requests R", "per host: 2, a list 2,1,0, or unlimited (default 1)", func(typed string) (err error) {
@@ -115,14 +118,17 @@ func (c *check) checkOne(pick command.Pick, args, rest []string) error {
 	if err != nil {
 		return err
 	}
-	m, options, err := c.model(pick.Protocol, hosts)
+	m, err := c.build(pick.Protocol, hosts)
 	if err != nil {
 		return c.failed(pick, err)
+	}
+	if c.saved.explore {
+		return c.explore(m, args)
 	}
 	if err := c.createFiles(); err != nil {
 		return err
 	}
-	report, err := c.search(m, options)
+	report, err := c.search(m)
 	if err != nil {
 		return c.finish(nil, c.failed(pick, err))
 	}
@@ -131,17 +137,31 @@ func (c *check) checkOne(pick command.Pick, args, rest []string) error {
 	return c.finish(report, nil)
 }
 
-// model builds a model, and fits the options to it.
-func (c *check) model(p *model.Protocol, hosts int) (*model.Model, explore.Options, error) {
-	o := c.options
+// model builds the model that the arguments name, from its file as that is now.
+func (c *check) model(args []string) (*model.Model, error) {
+	m, err := c.selection.Model(args, explore.MaxHosts)
+	if err != nil {
+		return nil, err
+	}
+	return m, c.fitOptions(m)
+}
+
+// build makes the model of a protocol that has been picked.
+func (c *check) build(p *model.Protocol, hosts int) (*model.Model, error) {
 	m, err := c.selection.Build(p, hosts)
-	if err == nil {
-		err = c.CheckRequests(m, o.Scope.Requests)
+	if err != nil {
+		return nil, err
 	}
-	if err == nil {
-		o.Properties, err = spellProperties(m, o.Properties)
+	return m, c.fitOptions(m)
+}
+
+// fitOptions spells the properties as the model does, and refuses the options that do not suit it.
+func (c *check) fitOptions(m *model.Model) (err error) {
+	if err := c.CheckRequests(m, c.options.Scope.Requests); err != nil {
+		return err
 	}
-	return m, o, err
+	c.options.Properties, err = spellProperties(m, c.options.Properties)
+	return err
 }
 
 // spellProperties returns the model's names for properties typed in any letter case, or with _ or a space for -.
@@ -162,7 +182,8 @@ func spellProperties(m *model.Model, typed []string) ([]string, error) {
 }
 
 // search checks the model as --search asks. A mistake in the model is a *verdict.BugError.
-func (c *check) search(m *model.Model, o explore.Options) (*verdict.Report, error) {
+func (c *check) search(m *model.Model) (*verdict.Report, error) {
+	o := c.options
 	if budget := memory.Budget(o.Memory); budget < o.Memory {
 		c.Notef("there is less memory than --memory asks for; the budget is %s", words.Bytes(budget))
 	}

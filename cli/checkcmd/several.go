@@ -63,10 +63,14 @@ func (c *check) checkPick(pick command.Pick, hosts int) (*verdict.Report, error)
 	defer debug.FreeOSMemory()
 	var report *verdict.Report
 	err := c.Limit(func() error {
-		m, options, err := c.model(pick.Protocol, hosts)
-		if err == nil {
-			report, err = c.search(m, options)
+		m, err := c.build(pick.Protocol, hosts)
+		if err != nil {
+			return err
 		}
+		if c.Flags.Given("require") && pick.Protocol.FixedHosts && hosts > 0 && m.Hosts != hosts {
+			return fmt.Errorf("%s fixes its own %s, and N is %d", pick.Name, words.Count(m.Hosts, "host"), hosts)
+		}
+		report, err = c.search(m)
 		return err
 	})
 	if err != nil {

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
 
 	"dq/explore"
@@ -34,20 +33,11 @@ func Replayed(t *trace.Trace, misfit *trace.Misfit) *Report {
 	return r
 }
 
-// Report shows the run that leads to the fault, for a file. It has no verdict.
+// Report shows the run that leads to the bug, for a file. It has no verdict.
 func (e *BugError) Report() *Report {
 	t := e.Trace
 	return &Report{
 		Result: new(explore.Result), Model: t.Model(), Trace: t, Facts: Scope(t.Model(), t.Scope),
 		Headline: fmt.Sprintf("Fault: the model fails after %s, so there is no verdict.", words.Count(len(t.Steps), "step")),
 	}
-}
-
-// Shown is the run for a file to show: the counterexample, or else the first run
-// that drops a message, or one that never ends, or else nil.
-func (r *Report) Shown() *trace.Trace {
-	if r.Trace == nil && len(r.Drops) > 0 {
-		return r.Drops[0]
-	}
-	return cmp.Or(r.Trace, r.EndlessTrace)
 }

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -63,19 +62,14 @@ func network(s model.Scope) string {
 	return "FIFO channels"
 }
 
-// faultNouns name the faults that have budgets.
-var faultNouns = map[engine.MoveKind]string{
-	engine.LoseMove: "lost message", engine.DuplicateMove: "duplicate", engine.CrashMove: "crash",
-	engine.DownMove: "restart", engine.SplitMove: "partition", engine.PauseMove: "pause",
-}
-
 func faults(s model.Scope) string {
-	var allowed []string
-	for _, kind := range s.Faults() {
-		allowed = append(allowed, upTo(*kind.Rule().Budget(&s.Budgets), cmp.Or(faultNouns[kind], kind.String()), ""))
+	allowed := []string{
+		upTo(s.Lose, "lost message", ""), upTo(s.Duplicate, "duplicate", ""), upTo(s.Crash, "crash", ""),
+		upTo(s.Restart, "restart", ""), upTo(s.Partition, "partition", ""), upTo(s.Pause, "pause", ""),
 	}
+	allowed = slices.DeleteFunc(allowed, func(text string) bool { return text == "" })
 	switch {
-	case allowed != nil:
+	case len(allowed) > 0:
 		return words.And(allowed)
 	case s.Any:
 		return "no restarts"

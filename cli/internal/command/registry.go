@@ -3,7 +3,12 @@ package command
 import (
 	"fmt"
 	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"dq/internal/words"
 	"dq/model"
 	"dq/protocols/central"
 	"dq/protocols/lamport"
@@ -42,13 +47,73 @@ func atLeast(least int, p *model.Protocol) *model.Protocol {
 	return &guarded
 }
 
-// loadSpec reads a protocol in YAML. Name is the file's, for errors.
-func loadSpec(name string, r io.Reader) (*model.Protocol, error) {
-	text, err := io.ReadAll(io.LimitReader(r, spec.MaxFileSize+1))
+func (a *App) protocolNamed(name string) *model.Protocol {
+	for _, p := range a.protocols {
+		if strings.EqualFold(p.Name, strings.TrimSpace(name)) {
+			return p
+		}
+	}
+	return nil
+}
+
+func (a *App) protocolNames() (names []string) {
+	for _, p := range a.protocols {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// Protocol finds a protocol by its name, or loads its file.
+func (a *App) Protocol(name string) (*model.Protocol, error) { return a.protocolUnder(nil, name) }
+
+func (a *App) protocolUnder(required *spec.Requirements, name string) (*model.Protocol, error) {
+	if p := a.protocolNamed(name); p != nil {
+		return p, nil
+	}
+	if isSpec(name) {
+		text, err := a.readSpec(name)
+		if err != nil {
+			return nil, err
+		}
+		return required.Load(name, text)
+	}
+	names := a.protocolNames()
+	if near := words.Nearest(name, names); near != "" {
+		return nil, fmt.Errorf("unknown protocol %q; did you mean %s?", name, near)
+	}
+	return nil, fmt.Errorf("unknown protocol %q; give a YAML file, or %s", name, words.Or(names))
+}
+
+// isSpecArgument tells a file from N, even if a file has that number for its name.
+func isSpecArgument(arg string) bool {
+	return LooksLikeSpec(arg) || strings.Trim(arg, "0123456789_.,eE") != "" && IsFile(arg)
+}
+
+func isSpec(name string) bool { return LooksLikeSpec(name) || IsFile(name) }
+
+// LooksLikeSpec reports whether a name is that of a YAML file, which need not exist.
+func LooksLikeSpec(name string) bool {
+	return slices.Contains([]string{".yml", ".yaml"}, strings.ToLower(filepath.Ext(name)))
+}
+
+// IsFile reports whether a path exists, and is no folder.
+func IsFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+// readSpec reads a YAML file, or enough of it for the loader to refuse it as too large.
+func (a *App) readSpec(path string) ([]byte, error) {
+	file, err := a.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	return spec.Load(name, text)
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, spec.MaxFileSize+1))
+	if err != nil {
+		return nil, fmt.Errorf("cannot read %q: %w", path, Reason(err))
+	}
+	return text, nil
 }
 
 // OverReliable puts a model on the retransmitting layer.

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +11,7 @@ import (
 	"dq/internal/engine"
 	"dq/internal/words"
 	"dq/model"
+	"dq/spec"
 )
 
 // MinHosts is the least N. A protocol that needs more refuses to be built.
@@ -20,11 +19,12 @@ const MinHosts = 1
 
 // A Selection is the model, or for a sweep the models, that the user picked.
 type Selection struct {
-	app      *App
-	Typed    string // the value of -p
-	Settings model.Settings
-	Reliable bool
-	picks    []Pick
+	app         *App
+	Typed       string // the value of -p
+	Settings    model.Settings
+	Reliable    bool
+	picks       []Pick
+	requirePath string // the value of --require
 }
 
 // ModelFlags declares -p, --set, --reliable and --list, in the group "Model".
@@ -44,6 +44,23 @@ func (a *App) ModelFlags() *Selection {
 	f.Toggle(&s.Reliable, "--reliable", "run it over a layer that retransmits lost messages")
 	f.action("--list", "list the protocols and their parameters", s.list)
 	return s
+}
+
+// RequireFlag declares --require, which Picks then applies.
+func (s *Selection) RequireFlag() {
+	s.app.Flags.Text(&s.requirePath, "--require FILE.yml", "impose this file's properties, capacity and constraint")
+}
+
+// requirements are nil without --require.
+func (s *Selection) requirements() (*spec.Requirements, error) {
+	if s.requirePath == "" {
+		return nil, nil
+	}
+	text, err := s.app.readSpec(s.requirePath)
+	if err != nil {
+		return nil, err
+	}
+	return spec.ReadRequirements(s.requirePath, text)
 }
 
 // list shows the protocols that were picked, or else all.
@@ -115,15 +132,23 @@ func (s *Selection) Picks(args []string) (picks []Pick, rest []string, err error
 	if err != nil {
 		return nil, nil, err
 	}
+	required, err := s.requirements()
+	if err != nil {
+		return nil, nil, err
+	}
 	if names == nil {
 		picks = []Pick{{Protocol: s.app.protocols[0]}}
 	}
 	for _, name := range names {
-		p, err := s.app.Protocol(name)
-		if err != nil && !isSpec(name) {
-			return nil, nil, err
+		pick := Pick{Name: name, File: s.app.protocolNamed(name) == nil}
+		pick.Protocol, pick.Err = s.app.protocolUnder(required, name)
+		if pick.Err != nil && !isSpec(name) {
+			return nil, nil, pick.Err
 		}
-		picks = append(picks, Pick{name, p, err, s.app.protocolNamed(name) == nil})
+		picks = append(picks, pick)
+	}
+	if required != nil && slices.ContainsFunc(picks, func(p Pick) bool { return !p.File }) {
+		return nil, nil, errors.New("--require applies only to protocols in YAML files")
 	}
 	s.picks = picks
 	return picks, rest, nil
@@ -184,7 +209,7 @@ func (s *Selection) BuildWith(p *model.Protocol, hosts int, settings model.Setti
 func (a *App) Rebuild(o engine.Origin) (m *model.Model, err error) {
 	p := a.protocolNamed(o.Protocol)
 	if o.Spec != "" {
-		if p, err = loadSpec(o.Protocol, strings.NewReader(o.Spec)); err != nil {
+		if p, err = spec.Load(o.Protocol, []byte(o.Spec)); err != nil {
 			return nil, err
 		}
 	} else if p == nil {
@@ -206,60 +231,6 @@ func NewModel(p *model.Protocol, hosts int, settings model.Settings, reliable bo
 		return m, err
 	}
 	return OverReliable(m)
-}
-
-func (a *App) protocolNamed(name string) *model.Protocol {
-	for _, p := range a.protocols {
-		if strings.EqualFold(p.Name, strings.TrimSpace(name)) {
-			return p
-		}
-	}
-	return nil
-}
-
-func (a *App) protocolNames() (names []string) {
-	for _, p := range a.protocols {
-		names = append(names, p.Name)
-	}
-	return names
-}
-
-// Protocol finds a protocol by its name, or loads its file.
-func (a *App) Protocol(name string) (*model.Protocol, error) {
-	if p := a.protocolNamed(name); p != nil {
-		return p, nil
-	}
-	if isSpec(name) {
-		file, err := a.Open(name)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		return loadSpec(name, file)
-	}
-	names := a.protocolNames()
-	if near := words.Nearest(name, names); near != "" {
-		return nil, fmt.Errorf("unknown protocol %q; did you mean %s?", name, near)
-	}
-	return nil, fmt.Errorf("unknown protocol %q; give a YAML file, or %s", name, words.Or(names))
-}
-
-// isSpecArgument tells a file from N, even if a file has that number for its name.
-func isSpecArgument(arg string) bool {
-	return LooksLikeSpec(arg) || strings.Trim(arg, "0123456789_.,eE") != "" && IsFile(arg)
-}
-
-func isSpec(name string) bool { return LooksLikeSpec(name) || IsFile(name) }
-
-// LooksLikeSpec reports whether a name is that of a YAML file, which need not exist.
-func LooksLikeSpec(name string) bool {
-	return slices.Contains([]string{".yml", ".yaml"}, strings.ToLower(filepath.Ext(name)))
-}
-
-// IsFile reports whether a path exists, and is no folder.
-func IsFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
 }
 
 // CheckRequests refuses a --requests that does not suit the model.

@@ -4,7 +4,8 @@ GOOS    ?= $(shell $(GO) env GOOS)
 GOARCH  ?= $(shell $(GO) env GOARCH)
 
 COMMANDS := dq-check dq-sim dq-run
-BUILD    := CGO_ENABLED=0 $(GO) build
+# -s leaves out what only a debugger reads; a panic still names its lines.
+BUILD    := CGO_ENABLED=0 $(GO) build -ldflags=-s
 RELEASE   = dq-$(GOOS)-$(GOARCH)
 LINTER   := build/golangci-lint
 
@@ -59,7 +60,7 @@ dist: build/notices
 	git ls-files -z > build/sources
 	tar -cf build/sources.tar --null -T build/sources
 	tar -xf build/sources.tar -C dist/$(RELEASE)
-	GOOS=$(GOOS) GOARCH=$(GOARCH) $(BUILD) -ldflags=-s -o dist/$(RELEASE) ./cmd/...
+	GOOS=$(GOOS) GOARCH=$(GOARCH) $(BUILD) -o dist/$(RELEASE) ./cmd/...
 	GOOS=$(GOOS) GOARCH=$(GOARCH) CGO_ENABLED=0 build/notices ./cmd/... > dist/$(RELEASE)/NOTICES.txt
 	tar -C dist -czf dist/$(RELEASE).tar.gz $(RELEASE)
 	rm -rf dist/$(RELEASE)

@@ -42,6 +42,7 @@ func (c *check) checkEach(picks []command.Pick, rest []string) error {
 			c.Notef("%d of the %d protocols were not checked", len(picks)-i, len(picks))
 			return fromBestToWorst[max(worst, 1)]
 		}
+		picks[i] = command.Pick{} // a protocol keeps what its search has worked out
 		report, err := c.checkPick(pick, hosts)
 		if _, stuck := errors.AsType[*watchdog.StuckError](err); stuck {
 			return fmt.Errorf("%s: %w", pick.Name, err) // its code runs on, and would spoil the other checks
@@ -60,7 +61,7 @@ func (c *check) checkPick(pick command.Pick, hosts int) (*verdict.Report, error)
 	if pick.Err != nil {
 		return nil, pick.Err
 	}
-	defer debug.FreeOSMemory()
+	debug.FreeOSMemory()
 	var report *verdict.Report
 	err := c.Limit(func() error {
 		m, err := c.build(pick.Protocol, hosts)

@@ -19,11 +19,12 @@ const MinHosts = 1
 
 // A Selection is the model, or for a sweep the models, that the user picked.
 type Selection struct {
-	app         *App
-	Typed       string // the value of -p
-	Settings    model.Settings
-	Reliable    bool
-	picks       []Pick
+	app      *App
+	Typed    string // the value of -p
+	Settings model.Settings
+	Reliable bool
+	// params are the names of the parameters of all the protocols picked.
+	params      map[string]bool
 	requirePath string // the value of --require
 }
 
@@ -150,7 +151,14 @@ func (s *Selection) Picks(args []string) (picks []Pick, rest []string, err error
 	if required != nil && slices.ContainsFunc(picks, func(p Pick) bool { return !p.File }) {
 		return nil, nil, errors.New("--require applies only to protocols in YAML files")
 	}
-	s.picks = picks
+	s.params = map[string]bool{}
+	for _, pick := range picks {
+		if pick.Err == nil {
+			for _, param := range pick.Protocol.Params {
+				s.params[param.Name] = true
+			}
+		}
+	}
 	return picks, rest, nil
 }
 
@@ -197,10 +205,7 @@ func (s *Selection) Build(p *model.Protocol, hosts int) (*model.Model, error) {
 func (s *Selection) BuildWith(p *model.Protocol, hosts int, settings model.Settings) (*model.Model, error) {
 	settings = maps.Clone(settings)
 	maps.DeleteFunc(settings, func(key, _ string) bool {
-		has := func(p *model.Protocol) bool {
-			return slices.ContainsFunc(p.Params, func(param model.Param) bool { return param.Name == key })
-		}
-		return !has(p) && slices.ContainsFunc(s.picks, func(other Pick) bool { return other.Err == nil && has(other.Protocol) })
+		return s.params[key] && !slices.ContainsFunc(p.Params, func(param model.Param) bool { return param.Name == key })
 	})
 	return NewModel(p, hosts, settings, s.Reliable)
 }

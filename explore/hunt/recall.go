@@ -46,8 +46,10 @@ func (r *recall) pays() bool {
 	if r.memo == nil {
 		return false
 	}
-	if tried := r.memo.Hits + r.memo.Misses; tried >= trialSteps {
-		if 100*r.memo.Misses > r.missesIn100*tried {
+	tried := r.memo.Hits + r.memo.Misses
+	hopeless := tried >= trialSteps/10 && 4*r.memo.Misses > 3*tried
+	if hopeless || tried >= trialSteps {
+		if hopeless || 100*r.memo.Misses > r.missesIn100*tried {
 			r.restUntil, r.rest = r.steps+r.rest, 2*r.rest
 		}
 		r.memo.Hits, r.memo.Misses = 0, 0

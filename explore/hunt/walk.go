@@ -25,13 +25,13 @@ type walkResult struct {
 // oneIn reports whether a walk is among some that are drawn by their numbers.
 func (h *search) oneIn(n uint64, walk int64) bool { return mix(h.Seed^mix(uint64(walk)))%n == 0 }
 
-// audits reports whether a walk's first run is audited. A short hunt needs a greater share.
+// audits reports whether a walk's first run is audited. A short hunt on few hosts gets a greater share.
 func (h *search) audits(walk int64) bool {
 	endless := func(p *engine.Property) bool { return p.Kind == engine.Eventually || p.Kind == engine.Finally }
 	if h.model.Hermetic && !h.properties.Starvation && !slices.ContainsFunc(h.properties.Own, endless) {
 		return false // it could find nothing
 	}
-	return walk == 0 || h.oneIn(32, walk) || walk < 64 && h.oneIn(2, walk)
+	return walk == 0 || h.oneIn(32, walk) || walk < 64 && h.model.Hosts <= 8 && h.oneIn(2, walk)
 }
 
 // auditSteps is how far into a run an audit goes, as it keeps each step.

@@ -12,8 +12,11 @@ func (w *World) Early(m Move) bool {
 	if m.Kind != TimerMove || !w.Scope.Rations(m.Timer) {
 		return false
 	}
-	for c := range w.channels {
-		if w.Scope.SameIsland(c.To, m.Host) {
+	if w.Scope.Islands == nil {
+		return w.InFlight()
+	}
+	for key := range w.channels {
+		if w.Scope.SameIsland(key.channel().To, m.Host) {
 			return true
 		}
 	}
@@ -49,7 +52,7 @@ func (w *World) MovesOf(wanted func(*Rule) bool) (moves []Move, err error) {
 
 func (w *World) appendTakes(moves []Move, kind MoveKind, channels []Channel) []Move {
 	for _, c := range channels {
-		contents := w.channels[c]
+		contents := w.Contents(c)
 		if w.Scope.Ordered() && kind.Rule().Needs != NeedsMessage {
 			contents = contents[:1]
 		}
@@ -80,7 +83,7 @@ func (w *World) Refusal(m Move) error {
 	case rule.Needs == NeedsHost && !slices.Contains(rule.Phases, phase):
 		return ErrNotEnabled
 	case !m.Kind.TakesMessage():
-	case m.Index < 0 || m.Index >= len(w.channels[c]):
+	case m.Index < 0 || m.Index >= len(w.Contents(c)):
 		return errNoMessage
 	case rule.Needs == NeedsMessage:
 	case m.Index > 0 && w.Scope.Ordered():

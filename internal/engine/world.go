@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"maps"
 	"slices"
 )
 
@@ -19,7 +18,19 @@ type World struct {
 	// Taken is the message that the last move received, duplicated or lost.
 	Taken Message
 
-	channels map[Channel][]Message // oldest first, even if unordered; none is empty
+	channels     map[channelKey][]Message // oldest first, even if unordered; none is empty
+	betweenHosts int                      // how many of them lead from one host to another
+}
+
+// A channelKey is a Channel in one word, which a map finds several times faster.
+type channelKey uint64
+
+func (c Channel) key() channelKey {
+	return channelKey(uint16(c.To)) | channelKey(uint16(c.From))<<16 | channelKey(c.Port)<<32
+}
+
+func (k channelKey) channel() Channel {
+	return Channel{int(int16(k >> 16)), int(int16(k)), int(k >> 32)}
 }
 
 // NewWorld returns a world whose hosts have not started. Apply a StartMove for
@@ -28,7 +39,7 @@ func NewWorld(m *Model, s Scope) (*World, error) {
 	if err := s.Check(m); err != nil {
 		return nil, err
 	}
-	w := &World{Model: m, Scope: s, channels: map[Channel][]Message{}}
+	w := &World{Model: m, Scope: s, channels: map[channelKey][]Message{}}
 	for id := range m.Hosts {
 		n, err := m.NewNode(id, s.RequestsOf(id))
 		if err != nil {
@@ -46,6 +57,7 @@ func NewWorld(m *Model, s Scope) (*World, error) {
 func (w *World) begin() (err error) {
 	w.Environment = Environment{Left: w.Scope.Budgets}
 	clear(w.channels)
+	w.betweenHosts = 0
 	w.Monitors, err = w.Model.NewMonitors()
 	return err
 }
@@ -101,31 +113,34 @@ func EachInitial(m *Model, s Scope, visit func(w *World, start [][]int) bool) er
 
 // Channels lists the channels that hold a message, in order.
 func (w *World) Channels() []Channel {
-	return slices.SortedFunc(maps.Keys(w.channels), Channel.Compare)
+	channels := make([]Channel, 0, len(w.channels))
+	for key := range w.channels {
+		channels = append(channels, key.channel())
+	}
+	slices.SortFunc(channels, Channel.Compare)
+	return channels
 }
 
 // Contents returns a channel's messages, oldest first. The caller must not change them.
-func (w *World) Contents(c Channel) []Message { return w.channels[c] }
+func (w *World) Contents(c Channel) []Message {
+	if c.key().channel() != c { // its numbers are out of all range
+		return nil
+	}
+	return w.channels[c.key()]
+}
 
 // InFlight reports whether any channel holds a message.
 func (w *World) InFlight() bool { return len(w.channels) > 0 }
 
 // InFlightBetweenHosts is InFlight without the messages of hosts to themselves.
-func (w *World) InFlightBetweenHosts() bool {
-	for c := range w.channels {
-		if c.From != c.To {
-			return true
-		}
-	}
-	return false
-}
+func (w *World) InFlightBetweenHosts() bool { return w.betweenHosts > 0 }
 
 // MessageOf returns the message that an enabled move would take, if any.
 func (w *World) MessageOf(m Move) Message {
 	if !m.Kind.TakesMessage() {
 		return Message{}
 	}
-	return w.channels[m.Channel()][m.Index]
+	return w.channels[m.Channel().key()][m.Index]
 }
 
 // Apply takes a move. The error wraps ErrNotEnabled or is a *Bug.
@@ -153,31 +168,48 @@ func (w *World) carry(m Move) {
 		w.remove(m.Channel(), m.Index)
 	}
 	if m.Kind == CrashMove {
-		maps.DeleteFunc(w.channels, func(c Channel, _ []Message) bool { return c.To == m.Host })
+		for key := range w.channels {
+			if c := key.channel(); c.To == m.Host {
+				w.empty(c)
+			}
+		}
 	}
 	for c, msg := range w.Effects.Deliveries() {
-		if w.Nodes[c.To].Phase != Crashed && !(w.Scope.Any && slices.Contains(w.channels[c], msg)) {
-			w.channels[c] = append(w.channels[c], msg)
+		contents := w.channels[c.key()]
+		if w.Nodes[c.To].Phase == Crashed || w.Scope.Any && slices.Contains(contents, msg) {
+			continue
 		}
+		if contents == nil && c.From != c.To {
+			w.betweenHosts++
+		}
+		w.channels[c.key()] = append(contents, msg)
 	}
 }
 
 func (w *World) remove(c Channel, i int) {
-	switch contents := w.channels[c]; {
+	switch contents := w.channels[c.key()]; {
 	case len(contents) == 1:
-		delete(w.channels, c)
+		w.empty(c)
 	case i == 0:
-		w.channels[c] = contents[1:]
+		w.channels[c.key()] = contents[1:]
 	default:
-		w.channels[c] = slices.Concat(contents[:i], contents[i+1:])
+		w.channels[c.key()] = slices.Concat(contents[:i], contents[i+1:])
+	}
+}
+
+// empty drops all that a channel holds, which must be something.
+func (w *World) empty(c Channel) {
+	delete(w.channels, c.key())
+	if c.From != c.To {
+		w.betweenHosts--
 	}
 }
 
 // After returns the state after a move and leaves w as it is. The two share the
 // hosts that the move did not touch, so call Apply on neither afterwards.
 func (w *World) After(m Move) (*World, error) {
-	next := &World{Model: w.Model, Scope: w.Scope, Environment: w.Environment, Nodes: slices.Clone(w.Nodes)}
-	next.channels = make(map[Channel][]Message, len(w.channels))
+	next := &World{Model: w.Model, Scope: w.Scope, Environment: w.Environment, betweenHosts: w.betweenHosts, Nodes: slices.Clone(w.Nodes)}
+	next.channels = make(map[channelKey][]Message, len(w.channels))
 	for c, contents := range w.channels {
 		next.channels[c] = slices.Clip(contents)
 	}
@@ -224,7 +256,7 @@ func (w *World) Key() (key string, err error) {
 	}
 	out = w.Environment.append(out)
 	for _, c := range w.Channels() {
-		contents := slices.Clone(w.channels[c])
+		contents := slices.Clone(w.Contents(c))
 		w.Scope.Normalize(contents)
 		out = appendNumbers(out, c.From, c.To, c.Port, len(contents))
 		for _, m := range contents {

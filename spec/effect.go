@@ -45,21 +45,30 @@ func (h *host) number(at *script.Site, v script.Value) int {
 }
 
 func (h *host) send(at *script.Site, to script.Value, m message) {
+	if number, ok := to.(script.Int); ok {
+		h.checkLink(at, h.number(at, to))
+		h.act(at, 1).Send(int(number), m)
+		return
+	}
 	var room [8]int
 	receivers := h.numbers(at, to, room[:0])
 	for _, number := range receivers {
-		switch other := h.system.nodes[number]; {
-		case other.template.oneShot:
-			h.frame.Failf(at, "%s is one_shot, and receives nothing", other.name)
-		case !h.node.reaches(other):
-			h.frame.Failf(at, "%s has no link to %s; see links in the matrix", h.node.name, other.name)
-		}
+		h.checkLink(at, number)
 	}
 	c := h.act(at, min(len(receivers), 1))
 	if len(receivers) == 1 {
 		c.Send(receivers[0], m)
 	} else {
 		c.Multicast(receivers, m)
+	}
+}
+
+func (h *host) checkLink(at *script.Site, to int) {
+	switch other := h.system.nodes[to]; {
+	case other.template.oneShot:
+		h.frame.Failf(at, "%s is one_shot, and receives nothing", other.name)
+	case !h.node.reaches(other):
+		h.frame.Failf(at, "%s has no link to %s; see links in the matrix", h.node.name, other.name)
 	}
 }
 

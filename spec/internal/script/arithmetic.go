@@ -238,6 +238,11 @@ func like(model Value, items []Value) Value {
 // updated returns x op y, or changes x in place, as Python would, and returns nil.
 func (f *Frame) updated(at *Site, op syntax.Token, x, y Value) Value {
 	switch x := x.(type) {
+	case Int:
+		if y, ok := y.(Int); ok {
+			return f.onWhole(at, op, x, y)
+		}
+		return f.binary(at, op, x, y)
 	case *List:
 		if op != syntax.PLUS && op != syntax.STAR {
 			return f.binary(at, op, x, y)

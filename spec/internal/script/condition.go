@@ -112,6 +112,14 @@ func (c *compiler) comparison(e *syntax.BinaryExpr) Test {
 	switch fixed := c.literal(e.Y).(type) {
 	case none:
 		return func(f *Frame) bool { return is[none](x(f)) == equal }
+	case Int:
+		return func(f *Frame) bool {
+			v := x(f)
+			if n, ok := v.(Int); ok {
+				return (n == fixed) == equal
+			}
+			return f.equal(at, v, y(f), 0) == equal
+		}
 	case Text:
 		// Nearly every rule begins with message.kind == "...", which needs no decoding.
 		if dot, ok := e.X.(*syntax.DotExpr); ok && c.is(dot.X, "message") {

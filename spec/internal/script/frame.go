@@ -46,8 +46,6 @@ type Frame struct {
 	result  Value
 	shared  []sharedValue // stored since Begin
 	scratch []byte
-	// lastTuple is the field of a message that was decoded last, since a rule often reads one twice.
-	lastTuple variable
 }
 
 // Begin readies the frame for a rule or a condition. Only if acting may the code change the node.

@@ -3,9 +3,11 @@ package script
 import (
 	"cmp"
 	"encoding/binary"
+	"hash/maphash"
 	"iter"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"go.starlark.net/syntax"
 )
@@ -50,8 +52,13 @@ func (m Message) All() iter.Seq2[string, Value] {
 func (m Message) encoded(field string) string {
 	for rest := m.Fields; rest != ""; {
 		var name, data string
-		name, rest = cutText(rest)
-		data, rest = cutText(rest)
+		// Most names and values are short enough for a length of one byte.
+		if n := int(rest[0]); n < 0x80 && rest[n+1] < 0x80 {
+			end := n + 2 + int(rest[n+1])
+			name, data, rest = rest[1:n+1], rest[n+2:end], rest[end:]
+		} else {
+			name, data, rest = cutField(rest)
+		}
 		if name == field {
 			return data
 		}
@@ -78,28 +85,45 @@ func (f *Frame) field(at *Site, m Message, name string) Value {
 	f.Spend(at, len(m.Fields)/fieldBytesPerOperation)
 	data := m.encoded(name)
 	switch {
+	case data == "" && name == SenderField && m.Sender >= 0:
+		return Int(m.Sender)
 	case data == "":
-		return f.absentField(at, m, name)
-	case data == f.lastTuple.encoding:
-		return f.lastTuple.value
+		f.failAbsent(at, m, name)
+	case data[0] == tupleTag && len(m.Fields) <= longestCached:
+		return decodeTuple(data)
 	}
 	v, _ := Decode(data)
-	if is[Tuple](v) && isFrozen(v) {
-		f.lastTuple = variable{v, data}
+	return v
+}
+
+// decodedTuples are recent fields of messages, for all goroutines. A broadcast reaches many nodes,
+// and a rule often reads a field twice. They hold nothing that can change, so they may be shared.
+var (
+	decodedTuples [1024]atomic.Pointer[variable]
+	tupleSeed     = maphash.MakeSeed()
+)
+
+// longestCached is the size of the largest message that decodedTuples may keep alive.
+const longestCached = 256
+
+func decodeTuple(data string) Value {
+	slot := &decodedTuples[maphash.String(tupleSeed, data)%uint64(len(decodedTuples))]
+	if known := slot.Load(); known != nil && known.encoding == data {
+		return known.value
+	}
+	v, _ := Decode(data)
+	if isFrozen(v) {
+		slot.Store(&variable{v, data})
 	}
 	return v
 }
 
-func (f *Frame) absentField(at *Site, m Message, name string) Value {
-	if name == SenderField && m.Sender >= 0 {
-		return Int(m.Sender)
-	}
+func (f *Frame) failAbsent(at *Site, m Message, name string) {
 	var names []string
 	for name := range m.All() {
 		names = append(names, name)
 	}
 	f.Failf(at, "the message has no field %q%s", name, strings.Replace(Suggest(name, names), "choose from", "it has", 1))
-	return nil
 }
 
 // An Argument is a compiled argument of an action, or a field of a message.

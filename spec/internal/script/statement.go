@@ -59,6 +59,14 @@ func (c *compiler) statement(s syntax.Stmt) statement {
 		return c.assign(s)
 	case *syntax.IfStmt:
 		test, yes, no := c.test(s.Cond), c.block(s.True), c.block(s.False)
+		if len(s.False) == 0 {
+			return func(f *Frame) flow {
+				if test(f) {
+					return yes(f)
+				}
+				return onward
+			}
+		}
 		return func(f *Frame) flow {
 			if test(f) {
 				return yes(f)

@@ -46,7 +46,7 @@ func (f *file) declareEntries(n *yaml.Node) {
 			f.addresses[p.name] = func(frame *script.Frame) script.Value { return hostOf(frame).system.groups[i].address }
 		}
 		f.try(func() {
-			e.section = f.keyed(p.value, entryKeys)
+			e.section = f.named(p, entryKeys, "node")
 			if count := e.section.get("count"); count != nil {
 				scope := f.scope()
 				e.count = f.formula(scope, f.source(count), "count")

@@ -292,7 +292,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"byte-order mark": "\ufeff" + clean, "CRLF": replaced("\n", "\r\n"), "CR": replaced("\n", "\r"),
 		"UTF-16LE": utf16(unicode.LittleEndian), "UTF-16BE": utf16(unicode.BigEndian),
 		"comments": replaced("\n", "  # why\n"), "Latin-1 comments": replaced("\n", "  # caf\xe9\n"),
-		"blank lines": replaced("\n", "  \n\n"), "document marks": "---\n" + clean + "...\n---\n", "no last newline": strings.TrimSpace(clean),
+		"blank lines": replaced("\n", "  \n\n"), "document marks": "---\n" + clean + "...\n---\n", "a directive": "%YAML 1.2\n---\n" + clean, "no last newline": strings.TrimSpace(clean),
 		"Python's words": replaced("false", "False", "null", "None"), "YAML's words": replaced("True", "true", "False", "false", "None", "null"),
 		"no":              replaced("false", "no", "null", "~"),
 		"non-ASCII names": replaced("worker", "ouvrière", "decision", "решение", "ready", "准备"),

@@ -68,7 +68,29 @@ func TestMistakesInTheFile(t *testing.T) {
 		{"message.stroke < strokes", "message.‸strok < strokes", `no message has a field "strok"`},
 		{"message.stroke < strokes", `'"é" != ''é'' or message.stroke < ‸stroks'`, `did you mean "strokes"?`},
 		{"message.stroke < strokes", ">-\n          message.stroke > 0\n          and ‸hits < 3", `did you mean "self.hits"?`},
-		{"message.stroke < strokes", `message.kind == ‸ball`, "write it in quotes"},
+		{"message.stroke < strokes", `message.stroke == ‸ball`, "if it is text, write it in quotes"},
+		{"message.stroke < strokes", `message.kind == ‸hits`, `write it in quotes: "hits"`},
+		{`kind="ball"`, `kind=‸served`, `write it in quotes: "served"`},
+		{"message.stroke < strokes", `‸message.stroke < 1, True`, "a comma makes this a tuple"},
+		{"message.stroke < strokes", `‸! self.served`, "write not in place of !"},
+		{"message.stroke < strokes", `‸&a ! self.served`, "write not in place of !"},
+		{"message.stroke < strokes", `‸!self.served`, "write not in place of !"},
+		{"self.hits += 1", "self.hits = ‸random.randint(1, 6)", "write choose(6)"},
+		{"do: |\n          self.hits += 1", "do: |\n        ‸self.hits += 1", "not indented enough for the code under do: on line 23"},
+		{"do: |\n          self.hits += 1", "do: |\n        ‸if self.served:\n          self.hits += 1", "not indented enough"},
+		{"self.hits += 1", "  self.hits += 1\n          ‸self.hits += 1", "not indented enough"},
+		{"        do: |\n          self.hits += 1", "       ‸do: |\n          self.hits += 1", "does not line up"},
+		{"        do: |\n          self.hits += 1", "      ‸do: |\n          self.hits += 1", "do is indented as if it named a rule"},
+		{"        do: |\n          self.hits += 1\n          send(", "        do: pass\n      ‸set: {hits: 1}\n      x:\n        do: |\n          send(", "set is indented as if it named a rule"},
+		{"    rules:", "    ‸do: pass\n    rules:", "do belongs in a rule"},
+		{"pong.served", "‸messages", `unknown name "messages"; if it is text`},
+		{"pong.served", "message.‸kind", "a property sees only the nodes"},
+		{"pong.served", "‸(n.idle for n in nodes)", "write all(...) or any(...) around it"},
+		{"pong.served", "‸pong.hits < 1, pong.hits < 2", "join the parts with and"},
+		{"pong.served", "pong.idle and ‸pong.hits", "must be true or false, and this is 0"},
+		{"pong.served", "'‸[n.idle for n in nodes]'", "must be true or false, and this is a list"},
+		{"  pong-can-serve:\n", "  ‸pong-can-serve:\n    whenever: true\n", "or whenever with eventually"},
+		{"    in_pipes", "    durable: [‸hit]\n    in_pipes", `did you mean "hits"?`},
 		{"message.stroke < strokes", `message.stroke ‸= 1`, "write == to compare"},
 		{"message.stroke < strokes", `‸choose(2)`, "a condition must not call choose"},
 		{"message.stroke < strokes", `‸[1]`, "YAML reads it as a list"},
@@ -113,6 +135,43 @@ func TestMistakesInTheFile(t *testing.T) {
 	expectMistake(t, "templates: {t: [1\n", "invalid YAML")
 }
 
+// Under variables, set and message, text is never stored if it was meant as something else.
+func TestValuesThatAreRefused(t *testing.T) {
+	for value, want := range map[string]string{
+		"‸not self.b": "only a plain self.NAME", `‸"1 if self.b else 2"`: "only a plain self.NAME", "‸-self.b": "only a plain self.NAME",
+		"‸self.b[0]": "only a plain self.NAME", "‸self.b and self.c": "only a plain self.NAME", "{‸self.b}": "nothing is computed in a key",
+		"‸not b": "nothing is computed", "‸b + 1": "nothing is computed", "‸2 * 3": "nothing is computed", "‸(1, 2)": "nothing is computed",
+		"‸choose(2)": "nothing is computed", "‸not true": "nothing is computed", "‸-NODE_ID": "nothing is computed", "‸len(x)": "nothing is computed",
+		"{‸x:1}": "put a space after the colon", "{x: f(1, ‸2)}": "ends a value at the comma",
+		"‸9223372036854775808": "64 bits", "‸-99999999999999999999": "64 bits", "‸0x10000000000000000": "64 bits", "‸1e999": "64 bits", "‸.nan": "not a number",
+		"‸!!set {x}": "the tag !!set means nothing", "‸!!binary aGk=": "means nothing", "‸!!integer 1": "means nothing", "‸! 1": "reads ! as a tag",
+	} {
+		expectMistake(t, setting(value), want)
+	}
+}
+
+func TestMistakesInMonitorsAndOperations(t *testing.T) {
+	const monitor, register = "monitors: {m: {variables: {x: 0}, rules: {r: {%s}}}}", "properties: {p: {linearizable: register}}"
+	for _, c := range [][3]string{
+		{"pass", "monitors: {‸m: }", "no node tells this monitor anything"},
+		{"emit(k=1)", "monitors: {‸n: }", "already has a meaning"},
+		{"emit(k=1)", fmt.Sprintf(monitor, "do: ‸send(n)"), "only a node can call send"},
+		{"emit(k=1)", fmt.Sprintf(monitor, "‸when: true"), `unknown key "when"`},
+		{"emit(kind=1)", fmt.Sprintf(monitor, "if: message.‸kin"), `did you mean "kind"?`},
+		{"emit(k=0)", fmt.Sprintf(monitor, "do: self.x = 1 ‸// message.k"), "in rule r: division by zero"},
+		{"‸answer(1)", "", "no open operation"},
+		{"call('a')\n‸call('b')", "", "still open"},
+		{"call('a')\nanswer(‸{1})", "", "only JSON values"},
+		{"pass", "properties: {p: {‸linearizable: register}}", "no node has an operation"},
+		{"call('get')", "properties: {p: {linearizable: ‸queue}}", "takes the word register"},
+		{"‸call('read')", register, "a register has"},
+		{"‸call('put', val=1)", register, "a register has"},
+		{"‸call('pusj')", "properties: {p: {linearizable: {operations: {push: pass}}}}", `did you mean "push"?`},
+	} {
+		expectMistake(t, solo(c[0], "")+c[1], c[2])
+	}
+}
+
 func TestSeveralMistakesAreShownAtOnce(t *testing.T) {
 	_, err := load(strings.NewReplacer("self.hits +=", "self.hit +=", "== strokes", "== stroke").Replace(read(t, "../examples/pingpong.yml")), 0, nil)
 	const want = `f.yml:24:16: unknown variable "hit"; did you mean "hits"?
@@ -132,6 +191,7 @@ func TestFaultsInRules(t *testing.T) {
 		{"send(n, x=‸{1: 2})", "", "a dict with the key 1"},
 		{`send(n, x=‸float("inf"))`, "", "only JSON values"},
 		{"send(‸5)", "", "5 is not the number of a node"},
+		{"‸set_timer('t', 2, 1)", "t: {on: timer}", "is below its least"},
 		{"‸choose([])", "", "choose needs 1 to"},
 		{"send(n, x=[1])", `r: {do: "message.x.‸append(2)"}`, "a message cannot be changed"},
 		{"self.a = [1]", `r: {when: "self.a.‸pop()"}`, "a condition must not change anything"},

@@ -21,7 +21,7 @@ func (f *file) readMonitors(n *yaml.Node) {
 			if !f.emits {
 				f.failf(p.key, "no node tells this monitor anything; call emit(field=value) in a rule")
 			}
-			s, scope := f.keyed(p.value, monitorKeys), f.observerScope()
+			s, scope := f.named(p, monitorKeys, "monitor"), f.observerScope()
 			t := newTemplate(p.name, scope)
 			f.readVariables(t, scope, s.get("variables"))
 			f.readProgram(t, scope, p.key, s, monitorRuleKeys)

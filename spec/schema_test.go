@@ -2,9 +2,11 @@ package spec
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -71,7 +73,7 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	judge := func(text string, valid bool) {
+	expect := func(text string, valid bool) {
 		t.Helper()
 		var document any
 		if err := yaml.Unmarshal([]byte(text), &document); err != nil {
@@ -88,14 +90,61 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		t.Fatalf("found only %v and %v", examples, fixtures)
 	}
 	for _, path := range append(examples, fixtures...) {
-		judge(string(mustRead(t, path)), true)
+		expect(string(mustRead(t, path)), true)
 	}
 	good := string(mustRead(t, "../examples/pingpong.yml"))
 	for old, mistake := range map[string]string{
 		"matrix:": "nodes:", "one_shot: true": "one_shot: 3", "in_pipes:": "inpipes:", "pipe: incoming": "on: tuesday",
 		"always:": "never:", "    template: umpire\n": "", "default: 4, ": "", "            pipe: outgoing\n": "",
 	} {
-		judge(strings.Replace(good, old, mistake, 1), false)
+		expect(strings.Replace(good, old, mistake, 1), false)
+	}
+}
+
+// shapeMistake matches the loader's errors about the shape of the YAML, which are those that a schema can find too.
+var shapeMistake = regexp.MustCompile(`this is (a list|a mapping|a single value|empty)|YAML reads it as|unknown key|is missing here|needs the key template|send needs the key|a property (has|needs)|must have 1 to|one_shot is|cannot be on|reads version|linearizable takes|must be a whole number`)
+
+// Each value of some files is in turn replaced by one of every shape.
+func TestSchemaAndLoaderAcceptTheSameShapes(t *testing.T) {
+	schema, err := jsonschema.NewCompiler().Compile(schemaPath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	shapes := []any{nil, "", "x", 1, true, []any{}, []any{nil}, []any{"x"}, []any{[]any{}}, map[string]any{}, map[string]any{"x": 1}}
+	var document any
+	if err := yaml.Unmarshal(mustRead(t, "testdata/every-key.yml"), &document); err != nil {
+		t.Fatal(err)
+	}
+	eachPlace(document, "", func(where string, set func(any)) {
+		for _, shape := range shapes {
+			set(shape)
+			text, _ := json.Marshal(document)
+			_, loadErr := Load("f.yml", text)
+			accepted := schema.Validate(document) == nil
+			first, _, _ := strings.Cut(fmt.Sprint(loadErr), "\n")
+			if loadErr == nil && !accepted || accepted && shapeMistake.MatchString(first) {
+				t.Errorf("with %s as %#v, the schema accepts it: %v; the loader says %s", where, shape, accepted, first)
+			}
+		}
+	})
+}
+
+// eachPlace lets visit replace each value within a document, and then puts it back.
+func eachPlace(document any, path string, visit func(where string, set func(any))) {
+	try := func(where string, old any, set func(any)) {
+		visit(where, set)
+		set(old)
+		eachPlace(old, where, visit)
+	}
+	switch v := document.(type) {
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			try(path+"/"+key, v[key], func(value any) { v[key] = value })
+		}
+	case []any:
+		for i := range v {
+			try(path+"/-", v[i], func(value any) { v[i] = value })
+		}
 	}
 }
 

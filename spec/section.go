@@ -57,7 +57,7 @@ func (d *document) pairs(n *yaml.Node) []pair {
 }
 
 func (d *document) text(n *yaml.Node) string {
-	if n.Kind != yaml.ScalarNode || n.Value == "" {
+	if n.Kind != yaml.ScalarNode || n.Value == "" || isEmpty(n) {
 		d.failf(n, "a word or a number belongs here, and this is %s", describe(n))
 	}
 	return n.Value
@@ -72,18 +72,43 @@ type section struct {
 
 func (f *file) keyed(n *yaml.Node, keys []string) section { return f.section(n, f.pairs(n), keys) }
 
+// named is keyed for something that its author names, such as a rule. One that is named after its
+// own key and makes no sense is most likely a key of the one before it.
+func (f *file) named(p pair, keys []string, what string) (s section) {
+	mistake := attempt(func() { s = f.keyed(p.value, keys) })
+	if mistake == nil {
+		return s
+	}
+	if slices.Contains(keys, p.name) {
+		f.failf(p.key, "%s is indented as if it named a %s; indent it further than the name of the %[2]s that it belongs to", p.name, what)
+	}
+	panic(mistake)
+}
+
+// refuseKey explains why the key of pairs[i] is not among the known ones.
+func (f *file) refuseKey(pairs []pair, i int, known []string) {
+	key := pairs[i].key
+	switch {
+	case i > 0 && pairs[i-1].value.Style&yaml.LiteralStyle != 0 && strings.Contains(key.Value, " "):
+		panic(f.underIndented(key.Line, pairs[i-1].key.Value, pairs[i-1].key.Line))
+	case slices.Contains(known, "rules") && slices.Contains(ruleKeys, key.Value):
+		f.failf(key, "%s belongs in a rule; indent it further than the name of its rule", key.Value)
+	}
+	spelled := slices.Clone(known)
+	for i := range spelled {
+		if f.channels || strings.Contains(key.Value, "chan") {
+			spelled[i] = strings.Replace(spelled[i], "pipe", "channel", 1)
+		}
+	}
+	f.failf(key, "unknown key %q%s", key.Value, script.Suggest(key.Value, spelled))
+}
+
 func (f *file) section(n *yaml.Node, pairs []pair, keys []string) section {
 	for i := range pairs {
 		p := &pairs[i]
 		p.name = strings.Replace(p.name, "channel", "pipe", 1)
 		if !slices.Contains(keys, p.name) {
-			spelled := slices.Clone(keys)
-			for i := range spelled {
-				if f.channels || strings.Contains(p.key.Value, "chan") {
-					spelled[i] = strings.Replace(spelled[i], "pipe", "channel", 1)
-				}
-			}
-			f.failf(p.key, "unknown key %q%s", p.key.Value, script.Suggest(p.key.Value, spelled))
+			f.refuseKey(pairs, i, keys)
 		}
 		if channels := p.name != p.key.Value; strings.Contains(p.name, "pipe") {
 			if f.spelling == nil {

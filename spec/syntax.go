@@ -39,6 +39,8 @@ func (d *document) syntaxError(err error) *Error {
 		e = d.errorAt(noBreak+1, 1+slices.Index([]rune(d.lines[noBreak]), '\u00a0'), "YAML does not take a no-break space for a space; retype it")
 	case misindented != nil:
 		e = misindented
+	case d.isOutOfLine(e.Line - 1):
+		e.Column, e.Message = indentation(e.Source)+1, "this key does not line up with those beside it; keys of one mapping need the same indentation"
 	case strings.Contains(e.Message, "mapping values are not allowed"):
 		e.Message += `; check the indentation, and put a value that holds ": " in quotes or under a |`
 	case strings.Contains(e.Message, "depth"):
@@ -66,6 +68,26 @@ func (d *document) nextLine(i int) int {
 	return -1
 }
 
+// isOutOfLine reports whether line i has a key that is left of the key before it, and under none of the keys around that one.
+func (d *document) isOutOfLine(i int) bool {
+	if !keyLine.MatchString(d.lines[i]) {
+		return false
+	}
+	own, passed := indentation(d.lines[i]), false
+	for _, line := range slices.Backward(d.lines[:i]) {
+		switch key := len(line) - len(strings.TrimLeft(line, " -")); {
+		case !keyLine.MatchString(line):
+		case key == own || indentation(line) == own:
+			return false
+		case key < own:
+			return passed
+		default:
+			passed = true
+		}
+	}
+	return false
+}
+
 // misindentedBlock looks, up to some line, for code that is too far left to belong to its "do: |".
 func (d *document) misindentedBlock(last int) *Error {
 	for i := 0; i >= 0 && i < last; i = d.nextLine(i) {
@@ -83,10 +105,14 @@ func (d *document) misindentedBlock(last int) *Error {
 			break
 		}
 		if line := d.lines[after]; indentation(line) > keyColumn || !keyLine.MatchString(line) && !strings.HasPrefix(strings.TrimSpace(line), "- ") {
-			return d.errorAt(after+1, indentation(line)+1, fmt.Sprintf(
-				"this line is not indented enough for the code under %s: on line %d; indent all of that code alike, and further than %[1]s", start[2], i+1))
+			return d.underIndented(after+1, start[2], i+1)
 		}
 		i = after - 1
 	}
 	return nil
+}
+
+func (d *document) underIndented(line int, key string, keyLine int) *Error {
+	return d.errorAt(line, indentation(d.lines[line-1])+1, fmt.Sprintf(
+		"this line is not indented enough for the code under %s: on line %d; indent all of that code alike, and further than %[1]s", key, keyLine))
 }

@@ -39,7 +39,7 @@ type template struct {
 func (f *file) readTemplates(n *yaml.Node) {
 	// The spelling decides what a template means, and any of them may be the first to show it.
 	for _, p := range f.pairs(n) {
-		f.try(func() { f.keyed(p.value, templateKeys) })
+		f.try(func() { f.named(p, templateKeys, "template") })
 	}
 	for _, p := range f.pairs(n) {
 		f.try(func() { f.templates = append(f.templates, f.readTemplate(p)) })
@@ -66,7 +66,7 @@ func newTemplate(name string, scope *script.Scope) *template {
 }
 
 func (f *file) readTemplate(p pair) *template {
-	s := f.keyed(p.value, templateKeys)
+	s := f.named(p, templateKeys, "template")
 	scope := f.scope(f.addresses)
 	t := newTemplate(p.name, scope)
 	if n := s.get("one_shot"); n != nil {
@@ -104,7 +104,7 @@ func (f *file) readProgram(t *template, scope *script.Scope, name *yaml.Node, s 
 	mistakes := len(f.mistakes)
 	for i, p := range rules {
 		f.try(func() {
-			sections[i] = f.keyed(p.value, keys)
+			sections[i] = f.named(p, keys, "rule")
 			t.rules = append(t.rules, f.declareRule(t, p, sections[i]))
 		})
 	}

@@ -34,7 +34,7 @@ func (s *system) newHost(n *node) *host {
 	if n != nil {
 		h.frame.Variables = script.NewVariables(len(n.template.variables))
 		h.frame.Load(n.firstValues)
-		h.memory = s.newMemory(h)
+		h.memory = newMemory(h)
 	}
 	return h
 }
@@ -49,7 +49,7 @@ func (h *host) AppendBinary(dst []byte) ([]byte, error) {
 	}
 	dst = append(dst, byte(phase))
 	if h.memory != nil {
-		return h.memory.appendTokens(dst), nil
+		return h.memory.appendState(dst), nil
 	}
 	return h.appendVariables(dst), nil
 }
@@ -62,22 +62,22 @@ func (h *host) appendVariables(dst []byte) []byte {
 }
 
 func (h *host) UnmarshalBinary(data []byte) error {
+	h.phase = model.Phase(data[0])
+	if h.memory != nil {
+		h.memory.load(h.phase, data[1:])
+		return nil
+	}
 	if h.loaded != string(data) { // a search loads a state once for each of its steps
 		h.loaded = string(data)
 	}
-	h.phase = model.Phase(data[0])
-	if h.memory != nil {
-		h.memory.load(h.loaded)
-	} else {
-		h.frame.Load(h.loaded[1:])
-	}
+	h.frame.Load(h.loaded[1:])
 	return nil
 }
 
 // appendVariable encodes one, between steps.
 func (h *host) appendVariable(dst []byte, i int) []byte {
 	if h.memory.hasTokens() {
-		return append(dst, h.memory.encoding(i)...)
+		return append(dst, h.memory.encodingOf(i)...)
 	}
 	return h.frame.AppendVariable(dst, i)
 }
@@ -172,10 +172,11 @@ func (h *host) Steps(s *model.Steps[message]) {
 }
 
 func (h *host) allowsOwn(i int) bool {
-	if h.memory.isFresh() {
+	r := h.node.template.own[i]
+	if h.memory.isFresh() && r.guard != nil {
 		return h.memory.allows(i)
 	}
-	return h.allows(h.node.template.own[i])
+	return h.allows(r)
 }
 
 func (h *host) runOwn(c *ctx, i int) {

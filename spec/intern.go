@@ -1,77 +1,48 @@
 package spec
 
 import (
-	"encoding/binary"
 	"sync"
 	"sync/atomic"
-
-	"dq/spec/internal/script"
 )
 
-// A token stands for a variable's value in the state of a large node: the encoding itself
-// if that is short, and else the varint of an id. Equal values have equal tokens. The ids
-// depend on the timing of threads, so nothing may be ordered by tokens.
-type token = string
+// A token stands for one value of one variable of a large node. Which value gets which
+// depends on the timing of threads, so nothing may be ordered by tokens.
+type token = uint32
+
+// noToken is what a value has that came when its table was full. It never gets another.
+const noToken token = 0
 
 const (
-	// firstID makes an id's first byte differ from every encoding's.
-	firstID = 0x80
-	// longestInline is the longest encoding that an id could not shorten.
-	longestInline = 3
-	// maxInternedBytes bounds the table. A value that comes later is its own token for ever.
+	// maxInternedBytes bounds the tables of all of a system's variables together.
 	maxInternedBytes = 64 << 20
-	// internedOverhead is about what the table takes for a value, besides its bytes.
-	internedOverhead = 80
+	// internedOverhead is about what a table takes per value, besides its encoding.
+	internedOverhead = 64
 )
 
-// internedValues gives ids to the values of variables, for all the hosts of a system.
-type internedValues struct {
-	encodings atomic.Pointer[[]string] // by id, from firstID
+// An internTable gives tokens to the values of a variable, for all the goroutines of a search.
+type internTable struct {
+	encodings atomic.Pointer[[]string] // by token, less 1
+	bytes     *atomic.Int64            // shared by a system's tables; it never falls
 
-	mu     sync.Mutex // guards the rest, and the growth of encodings
+	mu     sync.Mutex // guards tokens, and the growth of encodings
 	tokens map[string]token
-	bytes  int
 }
 
-func newInternedValues() *internedValues {
-	table := &internedValues{tokens: map[string]token{}}
-	table.encodings.Store(new([]string))
-	return table
-}
-
-func (t *internedValues) token(encoding []byte) token {
-	if len(encoding) <= longestInline {
-		return string(encoding)
-	}
+func (t *internTable) token(encoding []byte) token {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if known, ok := t.tokens[string(encoding)]; ok {
+	known := t.tokens[string(encoding)]
+	if known != noToken || t.bytes.Add(int64(len(encoding)+internedOverhead)) > maxInternedBytes {
 		return known
 	}
-	kept := string(encoding)
-	if t.bytes+len(kept)+internedOverhead > maxInternedBytes {
-		return kept
+	if t.tokens == nil {
+		t.tokens = map[string]token{}
+		t.encodings.Store(new([]string))
 	}
-	t.bytes += len(kept) + internedOverhead
-	all := append(*t.encodings.Load(), kept)
+	all := append(*t.encodings.Load(), string(encoding))
 	t.encodings.Store(&all)
-	t.tokens[kept] = string(binary.AppendUvarint(nil, uint64(firstID+len(all)-1)))
-	return t.tokens[kept]
+	t.tokens[all[len(all)-1]] = token(len(all))
+	return token(len(all))
 }
 
-func (t *internedValues) encoding(of token) string {
-	if of[0] < firstID {
-		return of
-	}
-	id, _ := script.CutNumber(of)
-	return (*t.encodings.Load())[id-firstID]
-}
-
-func cutToken(data string) (first token, rest string) {
-	if data[0] < firstID {
-		rest = script.Skip(data)
-	} else {
-		_, rest = script.CutNumber(data)
-	}
-	return data[:len(data)-len(rest)], rest
-}
+func (t *internTable) encoding(of token) string { return (*t.encodings.Load())[of-1] }

@@ -1,84 +1,83 @@
 package spec
 
 import (
+	"encoding/binary"
 	"slices"
+	"sync/atomic"
 
+	"dq/model"
 	"dq/spec/internal/script"
 )
 
 // A search remembers each step of a host by the host's whole state. That gains nothing for a
 // large node, one that holds a whole model as ports from TLA+ do, since every state is new to it.
 // But each of its variables takes few values, and each rule reads few variables. So such a
-// node keeps a token for each variable, and remembers what a rule did by the tokens that it read.
-
-// maxRemembered bounds the results that one host keeps.
-const maxRemembered = 1 << 17
+// node's state is a token per variable, and it remembers what a rule did by the tokens that it read.
 
 // A memory is that of one large host. Its methods that a host calls in every step do nothing on nil.
 type memory struct {
-	host     *host
-	interned *internedValues
+	host   *host
+	tables []internTable // per variable
 
 	tokens []token
 	stage  memoryStage
 	behind bool // the frame has older values than the tokens
 
-	loaded       string  // the host's last loaded state,
-	loadedTokens []token // and its tokens
+	results results
+	rules   []ruleMemory // for each of the template's own rules
+	loaded  []token      // the last state that was loaded
 
-	guards, rules []ruleMemory // for each of the template's own rules
-	remembered    int
-	choices       []choice // of the running rule
-	replayed      int      // how many of choices its code has been given
-	scratch       []byte
+	choices  []choice // of the running rule
+	replayed int      // how many of choices its code has been given
+	words    []uint32 // scratch
+	encoding []byte   // scratch
 }
 
 type memoryStage uint8
 
 // Only a search loads states, and it takes one step from each. A host that goes on from
-// there, as in dq-sim and dq-run, drops its tokens and so interns and remembers nothing.
+// there, as in dq-sim and dq-run, drops its tokens, and so remembers nothing.
 const (
 	noTokens memoryStage = iota
 	justLoaded
+	recording // the one step
 	oneStepOn
-	recording // in that step
 )
 
-// A ruleMemory has the results of a rule's condition, or those of its actions.
-type ruleMemory struct {
-	reads   script.VariableSet // all that it has ever read or assigned
-	results map[string]*result // by the phase and the tokens of reads
-	current *result            // that of the loaded state, if it has been looked up
-}
+type ruleMemory struct{ guard, actions codeMemory }
 
-// A result is what a rule does from some point on: it chooses, it ends, or that is not yet known.
-type result struct {
-	branches   []result // for each outcome of its next choose
-	tokens     string   // of its reads, at the end
-	statements int32
-	ended      bool
-	holds      bool // of a condition
+// A codeMemory says where the results of a rule's condition, or of its actions, are kept.
+type codeMemory struct {
+	reads     script.VariableSet // all that the code has ever read or assigned
+	variables []int              // the same
+	current   result             // that of the loaded state, or 0 if it has not been looked up
 }
 
 type choice struct{ taken, among int }
 
-// prepareMemory decides whether the system may have a large node. One with like nodes has
-// none: their states are small, and symmetry puts them in order, which tokens have not.
-func (s *system) prepareMemory() {
-	if !slices.ContainsFunc(s.groups, func(g group) bool { return g.count > 1 }) {
-		s.interned = newInternedValues()
+// findLargeNodes gives tables to the nodes that take steps by themselves. A system with like nodes has
+// no large one: their states are small, and symmetry puts them in order, which tokens have not.
+func (s *system) findLargeNodes() {
+	if slices.ContainsFunc(s.groups, func(g group) bool { return g.count > 1 }) {
+		return
+	}
+	bytes := new(atomic.Int64)
+	for _, n := range s.nodes {
+		if t := n.template; len(t.own) > 0 && len(t.variables) > 1 {
+			n.tables = make([]internTable, len(t.variables))
+			for i := range n.tables {
+				n.tables[i].bytes = bytes
+			}
+		}
 	}
 }
 
-func (s *system) newMemory(h *host) *memory {
-	t := h.node.template
-	if s.interned == nil || len(t.own) == 0 || len(t.variables) < 2 {
+func newMemory(h *host) *memory {
+	n := h.node
+	if n.tables == nil {
 		return nil
 	}
-	return &memory{
-		host: h, interned: s.interned, tokens: make([]token, len(t.variables)),
-		guards: make([]ruleMemory, len(t.own)), rules: make([]ruleMemory, len(t.own)),
-	}
+	return &memory{host: h, tables: n.tables, tokens: make([]token, len(n.tables)), rules: make([]ruleMemory, len(n.template.own))}
 }
 
 func (m *memory) hasTokens() bool { return m != nil && m.stage != noTokens }
@@ -86,32 +85,59 @@ func (m *memory) hasTokens() bool { return m != nil && m.stage != noTokens }
 // isFresh reports whether the host has taken no step since it was loaded.
 func (m *memory) isFresh() bool { return m != nil && m.stage == justLoaded }
 
-func (m *memory) encoding(variable int) string { return m.interned.encoding(m.tokens[variable]) }
-
-func (m *memory) load(state string) {
-	if state != m.loaded {
-		m.loaded, m.loadedTokens = state, m.loadedTokens[:0]
-		for rest := state[1:]; rest != ""; {
-			var next token
-			next, rest = cutToken(rest)
-			m.loadedTokens = append(m.loadedTokens, next)
-		}
-		for i := range m.rules {
-			m.guards[i].current, m.rules[i].current = nil, nil
-		}
-	}
-	copy(m.tokens, m.loadedTokens)
-	m.stage, m.behind = justLoaded, true
+func (m *memory) encodingOf(variable int) string {
+	return m.tables[variable].encoding(m.tokens[variable])
 }
 
-func (m *memory) appendTokens(dst []byte) []byte {
-	for i, known := range m.tokens {
+// appendState writes each variable's token, and after noToken its encoding.
+func (m *memory) appendState(dst []byte) []byte {
+	for i, next := range m.tokens {
 		if m.stage == noTokens {
-			known = m.interned.token(m.host.frame.AppendVariable(nil, i))
+			m.encoding = m.host.frame.AppendVariable(m.encoding[:0], i)
+			next = m.tables[i].token(m.encoding)
 		}
-		dst = append(dst, known...)
+		dst = binary.AppendUvarint(dst, uint64(next))
+		if next == noToken {
+			dst = append(dst, m.encoding...)
+		}
 	}
 	return dst
+}
+
+func (m *memory) load(phase model.Phase, state []byte) {
+	rest := state
+	for i := range m.tokens {
+		next, size := binary.Uvarint(rest)
+		m.tokens[i], rest = token(next), rest[size:]
+		if m.tokens[i] == noToken {
+			m.loadWithoutTokens(string(state))
+			return
+		}
+	}
+	m.stage, m.behind = justLoaded, true
+	if len(m.loaded) > 0 && m.loaded[0] == token(phase) && slices.Equal(m.loaded[1:], m.tokens) {
+		return // a search loads a state once for each of its steps
+	}
+	m.loaded = append(append(m.loaded[:0], token(phase)), m.tokens...)
+	for i := range m.rules {
+		m.rules[i].guard.current, m.rules[i].actions.current = 0, 0
+	}
+	if m.results.isFull() {
+		m.results.clear()
+	}
+}
+
+func (m *memory) loadWithoutTokens(state string) {
+	for i := range m.tokens {
+		var next uint64
+		next, state = script.CutNumber(state)
+		if token(next) == noToken {
+			state = m.host.frame.LoadVariable(i, state)
+		} else {
+			m.host.frame.LoadVariable(i, m.tables[i].encoding(token(next)))
+		}
+	}
+	m.stage, m.behind = noTokens, false
 }
 
 // fillFrame comes before any code runs.
@@ -123,7 +149,7 @@ func (m *memory) fillFrame() {
 
 func (m *memory) loadFrame() {
 	for i := range m.tokens {
-		m.host.frame.LoadVariable(i, m.encoding(i))
+		m.host.frame.LoadVariable(i, m.encodingOf(i))
 	}
 	m.behind = false
 }
@@ -136,130 +162,114 @@ func (m *memory) dropTokens() {
 	}
 }
 
-// appendReads appends the present tokens of what a rule reads.
-func (m *memory) appendReads(dst []byte, r *ruleMemory) []byte {
-	for i, next := range m.tokens {
-		if r.reads.Has(i) {
-			dst = append(dst, next...)
-		}
+// appendReads appends the present tokens of what some code reads.
+func (m *memory) appendReads(dst []uint32, code *codeMemory) []uint32 {
+	for _, variable := range code.variables {
+		dst = append(dst, m.tokens[variable])
 	}
 	return dst
 }
 
-// lookUp returns a rule's result in the loaded state.
-func (m *memory) lookUp(r *ruleMemory) *result {
-	if r.current != nil {
-		return r.current
+// lookUp returns the result of some code in the loaded state. The id tells it from the host's other code.
+func (m *memory) lookUp(code *codeMemory, id int) result {
+	if code.current == 0 {
+		// The count of variables keeps the key apart from those made when the code had read fewer.
+		m.words = m.appendReads(append(m.words[:0], uint32(id)<<16|uint32(len(code.variables))<<4|m.loaded[0]), code)
+		code.current = m.results.find(m.words)
 	}
-	m.scratch = m.appendReads(append(m.scratch[:0], m.loaded[0]), r)
-	r.current = r.results[string(m.scratch)]
-	if r.current == nil {
-		m.makeRoom()
-		if r.results == nil {
-			r.results = map[string]*result{}
-		}
-		r.current = new(result)
-		r.results[string(m.scratch)] = r.current
-		m.remembered += 2 + len(m.scratch)/resultBytes
-	}
-	return r.current
-}
-
-// resultBytes is about what one result takes.
-const resultBytes = 48
-
-func (m *memory) makeRoom() {
-	if m.remembered < maxRemembered {
-		return
-	}
-	for i := range m.rules {
-		clear(m.guards[i].results)
-		clear(m.rules[i].results)
-	}
-	m.remembered = 0
+	return code.current
 }
 
 // covers reports whether the code that has just run read only what its results are filed under.
 // If not, they are filed under more from now on.
-func (m *memory) covers(r *ruleMemory) bool {
+func (m *memory) covers(code *codeMemory) bool {
 	touched := m.host.frame.Touched()
-	if touched&^r.reads == 0 {
+	if touched&^code.reads == 0 {
 		return true
 	}
-	*r = ruleMemory{reads: r.reads | touched}
+	*code = codeMemory{reads: code.reads | touched}
+	for i := range m.tokens {
+		if code.reads.Has(i) {
+			code.variables = append(code.variables, i)
+		}
+	}
 	return false
 }
 
 // allows is the host's, for one of its own rules.
 func (m *memory) allows(own int) bool {
-	h, r := m.host, &m.guards[own]
-	rule := h.node.template.own[own]
-	if rule.guard == nil {
-		return true
+	const holds, fails = 1, 0
+	guard := &m.rules[own].guard
+	at := m.lookUp(guard, 2*own)
+	if m.results.isKnown(at) {
+		return m.results.ending(at)[0] == holds
 	}
-	known := m.lookUp(r)
-	if known.ended {
-		return known.holds
+	answer := uint32(fails)
+	if m.host.allows(m.host.node.template.own[own]) {
+		answer = holds
 	}
-	holds := h.allows(rule)
-	if m.covers(r) {
-		*known = result{ended: true, holds: holds}
+	if m.covers(guard) {
+		m.results.setEnding(at, answer)
 	}
-	return holds
+	return answer == holds
 }
 
 // run is the host's, for one of its own rules that has no cost.
 func (m *memory) run(c *ctx, own int) {
-	r := &m.rules[own]
-	known := m.lookUp(r)
+	rule, actions := m.host.node.template.own[own], &m.rules[own].actions
+	at := m.lookUp(actions, 2*own+1)
 	m.choices = m.choices[:0]
-	for known.branches != nil {
-		taken := c.Choose(len(known.branches))
-		m.choices = append(m.choices, choice{taken, len(known.branches)})
-		known = &known.branches[taken]
+	for m.results.isKnown(at) && m.results.outcomes(at) > 0 {
+		among := m.results.outcomes(at)
+		taken := c.Choose(among)
+		m.choices, at = append(m.choices, choice{taken, among}), m.results.after(at, taken)
 	}
-	rule := m.host.node.template.own[own]
-	if !known.ended {
-		m.record(c, rule, r, known)
+	if !m.results.isKnown(at) {
+		m.record(c, rule, actions, at)
 		return
 	}
+	ending := m.results.ending(at)
 	c.Label(rule.label)
-	c.Tick(int(known.statements))
-	rest := known.tokens
-	for i := range m.tokens {
-		if r.reads.Has(i) {
-			m.tokens[i], rest = cutToken(rest)
-		}
+	c.Tick(int(ending[0]))
+	for i, variable := range actions.variables {
+		m.tokens[variable] = ending[1+i]
 	}
 	m.stage, m.behind = oneStepOn, true
 }
 
 // record runs a rule's code, which first repeats the choices that led to a result not yet known.
-func (m *memory) record(c *ctx, rule *rule, r *ruleMemory, unknown *result) {
-	h, made := m.host, len(m.choices)
+func (m *memory) record(c *ctx, rule *rule, actions *codeMemory, at result) {
+	h, known := m.host, len(m.choices)
 	m.fillFrame()
 	m.stage, m.replayed = recording, 0
 	h.run(c, rule)
-	m.stage = oneStepOn
-	for i := range m.tokens {
-		if h.frame.Touched().Has(i) {
-			m.scratch = h.frame.AppendVariable(m.scratch[:0], i)
-			if string(m.scratch) != m.encoding(i) {
-				m.tokens[i] = m.interned.token(m.scratch)
-			}
-		}
-	}
-	if !m.covers(r) || h.acted { // effects outside the node are not remembered
+	m.renewTokens()
+	if !m.covers(actions) || m.stage == noTokens || h.acted || m.results.isFull() { // effects outside the node are not remembered
 		return
 	}
-	for _, next := range m.choices[made:] {
-		unknown.branches = make([]result, next.among)
-		unknown = &unknown.branches[next.taken]
-		m.remembered += next.among
+	for _, next := range m.choices[known:] {
+		m.results.setChoice(at, next.among)
+		at = m.results.after(at, next.taken)
 	}
-	m.scratch = m.appendReads(m.scratch[:0], r)
-	*unknown = result{ended: true, tokens: string(m.scratch), statements: int32(h.frame.Statements)}
-	m.remembered += len(m.scratch) / resultBytes
+	m.words = m.appendReads(append(m.words[:0], uint32(h.frame.Statements)), actions)
+	m.results.setEnding(at, m.words...)
+}
+
+// renewTokens follows the changes that a rule's code has made.
+func (m *memory) renewTokens() {
+	m.stage = oneStepOn
+	for i := range m.tokens {
+		if !m.host.frame.Touched().Has(i) {
+			continue
+		}
+		m.encoding = m.host.frame.AppendVariable(m.encoding[:0], i)
+		if string(m.encoding) != m.encodingOf(i) {
+			m.tokens[i] = m.tables[i].token(m.encoding)
+		}
+		if m.tokens[i] == noToken {
+			m.stage = noTokens
+		}
+	}
 }
 
 // choose is the context's Choose, for a rule's code.

@@ -72,3 +72,11 @@ func TestARememberedStepIsTheStepItself(t *testing.T) {
 		}
 	}
 }
+
+// Its values are too large for all to get a token.
+func TestALargeNodeIsExactOnceItsTablesAreFull(t *testing.T) {
+	const rules = `up: {when: self.a < 99, do: ["self.a += 1", "self.b = str(self.a) + 'x' * 900000"]}, flip: {when: true, do: self.c = 1 - self.c}`
+	if r := check(t, build(t, solo("pass", rules), 0, nil), unreduced); r.States != 200 {
+		t.Error(counts(r))
+	}
+}

@@ -25,9 +25,8 @@ type system struct {
 	nodes      []*node // counted ones first, so that their NODE_ID is their number
 	monitors   []*node // numbered after the nodes
 	queues     []model.Queue
-	interned   *internedValues // nil unless the system may have a large node
-	allReceive bool            // no node is one_shot
-	renaming renaming
+	allReceive bool // no node is one_shot
+	renaming   renaming
 }
 
 // A group is the nodes of one entry.
@@ -42,9 +41,10 @@ type node struct {
 	group       *group
 	name        string
 	number, id  int
-	linked      []int  // in order; unused if its shape is all
-	queues      []int  // for each pipe
-	firstValues string // of its variables, encoded
+	linked      []int         // in order; unused if its shape is all
+	queues      []int         // for each pipe
+	firstValues string        // of its variables, encoded
+	tables      []internTable // per variable, if it is a large node
 }
 
 func (f *file) build(n int, settings model.Settings) (*model.Model, error) {
@@ -60,7 +60,7 @@ func (f *file) build(n int, settings model.Settings) (*model.Model, error) {
 	}
 	s.connect(h)
 	s.placeMonitors(h)
-	s.prepareMemory()
+	s.findLargeNodes()
 	def := s.define(h)
 	m, err := model.New(def)
 	if err == nil {

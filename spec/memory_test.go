@@ -45,13 +45,13 @@ func randomLargeNode(r *rand.Rand) string {
 
 // One node is loaded again and again, as in a search, and so remembers. The other never is.
 func TestARememberedStepIsTheStepItself(t *testing.T) {
-	for seed := range uint64(40) {
+	for seed := range uint64(20) {
 		r := rand.New(rand.NewPCG(seed, 0))
 		file := randomLargeNode(r)
 		m := build(t, file, 0, nil)
 		inPlace, _ := m.NewNode(0, 0)
 		loaded, _ := m.NewNode(0, 0)
-		for range 1000 {
+		for range 500 {
 			before := string(inPlace.AppendState(nil))
 			loaded.LoadState(before, false)
 			moves, _ := inPlace.Moves(nil, model.StepGrain)

@@ -153,7 +153,7 @@ func check(ctx context.Context, t testing.TB, m *model.Model, o explore.Options)
 		r, err = verdict.Check(ctx, m, o)
 		return err
 	})
-	if stuck, ok := errors.AsType[*watchdog.StuckError](err); ok && stuck.Full {
+	if stuck, ok := errors.AsType[*watchdog.StuckError](err); ok && stuck.Full && stuck.Function != "" {
 		panic(stuck) // nothing else can stop that code from filling the machine's memory
 	}
 	if bug, ok := errors.AsType[*verdict.BugError](err); ok {

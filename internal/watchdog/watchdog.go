@@ -21,14 +21,17 @@ const (
 	interval = 10 * time.Millisecond
 	// A call is stuck once it has been found running at every look for so long after the context ended.
 	patience = time.Second
-	// Over the memory budget a driver stops by itself, and may free some garbage first. So a
-	// call is stuck only once the heap has grown by a further 1/overdraft of the budget while it ran.
-	overdraft = 16
+	// A driver stops by itself at the memory budget. So a call is blamed only if the heap
+	// grew by 1/share of the budget while it ran. The looks begin twice that far below the budget.
+	share = 16
+	// If no such call is found, the work is given up when the heap has grown by a further
+	// quarter of the budget, or by leastRunaway if that is more.
+	leastRunaway = 32 << 20
 )
 
 // A StuckError says where the model's code was when the work was given up.
 type StuckError struct {
-	Function, Place string
+	Function, Place string // empty if it was not found
 	// Full says that the memory budget ran out. Otherwise the context ended.
 	Full bool
 }
@@ -37,6 +40,9 @@ func (e *StuckError) Error() string {
 	why := "stopped"
 	if e.Full {
 		why = "the memory budget ran out"
+	}
+	if e.Function == "" {
+		return why + ", and the work did not stop"
 	}
 	return fmt.Sprintf("%s while the model's code was still running, perhaps for ever, in %s at %s", why, e.Function, e.Place)
 }
@@ -59,6 +65,7 @@ func Run(ctx context.Context, budget int64, work func() error) error {
 	defer ticker.Stop()
 	budget = memory.Budget(budget)
 	var seen map[call]sighting
+	var heapWhenFull int64 // at the first of the present series of looks over the budget
 	dump := sync.OnceValue(func() []byte { return make([]byte, 1<<20) })
 	for {
 		select {
@@ -66,8 +73,12 @@ func Run(ctx context.Context, budget int64, work func() error) error {
 			return err
 		case <-ticker.C:
 		}
-		full, stopped := memory.InUse() > budget, ctx.Err() != nil
-		if !full && !stopped {
+		used, stopped := memory.InUse(), ctx.Err() != nil
+		full := used > budget
+		if !full {
+			heapWhenFull = 0
+		}
+		if used < budget-2*(budget/share) && !stopped {
 			seen = nil
 			continue
 		}
@@ -76,8 +87,14 @@ func Run(ctx context.Context, budget int64, work func() error) error {
 		for c, place := range modelCalls(dump()) {
 			first := cmp.Or(earlier[c], now)
 			seen[c] = first
-			if full && now.heap-first.heap > budget/overdraft || now.time.Sub(first.time) > patience {
+			if full && now.heap-first.heap > budget/share || (full || stopped) && now.time.Sub(first.time) > patience {
 				return &StuckError{c.function, place, full}
+			}
+		}
+		if full {
+			heapWhenFull = cmp.Or(heapWhenFull, now.heap)
+			if now.heap-heapWhenFull > max(budget/4, leastRunaway) {
+				return &StuckError{Full: true}
 			}
 		}
 	}
@@ -100,7 +117,7 @@ func modelCalls(dump []byte) map[call]string {
 		lines := strings.Split(stack, "\n")
 		goroutine, _, _ := strings.Cut(lines[0], " [")
 		for i := 1; i+2 < len(lines); i++ {
-			if callsModel(lines[i+2]) && !library(lines[i]) {
+			if callsModel(lines[i+2]) && (!library(lines[i]) || strings.Contains(lines[i+1], "_test.go:")) {
 				place, _, _ := strings.Cut(path.Base(lines[i+1]), " +0x")
 				function := lines[i][:max(strings.LastIndex(lines[i], "("), 0)]
 				calls[call{goroutine, function}] = place
@@ -121,10 +138,7 @@ func callsModel(function string) bool {
 func library(function string) bool {
 	pkg, _, _ := strings.Cut(function, ".")
 	top, _, _ := strings.Cut(pkg, "/")
-	if top == "dq" {
-		return !strings.HasSuffix(pkg, "_test")
-	}
-	return slices.Contains(standard, top)
+	return top == "dq" || slices.Contains(standard, top)
 }
 
 var standard = strings.Fields("bytes cmp context encoding errors fmt hash internal iter maps math reflect runtime slices sort strconv strings sync time")

@@ -51,3 +51,17 @@ func TestOtherWorkMayTakeItsTimeToStop(t *testing.T) {
 		t.Errorf("the error is %v", err)
 	}
 }
+
+func TestAnyWorkThatRunsAwayWithMemoryIsGivenUp(t *testing.T) {
+	err := watchdog.Run(t.Context(), 1, func() error {
+		var kept [][]byte
+		for len(kept) < 512 && t.Context().Err() == nil {
+			kept = append(kept, make([]byte, 1<<20))
+			time.Sleep(time.Millisecond)
+		}
+		return nil
+	})
+	if stuck, ok := errors.AsType[*watchdog.StuckError](err); !ok || !stuck.Full {
+		t.Errorf("the error is %v", err)
+	}
+}

@@ -2,6 +2,8 @@ package spec_test
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"

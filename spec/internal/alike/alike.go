@@ -33,8 +33,8 @@ type Program struct {
 	Entries    map[string]Entry
 	Templates  []*Template
 	Properties []script.Code
-	Functions []script.Code // that the properties can call
-	KindField  string // the field that tells kinds of message apart
+	Functions  []script.Code // that the properties can call
+	KindField  string        // the field that tells kinds of message apart
 }
 
 // An Entry is what a name in the matrix, or a monitor's name, stands for.

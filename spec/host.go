@@ -209,8 +209,13 @@ func (h *host) Receive(c *ctx, from int, m message) {
 
 // match returns the one rule that takes the message, which may be one found earlier.
 func (h *host) match(rules []*rule, taker *rule) *rule {
+	var kind fieldValue // of the message; looked up once for all the rules that test it
 	for _, r := range rules {
-		if !h.allows(r) {
+		if r.kind.field != kind.field {
+			kind = fieldValue{r.kind.field, h.frame.Message.Encoded(r.kind.field)}
+		}
+		decided := kind.field != "" && kind.encoding != ""
+		if decided && kind.encoding != r.kind.encoding || !decided && !h.allows(r) {
 			continue
 		}
 		if taker != nil {

@@ -147,7 +147,7 @@ func (f *Frame) contains(at *Site, container, item Value) bool {
 		return found
 	case Message:
 		name, _ := item.(Text)
-		return c.encoded(string(name)) != ""
+		return c.Encoded(string(name)) != ""
 	case Text:
 		f.Spend(at, len(c)/bytesPerOperation)
 		return strings.Contains(string(c), f.text(at, item))

@@ -108,7 +108,6 @@ func (c *compiler) comparison(e *syntax.BinaryExpr) Test {
 	if op != syntax.EQL && op != syntax.NEQ {
 		return func(f *Frame) bool { return f.ordered(at, op, x(f), y(f), 0) }
 	}
-	general := func(f *Frame) bool { return f.equal(at, x(f), y(f), 0) == equal }
 	switch fixed := c.literal(e.Y).(type) {
 	case none:
 		return func(f *Frame) bool { return is[none](x(f)) == equal }
@@ -121,18 +120,28 @@ func (c *compiler) comparison(e *syntax.BinaryExpr) Test {
 			return f.equal(at, v, y(f), 0) == equal
 		}
 	case Text:
-		// Nearly every rule begins with message.kind == "...", which needs no decoding.
-		if dot, ok := e.X.(*syntax.DotExpr); ok && c.is(dot.X, "message") {
-			field, want := nameOf(dot.Name), string(Append(nil, fixed))
-			return func(f *Frame) bool {
-				if data := f.Message.encoded(field); data != "" {
-					return (data == want) == equal
-				}
-				return general(f)
-			}
+		return func(f *Frame) bool {
+			text, ok := x(f).(Text)
+			return (ok && text == fixed) == equal
 		}
 	}
-	return general
+	return func(f *Frame) bool { return f.equal(at, x(f), y(f), 0) == equal }
+}
+
+// FieldTest recognizes a condition that is just message.NAME == "text", as nearly every rule's is.
+// It returns the name and the text's encoding, or nothing.
+func (s *Source) FieldTest() (field, encoding string) {
+	e, ok := unparen(s.expression()).(*syntax.BinaryExpr)
+	if !ok || e.Op != syntax.EQL {
+		return "", ""
+	}
+	c := new(Scope).compiler(s)
+	dot, isDot := e.X.(*syntax.DotExpr)
+	text, isText := c.literal(e.Y).(Text)
+	if !isDot || !isText || !c.is(dot.X, "message") {
+		return "", ""
+	}
+	return nameOf(dot.Name), string(Append(nil, text))
 }
 
 // noteCompared adds to the scope's Uses the texts that a comparison has written out, alone or in brackets.

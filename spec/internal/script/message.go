@@ -48,8 +48,8 @@ func (m Message) All() iter.Seq2[string, Value] {
 	}
 }
 
-// encoded returns a field's encoded value, or nothing.
-func (m Message) encoded(field string) string {
+// Encoded returns a field's encoded value, or nothing.
+func (m Message) Encoded(field string) string {
 	for rest := m.Fields; rest != ""; {
 		var name, data string
 		// Most names and values are short enough for a length of one byte.
@@ -68,7 +68,7 @@ func (m Message) encoded(field string) string {
 
 // Field returns a copy of a field, or nil.
 func (m Message) Field(name string) Value {
-	switch data := m.encoded(name); {
+	switch data := m.Encoded(name); {
 	case data != "":
 		v, _ := Decode(data)
 		return v
@@ -83,7 +83,7 @@ const fieldBytesPerOperation = 4
 
 func (f *Frame) field(at *Site, m Message, name string) Value {
 	f.Spend(at, len(m.Fields)/fieldBytesPerOperation)
-	data := m.encoded(name)
+	data := m.Encoded(name)
 	switch {
 	case data == "" && name == SenderField && m.Sender >= 0:
 		return Int(m.Sender)

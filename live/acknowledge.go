@@ -13,6 +13,7 @@ type receipt struct {
 	acks     *acknowledger // nil if it is acknowledged already
 	tag      uint64
 	custody  *custody // nil unless that has a copy
+	link     *link    // nil unless the message is admitted, and has a number
 	sequence int64
 	outside  *arrival // the message, if it came from an outside client
 }
@@ -31,6 +32,15 @@ func (r *receipt) acknowledge() {
 		if many {
 			a.urgent.raise()
 		}
+	}
+}
+
+// dismiss acknowledges a message that no step takes, once the store has all that came before it.
+func (b *broker) dismiss(rc *receipt) {
+	if j := b.run.witness.journal; j != nil {
+		j.acknowledge(rc)
+	} else {
+		rc.acknowledge()
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"dq/internal/engine"
+	"dq/invariants"
 )
 
 // An agenda is what a host knows of the steps that need no message.
@@ -16,27 +17,31 @@ type agenda struct {
 	releaseDue time.Time
 	alarm      *time.Timer
 
-	// A step that changes nothing does not keep a run from rest. To find those,
-	// state is kept from one step that sent nothing to the next.
-	state, scratch []byte
-	futile         []engine.Move
+	// A step that changes nothing does not keep a run from rest, so it is not taken
+	// again until another has changed the host.
+	futile []engine.Move
+	state  []byte // after the last step, if that was an own one that sent nothing
+	trial  invariants.Trial
 }
 
-// An activity is what came of looking for an own step.
-type activity uint8
+// An outcome is what came of looking for an own step.
+type outcome uint8
 
 const (
-	acted    activity = iota
-	delayed           // it has one to take later, and will be woken
-	finished          // it has none until a message comes
+	acted    outcome = iota
+	delayed          // it has one to take later, and will be woken
+	finished         // it has none until a message comes
 )
 
 // act takes one of the own steps that are due, at random.
-func (h *host) act() (_ activity, err error) {
+func (h *host) act() (_ outcome, err error) {
+	h.run.witness.referee.beginTurn()
+	defer h.run.witness.referee.endTurn()
 	if h.run.stopped() {
 		return finished, nil
 	}
-	if h.moves, err = h.node.Moves(h.moves[:0], engine.StepGrain); err != nil || len(h.moves) == 0 {
+	h.moves, err = h.node.Moves(h.moves[:0], engine.StepGrain)
+	if err != nil || len(h.moves) == 0 {
 		return finished, err
 	}
 	otherwise, soonest, ready := finished, time.Duration(math.MaxInt64), h.moves[:0]
@@ -120,49 +125,27 @@ func (h *host) stopAlarm() {
 	}
 }
 
-// changed forgets which steps were futile.
-func (h *host) changed() { h.state, h.futile = h.state[:0], h.futile[:0] }
+func (h *host) forgetFutile() { h.state, h.futile = h.state[:0], h.futile[:0] }
 
-func (h *host) noteFutility(move engine.Move) error {
+// noteFutility compares states only after two silent steps in a row, so that others cost nothing.
+func (h *host) noteFutility(move engine.Move) (err error) {
 	if move.Kind == engine.TimerMove && !slices.Contains(h.node.Timers, move.Timer) {
 		delete(h.due, move.Timer)
 	}
-	if len(h.effects.Sends)+len(h.unread) > 0 || move.Kind < engine.OwnMove {
-		h.changed()
+	e := &h.effects
+	mayBeFutile := move.Kind == engine.OwnMove || move.Kind == engine.EventMove || move.Kind == engine.TimerMove
+	if !mayBeFutile || len(e.Sends)+len(e.Notices)+len(h.unread) > 0 {
+		h.forgetFutile()
 		return nil
 	}
-	h.scratch = h.node.AppendState(h.scratch[:0])
-	if !bytes.Equal(h.scratch, h.state) {
+	h.scratch, err = h.capture(h.scratch[:0])
+	switch {
+	case err != nil:
+		return err
+	case !bytes.Equal(h.scratch, h.state):
 		h.state, h.scratch, h.futile = h.scratch, h.state, h.futile[:0]
-		return nil
-	}
-	futile, err := len(h.effects.Choices) == 0, error(nil)
-	if !futile {
-		futile, err = h.everyOutcomeIsFutile(move)
-	}
-	if futile {
+	case !h.trial.Changes(h.node, move, engine.StepGrain):
 		h.futile = append(h.futile, move)
 	}
-	return err
-}
-
-func (h *host) everyOutcomeIsFutile(move engine.Move) (bool, error) {
-	const mostOutcomes = 1 << 12
-	trial, err := h.node.Clone()
-	if err != nil {
-		return false, err
-	}
-	sent := false
-	e := engine.Effects{Unread: func(int, engine.Message) { sent = true }}
-	for range mostOutcomes {
-		// A fault in an outcome counts only once that outcome is drawn.
-		faulty := trial.Do(&e, move, engine.Message{}, engine.StepGrain) != nil
-		if faulty || sent || len(e.Sends) > 0 || !bytes.Equal(trial.AppendState(h.scratch[:0]), h.state) {
-			break
-		}
-		if move.Choices = e.NextOutcomes(); move.Choices == nil {
-			return true, nil
-		}
-	}
-	return false, nil
+	return nil
 }

@@ -3,7 +3,6 @@ package live
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -29,9 +28,8 @@ type broker struct {
 	run     *run
 	address address
 	name    string
-	id      string // tells runs of one name apart; settled before the first message
-	joined  bool
-	token   string // tells this process from the others
+	runID   string // settled before the first message
+	joined  bool   // its run's roster has this process, or there is none
 	senders map[string]int
 
 	queues, read  []*queue        // all that this process uses, and those that it reads
@@ -53,14 +51,15 @@ type broker struct {
 	leftBadly error                 // of the last session; read it once all are done
 }
 
-// connect returns once the broker is ready, and keeps it so until close.
-func connect(r *run) (*broker, error) {
+func newBroker(r *run) (*broker, error) {
 	address, err := parseAddress(r.Broker)
 	if err != nil {
 		return nil, err
 	}
-	b := &broker{run: r, address: address, token: rand.Text(), senders: map[string]int{}, created: map[string]bool{}, closing: make(chan struct{})}
-	b.id, b.name, b.joined = b.token, cmp.Or(r.Name, strings.ToLower(b.token[:10])), r.Name == ""
+	b := &broker{
+		run: r, address: address, name: cmp.Or(r.Name, strings.ToLower(r.identity.Token[:10])), joined: r.Name == "",
+		runID: r.identity.Run, senders: map[string]int{}, created: map[string]bool{}, closing: make(chan struct{}),
+	}
 	b.outbox.broker, b.outbox.filled = b, newSignal()
 	for id := range r.hosts {
 		b.senders[r.model.HostName(id)] = id
@@ -68,6 +67,17 @@ func connect(r *run) (*broker, error) {
 	if err := b.planQueues(); err != nil {
 		return nil, err
 	}
+	if r.resumed {
+		if err := r.witness.journal.restoreLinks(b); err != nil {
+			return nil, r.stateError(err)
+		}
+	}
+	return b, nil
+}
+
+// connect returns once the broker is ready, and keeps it so until close.
+func (b *broker) connect() error {
+	r, address := b.run, b.address
 	// The broker outlives the run, to finish sending.
 	b.ctx, b.abort = context.WithCancel(context.Background())
 	s, err := b.establish(r.ctx, firstPatience)
@@ -76,16 +86,17 @@ func connect(r *run) (*broker, error) {
 		b.abort()
 		switch cause := context.Cause(r.ctx); {
 		case errors.Is(cause, ErrBroker):
-			return nil, cause
+			return cause
 		case errors.Is(err, context.Canceled):
 			err = fmt.Errorf("%w before the run was stopped: %w", cmp.Or(b.alarm.err(), errors.New("no answer")), cause)
 		}
-		return nil, fmt.Errorf("cannot use the broker at %v: %w", address, err)
+		return fmt.Errorf("cannot use the broker at %v: %w", address, err)
 	}
+	r.identity.Run = b.runID
 	r.logf(Info, "connected to %v as run %s", address, b.name)
 	b.done.Go(func() { b.serve(s) })
 	b.done.Go(b.watch)
-	return b, nil
+	return nil
 }
 
 // removeCreated tidies up, as well as it can, after a run that could not begin.
@@ -146,6 +157,11 @@ func (b *broker) serve(s *session) {
 		b.run.logf(Warning, "connecting to the broker again: %v", err)
 		if b.progress.Load() == before && !sleep(b.ctx, longestRetry/5) {
 			return
+		}
+		// The broker sends the messages in hand again. Such a copy is acknowledged at once, and
+		// so must wait until the first has been handled, or a stop could lose both.
+		for b.inHand.Load() > 0 && !b.run.stopped() {
+			time.Sleep(time.Millisecond)
 		}
 		s, err = b.establish(b.ctx, b.run.Patience)
 		if err != nil {

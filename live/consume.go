@@ -20,31 +20,8 @@ type arrival struct {
 
 // A stamp is what a message's headers say.
 type stamp struct {
-	linkKey
+	linkID
 	sequence int64 // negative if it has none
-}
-
-type linkKey struct {
-	sender int
-	ours   bool // sent by dq-run in this run, and not by an outside client
-}
-
-// remembered is how many of a sender's last messages are known again where gaps are normal.
-const remembered = 1 << 13
-
-// A link is what has come from one sender through one queue.
-type link struct {
-	// If this process gets every message of the link:
-	admitted int64
-	early    map[int64]earlyMessage
-	// Otherwise, each number seen plus 1, at that number modulo the length:
-	seen []int64
-}
-
-// An earlyMessage came before one that was sent ahead of it, and waits for that.
-type earlyMessage struct {
-	body    []byte
-	receipt *receipt
 }
 
 // arrive passes a message to a host, once and in its sender's order, or sets it aside.
@@ -71,25 +48,26 @@ func (s *session) arrive(q *queue, d *amqp.Delivery) {
 		s.setAside(rc, &a, err.Error())
 		return
 	}
-	l := q.links[st.linkKey]
-	if l == nil {
-		l = new(link)
-		q.links[st.linkKey] = l
+	l := q.linkOf(st.linkID)
+	if l.ordered {
+		s.admitInOrder(l, a, st.sequence, rc)
+		return
 	}
-	switch {
-	case st.ours && q.sole:
-		s.admitInOrder(l, a, st, rc)
-	case st.sequence >= 0 && st.sender != engine.Outside && l.sawBefore(st.sequence):
-		s.run.logf(Debug, "skipped a copy of message %d of %s in %s", st.sequence, s.run.model.HostName(st.sender), q.title)
-		rc.acknowledge()
-	default:
-		s.admit(a, st, rc)
+	isNew := true
+	if st.sequence >= 0 && st.Sender != engine.Outside {
+		isNew = l.notice(st.sequence)
+	}
+	if isNew {
+		s.admit(l, a, st.sequence, rc)
+	} else {
+		s.run.logf(Debug, "skipped a copy of message %d of %s in %s", st.sequence, s.run.model.HostName(st.Sender), q.title)
+		s.dismiss(rc)
 	}
 }
 
 func (s *session) isLeftover(headers amqp.Table) bool {
 	differs := func(key, want string) bool { return headers[key] != nil && textOf(headers[key]) != want }
-	return differs(runHeader, s.name) || differs(idHeader, s.id)
+	return differs(runHeader, s.name) || differs(idHeader, s.runID)
 }
 
 func textOf(header any) string {
@@ -103,15 +81,15 @@ func textOf(header any) string {
 }
 
 func (s *session) stampOf(q *queue, headers amqp.Table) (stamp, error) {
-	st := stamp{linkKey{sender: engine.Outside}, -1}
+	st := stamp{linkID{Queue: q.name, Sender: engine.Outside}, -1}
 	if name := headers[senderHeader]; name != nil {
 		id, known := s.senders[textOf(name)]
 		if !known || !slices.Contains(q.writers, id) {
 			return st, fmt.Errorf("its sender %.80q is no node that writes to this queue", textOf(name))
 		}
-		st.sender = id
+		st.Sender = id
 	} else if len(q.writers) == 1 && s.run.hosts[q.writers[0]] == nil {
-		st.sender = q.writers[0] // the client stands in for it
+		st.Sender = q.writers[0] // the client stands in for it
 	}
 	if number := headers[sequenceHeader]; number != nil {
 		switch v := reflect.ValueOf(number); {
@@ -124,89 +102,93 @@ func (s *session) stampOf(q *queue, headers amqp.Table) (stamp, error) {
 			return st, fmt.Errorf("its header %s is no whole number", sequenceHeader)
 		}
 	}
-	st.ours = headers[idHeader] != nil && headers[senderHeader] != nil && st.sequence > 0
+	st.Ours = headers[idHeader] != nil && headers[senderHeader] != nil && st.sequence > 0
 	return st, nil
 }
 
-func (l *link) sawBefore(sequence int64) bool {
-	if l.seen == nil {
-		l.seen = make([]int64, remembered)
-	}
-	slot := &l.seen[sequence%remembered]
-	saw := *slot == sequence+1
-	*slot = sequence + 1
-	return saw
-}
-
 // admitInOrder holds back a message that a failure has put ahead of an earlier one.
-func (s *session) admitInOrder(l *link, a arrival, st stamp, rc *receipt) {
-	// A local sender's message has been in the backlog since it was sent.
-	hold := func(body []byte, sign int32) {
-		if s.run.hosts[st.sender] == nil {
-			weight := sign * weightOf(len(body))
-			s.owed.Add(int64(sign))
-			a.queue.weight.Add(int64(weight))
-			s.run.burden(weight)
-			s.run.flow.release(0)
-		}
-	}
-	if st.sequence != l.admitted+1 {
-		if _, held := l.early[st.sequence]; st.sequence > l.admitted && !held {
-			if l.early == nil {
-				l.early = map[int64]earlyMessage{}
-			}
-			early := earlyMessage{bytes.Clone(a.body), new(receipt)}
-			l.early[st.sequence] = early
-			s.custody.hold(a.queue, early.receipt, persistent(early.body, a.headers))
-			hold(a.body, 1)
+func (s *session) admitInOrder(l *link, a arrival, sequence int64, rc *receipt) {
+	if sequence != l.admitted+1 {
+		if _, held := l.early[sequence]; sequence > l.admitted && !held {
+			s.holdEarly(l, a, sequence)
 		}
 		// Or such messages could use up the prefetch, and keep the missing one out.
-		rc.acknowledge()
+		s.dismiss(rc)
 		s.progress.Add(1)
 		return
 	}
-	for {
-		l.admitted++
-		s.admit(a, st, rc)
-		st.sequence++
-		early, held := l.early[st.sequence]
+	l.admitted++
+	s.admit(l, a, l.admitted, rc)
+	for len(l.early) > 0 {
+		next, held := l.early[l.admitted+1]
 		if !held {
 			return
 		}
-		delete(l.early, st.sequence)
-		hold(early.body, -1)
-		a.body, a.headers, rc = early.body, nil, early.receipt
+		l.admitted++
+		delete(l.early, l.admitted)
+		if next.receipt != nil {
+			s.weighEarly(l, a.queue, next.body, -1)
+			s.admit(l, arrival{queue: a.queue, body: next.body}, l.admitted, next.receipt)
+		}
 	}
 }
 
-func (s *session) admit(a arrival, st stamp, rc *receipt) {
+func (s *session) holdEarly(l *link, a arrival, sequence int64) {
+	early := earlyMessage{bytes.Clone(a.body), new(receipt)}
+	l.early[sequence] = early
+	s.weighEarly(l, a.queue, early.body, 1)
+	if j := s.run.witness.journal; j != nil {
+		j.keepEarly(messageRecord{l.linkID, sequence, early.body})
+	} else {
+		s.custody.hold(a.queue, early.receipt, persistent(early.body, a.headers))
+	}
+}
+
+// weighEarly adds an early message to the backlog, or with the sign -1 takes it out.
+func (s *session) weighEarly(l *link, q *queue, body []byte, sign int32) {
+	if s.run.hosts[l.Sender] != nil {
+		return // it has been in the backlog since it was sent
+	}
+	weight := sign * weightOf(len(body))
+	s.owed.Add(int64(sign))
+	q.weight.Add(int64(weight))
+	s.run.burden(weight)
+	s.run.flow.release(0)
+}
+
+// admit gives a message to one of the queue's readers.
+func (s *session) admit(l *link, a arrival, sequence int64, rc *receipt) {
 	r, q := s.run, a.queue
 	s.progress.Add(1)
-	e := envelope{from: int32(st.sender), port: int32(q.port), receipt: rc}
+	if sequence >= 0 && l.Sender != engine.Outside {
+		rc.link = l
+	}
+	rc.sequence = max(sequence, 0)
+	e := envelope{from: int32(l.Sender), port: int32(q.port), receipt: rc}
 	var err error
 	if len(a.body) > MaxMessageSize {
 		err = fmt.Errorf("it has %d bytes, and may have %d", len(a.body), MaxMessageSize)
 	} else {
 		e.message, err = r.model.ParseMessage(a.body)
 	}
-	switch returning := st.ours && q.sole && r.hosts[st.sender] != nil; {
+	switch returning := l.ordered && r.hosts[l.Sender] != nil; {
 	case err != nil && returning:
-		r.fail(&engine.Bug{Where: "a message of " + r.model.HostName(st.sender), Cause: fmt.Errorf("it cannot be read back from JSON: %w", err)})
+		r.fail(&engine.Bug{Where: "a message of " + r.model.HostName(l.Sender), Cause: fmt.Errorf("it cannot be read back from JSON: %w", err)})
 		return
 	case err != nil:
 		s.setAside(rc, &a, err.Error())
 		return
 	case returning:
-		e.weight = weightOf(len(a.body))
-		q.weight.Add(-int64(e.weight))
+		if sequence > l.sentBeforeRestart {
+			e.weight = weightOf(len(a.body))
+			q.weight.Add(-int64(e.weight))
+		}
 		s.owed.Add(-1)
 	default:
 		r.work.Add(1)
 	}
-	rc.sequence = max(st.sequence, 0)
-	if !st.ours {
-		outside := a
-		rc.outside = &outside
+	if !l.Ours {
+		rc.outside = new(a)
 	}
 	s.inHand.Add(1)
 	q.turn++
@@ -228,5 +210,6 @@ func (b *broker) moveAside(rc *receipt, a *arrival, reason string) {
 		}
 	}
 	headers[queueHeader], headers[reasonHeader] = a.queue.name, reason
+	b.run.work.Add(1)
 	b.outbox.add(parcel{body: a.body, aside: &aside{headers, rc}})
 }

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"fmt"
 	"math/rand/v2"
 	"sync"
 	"sync/atomic"
@@ -36,7 +37,11 @@ type flow struct {
 
 // admits reports whether a host may take an own step. If not, it is woken when it may.
 func (f *flow) admits(h *host) bool {
-	if f.load.Load() <= highWater && !f.brokerFull.Load() || h.pass.Swap(false) {
+	if f.load.Load() <= highWater && !f.brokerFull.Load() {
+		return true
+	}
+	hasPass := h.pass.Swap(false)
+	if hasPass {
 		return true
 	}
 	f.mutex.Lock()
@@ -50,7 +55,8 @@ func (f *flow) admits(h *host) bool {
 }
 
 func (f *flow) release(weight int32) {
-	if f.load.Add(-int64(weight)) > lowWater || !f.anyPaused.Load() || f.brokerFull.Load() {
+	load := f.load.Add(-int64(weight))
+	if load > lowWater || !f.anyPaused.Load() || f.brokerFull.Load() {
 		return
 	}
 	f.mutex.Lock()
@@ -86,7 +92,49 @@ func (f *flow) passOne() {
 
 // burden adds a message to the backlog, and stops the run if that is past its limit.
 func (r *run) burden(weight int32) {
-	if r.flow.load.Add(int64(weight)) > r.Backlog {
+	load := r.flow.load.Add(int64(weight))
+	if load > r.Backlog {
 		r.stop(ErrBacklog)
 	}
+}
+
+func (r *run) backlogError(queue string) error {
+	return fmt.Errorf("%w of %d messages, most of them in %s", ErrBacklog, r.Backlog, queue)
+}
+
+// fullestQueue may be called only once the hosts have stopped.
+func (r *run) fullestQueue() (fullest string) {
+	weights := map[string]int64{}
+	for _, h := range r.local {
+		byPort := map[int32]int64{}
+		h.mutex.Lock()
+		for _, waiting := range [][]envelope{h.batch, h.inbox} {
+			for i := range waiting {
+				byPort[waiting[i].port] += int64(waiting[i].weight)
+			}
+		}
+		h.mutex.Unlock()
+		for port, weight := range byPort {
+			weights[r.queueTitle(h.node.ID, int(port))] += weight
+		}
+	}
+	if r.broker != nil {
+		for _, q := range r.broker.queues {
+			weights[q.title] += q.weight.Load()
+		}
+	}
+	for title, weight := range weights {
+		if fullest == "" || weight > weights[fullest] {
+			fullest = title
+		}
+	}
+	return fullest
+}
+
+// queueTitle is what errors call the queue that leads to a host's port.
+func (r *run) queueTitle(to, port int) string {
+	if port > 0 {
+		return "queue " + r.model.Queues[port-1].Name
+	}
+	return "the queue of " + r.model.HostName(to)
 }

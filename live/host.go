@@ -6,7 +6,6 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"dq/internal/engine"
 )
@@ -17,12 +16,6 @@ type envelope struct {
 	from, port int32
 	weight     int32    // its part of the backlog
 	receipt    *receipt // nil unless it came through the broker
-}
-
-// An unread message was put in a queue that no host reads.
-type unread struct {
-	queue   int
-	message engine.Message
 }
 
 // A host drives one node, on a goroutine of its own.
@@ -36,12 +29,17 @@ type host struct {
 	pass   atomic.Bool // it may take one step in spite of back-pressure
 	paused bool        // guarded by the flow's mutex
 
-	node      *engine.Node
-	effects   engine.Effects
-	unread    []unread // of the last step
-	random    *rand.Rand
-	batch     []envelope    // taken from the inbox; those handled are zero
+	node    *engine.Node
+	effects engine.Effects
+	unread  []unread // of the last step
+	source  rand.PCG
+	random  *rand.Rand       // of the source
+	batch   []envelope       // taken from the inbox; those handled are zero
+	sent    map[*queue]int64 // the number of its last message in each of the broker's queues
+
 	variables engine.Record // as last logged or recorded
+	kept      []byte        // its record in the store
+	scratch   []byte
 	agenda
 }
 
@@ -50,8 +48,11 @@ func newHost(r *run, id int) (*host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &host{run: r, node: node, wake: newSignal(), random: rand.New(rand.NewPCG(r.Seed, uint64(id)))}
+	h := &host{run: r, node: node, wake: newSignal(), sent: map[*queue]int64{}}
+	h.source.Seed(r.Seed, uint64(id))
+	h.random = rand.New(&h.source)
 	h.effects.Choose = h.random.IntN
+	h.effects.DrawTicks = func(most int64) int64 { return int64(h.random.Uint64N(uint64(most) + 1)) }
 	h.effects.Unread = func(queue int, m engine.Message) { h.unread = append(h.unread, unread{queue, m}) }
 	return h, nil
 }
@@ -105,13 +106,13 @@ func (h *host) loop() error {
 			h.batch[i] = envelope{}
 		}
 		if working {
-			state, err := h.act()
+			outcome, err := h.act()
 			switch {
 			case err != nil:
 				return err
-			case state == acted:
+			case outcome == acted:
 				continue
-			case state == finished && !r.stopped():
+			case outcome == finished && !r.stopped():
 				working = false
 				r.finishWork(1)
 			}
@@ -126,31 +127,43 @@ func (h *host) receive(e *envelope) error {
 	if r.Deliveries > 0 && !r.claimDelivery() {
 		return nil
 	}
-	// A fault on a message from outside is the message's, and must leave no mark.
-	var before []byte
 	if e.receipt != nil {
 		defer r.broker.inHand.Add(-1)
-		if e.receipt.outside != nil {
-			before = h.node.AppendState(nil)
+	}
+	r.witness.referee.beginTurn()
+	defer r.witness.referee.endTurn()
+	if r.stopped() {
+		return nil
+	}
+	// A bug that shows on a message from outside is the message's, and must leave no mark.
+	var before []byte
+	if e.receipt != nil && e.receipt.outside != nil {
+		var err error
+		before, err = h.capture(nil)
+		if err != nil {
+			return err
 		}
 	}
-	err := h.step(engine.Move{Kind: engine.ReceiveMove, Host: h.node.ID, From: int(e.from), Port: int(e.port)}, e)
-	if fault, ok := errors.AsType[*engine.Bug](err); ok && before != nil {
+	move := engine.Move{Kind: engine.ReceiveMove, Host: h.node.ID, From: int(e.from), Port: int(e.port)}
+	a, err := h.attempt(move, e)
+	if bug, ok := errors.AsType[*engine.Bug](err); ok && before != nil {
 		h.node.LoadState(string(before), false)
-		r.claimed.Add(-1)
-		r.broker.setAside(e.receipt, e.receipt.outside, fault.Error())
+		r.tally.claimed.Add(-1)
+		r.broker.setAside(e.receipt, e.receipt.outside, bug.Error())
 		return nil
-	} else if err != nil {
+	}
+	if err == nil {
+		err = h.carryOut(move, &a)
+	}
+	if err != nil {
 		return err
 	}
-	if e.receipt != nil {
-		e.receipt.acknowledge()
-	}
+	h.forgetFutile()
 	if h.effects.Dropped {
-		r.dropped.Add(1)
+		r.tally.dropped.Add(1)
 	}
 	r.flow.release(e.weight)
-	if r.deliveries.Add(1) == r.Deliveries {
+	if r.tally.deliveries.Add(1) == r.Deliveries {
 		r.stop(ErrDeliveries)
 	}
 	return nil
@@ -160,67 +173,15 @@ func (h *host) receive(e *envelope) error {
 // their messages may yet be set aside.
 func (r *run) claimDelivery() bool {
 	for !r.stopped() {
-		if n := r.claimed.Load(); n >= r.Deliveries {
+		n := r.tally.claimed.Load()
+		if n >= r.Deliveries {
 			runtime.Gosched()
-		} else if r.claimed.CompareAndSwap(n, n+1) {
+			continue
+		}
+		claimed := r.tally.claimed.CompareAndSwap(n, n+1)
+		if claimed {
 			return true
 		}
 	}
 	return false
 }
-
-// step takes a move, with its message if it has one, and carries out its effects.
-// After an error nothing has left the host.
-func (h *host) step(move engine.Move, taken *envelope) error {
-	r, e := h.run, &h.effects
-	var message engine.Message
-	if taken != nil {
-		message = taken.message
-	}
-	watched := r.recorder != nil || r.logs(Info)
-	if watched && h.variables == nil {
-		h.variables = h.node.Variables()
-	}
-	phase := h.node.Phase
-	h.unread = h.unread[:0]
-	if err := h.node.Do(e, move, message, engine.StepGrain); err != nil {
-		return err
-	}
-	var parcels []parcel
-	var line []byte
-	var err error
-	if r.broker != nil {
-		if parcels, err = r.broker.pack(h); err != nil {
-			return &engine.Bug{Where: r.model.StepName(move, message), Cause: err}
-		}
-	}
-	if watched || e.Dropped && r.logs(Warning) {
-		if line, err = h.report(move, taken, phase, watched); err != nil {
-			return err
-		}
-	}
-	if line != nil || e.Entered || move.Kind == engine.ReleaseMove {
-		r.witness(h, move, line)
-	}
-	if len(e.Timers) > 0 || e.Entered && r.Hold > 0 {
-		h.schedule(time.Now())
-	}
-	if taken != nil {
-		h.changed()
-	}
-	for c, m := range e.Deliveries() {
-		if r.broker == nil || staysHome(c) {
-			weight := weightOf(m.Size())
-			r.work.Add(1)
-			r.burden(weight)
-			r.hosts[c.To].post(envelope{message: m, from: int32(c.From), port: int32(c.Port), weight: weight})
-		}
-	}
-	if len(parcels) > 0 {
-		r.broker.outbox.add(parcels...)
-	}
-	return nil
-}
-
-// staysHome reports whether a channel needs no broker: it is a host's direct one to itself.
-func staysHome(c engine.Channel) bool { return c.From == c.To && c.Port == 0 }

@@ -117,16 +117,20 @@ func takeRoster(ch *amqp.Channel, name string) (current roster, tag uint64, err 
 // enrol adds this process's nodes to the roster, or to that of a new run. It
 // changes nothing if it returns an error.
 func (s *session) enrol(current *roster, othersAlive bool) error {
+	r := s.run
+	if r.resumed && current.ID != "" && current.ID != r.identity.Run {
+		return fmt.Errorf("the state in %q is of an earlier run named %s, and a later one has taken that name", r.State, s.name)
+	}
 	if conflict := s.conflict(*current); conflict != nil {
 		if othersAlive {
 			return fmt.Errorf("run %s is still going, and %w; stop its processes, or give this run another name", s.name, conflict)
 		}
-		*current = roster{rosterVersion, s.token, part.Fingerprint(s.run.model.Origin), map[int]string{}}
+		*current = roster{rosterVersion, r.identity.Run, part.Fingerprint(s.run.model.Origin), map[int]string{}}
 	}
 	for _, h := range s.run.local {
-		current.Nodes[h.node.ID] = s.token
+		current.Nodes[h.node.ID] = s.run.identity.Token
 	}
-	s.id = current.ID
+	s.runID = current.ID
 	return nil
 }
 
@@ -136,8 +140,8 @@ func (s *session) conflict(current roster) error {
 		return errors.New("it has another protocol, N or settings")
 	}
 	for _, h := range s.run.local {
-		if token, ok := current.Nodes[h.node.ID]; ok && token != s.token {
-			return fmt.Errorf("%s has already been started in it", s.run.model.HostName(h.node.ID))
+		if token, ok := current.Nodes[h.node.ID]; ok && token != s.run.identity.Token {
+			return fmt.Errorf("%s has already been started in it (a process can rejoin only from its stored state)", s.run.model.HostName(h.node.ID))
 		}
 	}
 	return nil

@@ -40,13 +40,17 @@ type Options struct {
 	Tick time.Duration
 	// Hold is how many ticks a transmission lasts.
 	Hold int64
-	// Seed draws the outcomes of choices. The order of events is not up to it.
+	// Seed draws the outcomes of choices, and the timers that have a range. The order of events is not up to it.
 	Seed uint64
 	// Deliveries, unless it is 0, stops the run after so many.
 	Deliveries int64
 	// Backlog stops the run once more messages than this wait. A message counts
 	// once for each 256 bytes begun.
 	Backlog int64
+
+	// State, if set, is a folder for the hosts' durable values. A run that finds one
+	// begun there goes on with it, and each of its hosts restarts.
+	State string
 
 	// Broker is an amqp:// or amqps:// URL. If it is empty, messages stay in memory.
 	Broker string
@@ -80,26 +84,35 @@ type Result struct {
 	SetAside int64
 	// Transmissions counts the entries into the critical section.
 	Transmissions int64
-	// Nodes are this process's hosts, as they ended.
-	Nodes []*engine.Node
-	// Violation is a collision among those hosts, or a property that is false at rest.
+	// Latencies are those of the operations that this process's hosts called.
+	Latencies []Latency
+	// Nodes are this process's hosts, as they ended. Only a process that has every host has Monitors.
+	Nodes, Monitors []*engine.Node
+	// Resumed says that the hosts restarted from Options.State. The counts begin at that restart.
+	Resumed bool
+	// Violation is the first that the process saw. With only some hosts, that can only be a collision among them.
 	Violation *invariants.Violation
-	// Stopped is nil if the run came to rest or has a Violation. Otherwise it is
-	// ErrDeliveries, the context's cause, or what kept the run from going on.
+	// Unchecked names the properties that the run may have violated unseen: those that
+	// need every host, a state of rest, or what came before a restart.
+	Unchecked []string
+	// Stopped is nil if the run came to rest or has a Violation, and then left the broker in order. Otherwise it is
+	// ErrDeliveries, ErrServed, the context's cause, or what kept the run from going on.
 	Stopped error
 	Elapsed time.Duration
 }
 
-// Reasons why a run stopped. All but the first come wrapped, with the details.
+// Reasons why a run stopped. All but the first two come wrapped, with the details.
 var (
 	ErrDeliveries = errors.New("the limit of deliveries was reached")
+	ErrServed     = errors.New("every request is served, though the hosts are not at rest")
 	ErrBacklog    = errors.New("the backlog is past its limit")
 	ErrBroker     = errors.New("the run cannot go on")
 	ErrTraceFull  = errors.New("the trace is full")
 )
 
-// Run runs a model until it is at rest, a limit is reached or the context ends.
-// The error is for bad options, a broker that cannot be used, a trace that cannot
+// Run runs a model until it is at rest, a lock has served every request, a property
+// is violated, a limit is reached or the context ends.
+// The error is for bad options, a broker or store that cannot be used, a trace that cannot
 // be written, or a [*engine.Bug].
 func Run(ctx context.Context, m *model.Model, o Options) (*Result, error) {
 	if err := o.check(m); err != nil {
@@ -109,11 +122,9 @@ func Run(ctx context.Context, m *model.Model, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer r.stop(nil)
-	if o.Broker != "" {
-		if r.broker, err = connect(r); err != nil {
-			return nil, err
-		}
+	defer r.release()
+	if err := r.prepare(); err != nil {
+		return nil, err
 	}
 	return r.execute()
 }

@@ -151,7 +151,7 @@ func TestTimersTakeRealTime(t *testing.T) {
 			c.SetTimer(0, 10)
 			c.SetTimer(1, 1<<62)
 		},
-		timeout: func(s *script, c *ctx) {
+		timeout: func(s *script, c *ctx, _ int) {
 			if s.Count++; s.Count < 3 {
 				c.SetTimer(0, 10)
 			} else {
@@ -169,7 +169,7 @@ func TestTimersTakeRealTime(t *testing.T) {
 func TestStepsThatChangeNothingDoNotKeepARunGoing(t *testing.T) {
 	m := scripted(t, nil, script{
 		start:   func(_ *script, c *ctx) { c.SetTimer(0, 1) },
-		timeout: func(_ *script, c *ctx) { c.SetTimer(0, 1) },
+		timeout: func(_ *script, c *ctx, _ int) { c.SetTimer(0, 1) },
 		steps: func(s *script, add *model.Steps[item]) {
 			add.Add("idle", func(*ctx) {})
 			add.AddEvent("gamble", func(c *ctx) {
@@ -196,6 +196,10 @@ func (b *brute) Request(c *ctx) {
 	}
 }
 
+func brutes(t *testing.T, hosts int, enter bool, properties ...model.Property) *model.Model {
+	return must(model.New(model.Def[item]{Name: "brute", Hosts: hosts, Properties: properties, Host: func(int) model.Host[item] { return &brute{enter} }}))(t)
+}
+
 func TestViolations(t *testing.T) {
 	never := model.Property{Name: "never", Kind: model.Finally, Holds: func([]*model.Node) bool { return false }}
 	for _, c := range []struct {
@@ -209,7 +213,7 @@ func TestViolations(t *testing.T) {
 		{model.Deadlock, false, 2, 0, nil},
 		{"never", true, 1, 0, []model.Property{never}},
 	} {
-		m := must(model.New(model.Def[item]{Name: "brute", Hosts: c.hosts, Properties: c.properties, Host: func(int) model.Host[item] { return &brute{c.enters} }}))(t)
+		m := brutes(t, c.hosts, c.enters, c.properties...)
 		var recording bytes.Buffer
 		o := live.Defaults()
 		o.Hold, o.Trace = c.hold, &recording

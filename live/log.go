@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"dq/internal/engine"
-	"dq/internal/words"
 	"dq/trace"
 )
 
@@ -43,26 +42,33 @@ func (r *run) logf(level Level, format string, args ...any) {
 	}
 }
 
-// report logs the step just taken, and returns its line of the trace if there is one.
-func (h *host) report(move engine.Move, taken *envelope, phase engine.Phase, inFull bool) ([]byte, error) {
+// narrates reports whether each step is told in full, in the log or the trace.
+func (r *run) narrates() bool { return r.witness.recorder != nil || r.logs(Info) }
+
+// narrate logs the step just taken, and returns its line of the trace if there is one.
+func (h *host) narrate(move engine.Move, taken *envelope, phaseBefore engine.Phase) ([]byte, error) {
 	r, e := h.run, &h.effects
+	var rc *receipt
 	s := trace.Step{Move: move, Lane: e.Lane}
 	if taken != nil {
-		s.Message = r.model.MessageText(taken.message)
+		s.Message, rc = r.model.MessageText(taken.message), taken.receipt
 	}
 	s.Text = h.cause(&s)
 	entry := Entry{Level: Info, Node: r.model.HostName(move.Host), Text: s.Text}
 	if e.Dropped {
 		entry.Level = Warning
 	}
-	if !inFull {
+	if !r.narrates() {
 		r.Log(entry)
 		return nil, nil
 	}
-	after := engine.Record(h.node.Variables())
+	after, err := h.readVariables()
+	if err != nil {
+		return nil, err
+	}
 	s.Choices, s.Sends, s.Changes = e.Outcomes(), trace.SendsOf(r.model, e, nil), trace.ChangesOf(h.variables, after)
-	h.variables = after
-	if h.node.Phase != phase {
+	s.Notices, h.variables = trace.NoticesOf(r.model, e), after
+	if h.node.Phase != phaseBefore {
 		s.Phase = h.node.Phase.String()
 	}
 	if r.logs(entry.Level) {
@@ -73,10 +79,15 @@ func (h *host) report(move engine.Move, taken *envelope, phase engine.Phase, inF
 			r.Log(Entry{Level: Info, Node: entry.Node, Text: text, Action: true})
 		}
 	}
-	if r.recorder == nil {
+	if r.witness.recorder == nil {
 		return nil, nil
 	}
-	return r.recorder.line(h, s, taken)
+	return r.witness.recorder.line(s, e, rc)
+}
+
+var plainCauses = map[engine.MoveKind]string{
+	engine.StartMove: "started", engine.UpMove: "restarted",
+	engine.RequestMove: "requested", engine.EnterMove: "ended its wait", engine.ReleaseMove: "released",
 }
 
 // cause says what set a step off, and which rule took it.
@@ -93,9 +104,7 @@ func (h *host) cause(s *trace.Step) (text string) {
 	case engine.OwnMove, engine.EventMove:
 		text = "took the step " + s.Name
 	default:
-		text = map[engine.MoveKind]string{
-			engine.StartMove: "started", engine.RequestMove: "requested", engine.EnterMove: "ended its wait", engine.ReleaseMove: "released",
-		}[s.Kind]
+		text = plainCauses[s.Kind]
 	}
 	switch {
 	case e.Dropped:
@@ -107,19 +116,11 @@ func (h *host) cause(s *trace.Step) (text string) {
 }
 
 func (h *host) actions(s *trace.Step) (lines []string) {
-	const mostNames = 8
 	m := h.run.model
 	for _, send := range s.Sends {
-		var names []string
-		for _, id := range send.To[:min(len(send.To), mostNames)] {
-			names = append(names, m.HostName(id))
-		}
-		if more := len(send.To) - len(names); more > 0 {
-			names = append(names, fmt.Sprint(more, " more"))
-		}
 		switch {
 		case send.Queue == "":
-			lines = append(lines, "sent "+send.Message+" to "+words.And(names))
+			lines = append(lines, "sent "+send.Message+" to "+hostNames(h.run, send.To))
 		case len(send.To) == 1:
 			lines = append(lines, "sent "+send.Message+" on "+send.Queue)
 		default:
@@ -129,6 +130,7 @@ func (h *host) actions(s *trace.Step) (lines []string) {
 	for _, u := range h.unread {
 		lines = append(lines, "sent "+m.Bare().MessageText(u.message)+" on "+m.Queues[u.queue].Name+", which no node reads")
 	}
+	lines = append(lines, s.Notices...)
 	if len(s.Changes) > 0 {
 		var parts []string
 		for _, c := range s.Changes {

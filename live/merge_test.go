@@ -53,7 +53,7 @@ func TestDoctoredPartsAreRejected(t *testing.T) {
 		{1, `"sequence":3`, `"sequence":1`, "b and c both received message 1 of a on jobs"},
 		{1, `"from":0`, `"from":2`, "no longer fits"},
 		{1, `"port":1`, `"port":7`, "trace 2: its step 1 is none that a real run takes"},
-		{1, `"kind":"receive"`, `"kind":"duplicate"`, "its budget is spent"},
+		{1, `"kind":"receive"`, `"kind":"duplicate"`, "its step 1 is none that a real run takes"},
 		{1, `"receive","host":1`, `"receive","host":2`, "trace 2: its step 1 is of a node that it did not run"},
 		{2, `"id":"RUN"`, `"id":"OTHER"`, "trace 3: it is of another run"},
 		{2, `"hosts":3`, `"hosts":4`, "trace 3: it is of another model"},

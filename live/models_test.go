@@ -28,7 +28,7 @@ type script struct {
 	start   func(s *script, c *ctx)                   `dq:"-"`
 	receive func(s *script, c *ctx, from int, m item) `dq:"-"`
 	steps   func(s *script, add *model.Steps[item])   `dq:"-"`
-	timeout func(s *script, c *ctx)                   `dq:"-"`
+	timeout func(s *script, c *ctx, timer int)        `dq:"-"`
 }
 
 func (s *script) Start(c *ctx) {
@@ -45,7 +45,7 @@ func (s *script) Steps(add *model.Steps[item]) {
 	}
 }
 
-func (s *script) Timeout(c *ctx, _ int) { s.timeout(s, c) }
+func (s *script) Timeout(c *ctx, timer int) { s.timeout(s, c, timer) }
 
 // scripted names its hosts a, b, c and so on.
 func scripted(t testing.TB, queues []model.Queue, scripts ...script) *model.Model {

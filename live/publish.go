@@ -9,6 +9,7 @@ import (
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"dq/internal/engine"
+	"dq/live/internal/part"
 	"dq/model"
 )
 
@@ -31,6 +32,7 @@ type parcel struct {
 	body     []byte
 	sender   int
 	sequence int64
+	weight   int32  // its part of the backlog; 0 if it was first sent before a restart
 	aside    *aside // set in place of the queue and sender
 }
 
@@ -46,9 +48,11 @@ func (b *broker) pack(h *host) (parcels []parcel, err error) {
 	var body []byte
 	add := func(q *queue, m *model.Model, message engine.Message) error {
 		if body == nil || message != last {
-			if body, err = m.MessageJSON(message); err != nil {
+			body, err = m.MessageJSON(message)
+			if err != nil {
 				return fmt.Errorf("its message cannot be sent: %w", err)
-			} else if len(body) > MaxMessageSize {
+			}
+			if len(body) > MaxMessageSize {
 				return fmt.Errorf("its message has %d bytes, and may have %d", len(body), MaxMessageSize)
 			}
 		}
@@ -58,7 +62,7 @@ func (b *broker) pack(h *host) (parcels []parcel, err error) {
 	for c, message := range h.effects.Deliveries() {
 		if c.Port > 0 {
 			err = add(b.named[c.Port-1], b.run.model, message)
-		} else if !staysHome(c) {
+		} else if !part.StaysHome(c) {
 			err = add(b.direct[c.To], b.run.model, message)
 		}
 		if err != nil {
@@ -89,27 +93,25 @@ func (o *outbox) len() int {
 	return len(o.parcels)
 }
 
-// add counts a message as work until it is confirmed, and again until it is
+// expect counts a step's message as work until it is confirmed, and again until it is
 // handled if it can only come back here.
+func (b *broker) expect(p *parcel) {
+	r, q := b.run, p.queue
+	r.work.Add(1)
+	p.weight = weightOf(len(p.body))
+	q.weight.Add(int64(p.weight))
+	r.burden(p.weight)
+	if q.sole {
+		r.work.Add(1)
+		b.owed.Add(1)
+	}
+}
+
+// add takes parcels that the caller has counted as work.
 func (o *outbox) add(parcels ...parcel) {
-	r := o.broker.run
-	r.work.Add(int64(len(parcels)))
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
-	for _, p := range parcels {
-		if q := p.queue; q != nil {
-			q.sent[p.sender]++
-			p.sequence = q.sent[p.sender]
-			weight := weightOf(len(p.body))
-			q.weight.Add(int64(weight))
-			r.burden(weight)
-			if q.sole {
-				r.work.Add(1)
-				o.broker.owed.Add(1)
-			}
-		}
-		o.parcels = append(o.parcels, p)
-	}
+	o.parcels = append(o.parcels, parcels...)
 	o.filled.raise()
 }
 
@@ -123,17 +125,21 @@ func (o *outbox) slice(from, to int) []parcel {
 // settle removes the first n, which the broker has confirmed.
 func (o *outbox) settle(n int) {
 	r := o.broker.run
-	o.mutex.Lock()
-	for _, p := range o.parcels[:n] {
+	confirmed := o.slice(0, n)
+	for _, p := range confirmed {
 		if p.aside != nil {
-			p.aside.receipt.acknowledge()
-			r.setAside.Add(1)
-		} else if weight := weightOf(len(p.body)); !p.queue.sole {
-			p.queue.weight.Add(-int64(weight))
-			p.queue.lastWeight.Store(weight)
-			r.flow.release(weight)
+			o.broker.dismiss(p.aside.receipt)
+			r.tally.setAside.Add(1)
+		} else if !p.queue.sole {
+			p.queue.weight.Add(-int64(p.weight))
+			p.queue.lastWeight.Store(p.weight)
+			r.flow.release(p.weight)
 		}
 	}
+	if j := r.witness.journal; j != nil {
+		j.forgetSent(confirmed)
+	}
+	o.mutex.Lock()
 	clear(o.parcels[:n])
 	o.parcels = o.parcels[n:]
 	o.mutex.Unlock()
@@ -162,9 +168,10 @@ func (s *session) publish() error {
 		return err
 	}
 	closed := ch.NotifyClose(make(chan *amqp.Error, 1))
-	p := publisher{session: s, channel: ch, headers: amqp.Table{runHeader: s.name, idHeader: s.id}}
+	p := publisher{session: s, channel: ch, headers: amqp.Table{runHeader: s.name, idHeader: s.runID}}
 	p.confirms, p.returns = ch.NotifyPublish(make(chan amqp.Confirmation, window)), ch.NotifyReturn(make(chan amqp.Return, window))
-	if err = ch.Confirm(false); err == nil {
+	err = ch.Confirm(false)
+	if err == nil {
 		err = p.serve()
 	}
 	return reasonOf(closed, err)
@@ -187,9 +194,10 @@ func (p *publisher) serve() error {
 				return errConnectionLost
 			}
 			n, err := p.settle(first)
-			if unconfirmed -= n; err != nil {
+			if err != nil {
 				return err
 			}
+			unconfirmed -= n
 		}
 	}
 }
@@ -199,7 +207,10 @@ func (p *publisher) send(batch []parcel) error {
 		name, headers := AsideQueue, p.headers
 		if parcel.aside == nil {
 			name, headers[senderHeader], headers[sequenceHeader] = parcel.queue.name, p.run.model.HostName(parcel.sender), parcel.sequence
-		} else if headers = parcel.aside.headers; !p.hasAside {
+		} else {
+			headers = parcel.aside.headers
+		}
+		if parcel.aside != nil && !p.hasAside {
 			// Not on this connection, whose writes are being held back.
 			d := desk{connection: p.in}
 			if _, err := d.ensure(AsideQueue, usersQueue); err != nil {
@@ -217,7 +228,8 @@ func (p *publisher) send(batch []parcel) error {
 // settle takes a confirmation and those behind it, which the library gives in order.
 func (p *publisher) settle(c amqp.Confirmation) (n int, err error) {
 	for ; c.Ack; c = <-p.confirms {
-		if n++; len(p.confirms) == 0 {
+		n++
+		if len(p.confirms) == 0 {
 			break
 		}
 	}

@@ -23,12 +23,11 @@ type queue struct {
 	private      bool // it belongs to this run
 	classic      bool // it is read here, and is no quorum queue; each session finds out before it reads
 
-	weight     atomic.Int64  // of the backlog that is bound for it and in no inbox
-	lastWeight atomic.Int32  // of the last message sent, if its depth is not known since
-	sent       map[int]int64 // by sender; the outbox guards it
+	weight     atomic.Int64 // of the backlog that is bound for it and in no inbox
+	lastWeight atomic.Int32 // of the last message sent, if its depth is not known since
 
 	// The rest is its consumer's.
-	links     map[linkKey]*link
+	links     map[linkID]*link
 	turn      int
 	leftovers bool // the log has told of them
 }
@@ -51,7 +50,7 @@ func (b *broker) planQueues() error {
 			return nil
 		}
 		q.heeded, q.sole = len(readers) > 0, len(readers) > 0 && len(q.readers) == len(readers)
-		q.sent, q.links = map[int]int64{}, map[linkKey]*link{}
+		q.links = map[linkID]*link{}
 		b.queues = append(b.queues, q)
 		if len(q.readers) > 0 {
 			b.read = append(b.read, q)

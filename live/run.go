@@ -2,35 +2,33 @@ package live
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"dq/internal/engine"
-	"dq/invariants"
 	"dq/model"
 )
 
 const superviseEvery = 20 * time.Millisecond
 
-// The causes with which a run ends itself and has no Result.Stopped.
-var (
-	errAtRest    = errors.New("at rest")
-	errCollision = errors.New("collision")
-)
+// errAtRest, like errViolated, is a cause with which a run ends itself and has no Result.Stopped.
+var errAtRest = errors.New("at rest")
 
 // A run is this process's share of a real run.
 type run struct {
 	Options
-	model *model.Model
-	hosts []*host // by id; nil for those of other processes
-	local []*host
+	model    *model.Model
+	hosts    []*host // by id; nil for those of other processes
+	local    []*host
+	identity identity
+	resumed  bool // it goes on from the store of an earlier process
 
-	ctx  context.Context
-	stop context.CancelCauseFunc
+	ctx     context.Context
+	stop    context.CancelCauseFunc
+	failure atomic.Pointer[error] // the first bug of the model, or failure to write the store
 
 	broker *broker // nil in memory
 	flow   flow
@@ -39,16 +37,15 @@ type run struct {
 	work atomic.Int64
 	idle signal // raised when work reaches 0
 
+	tally    tally
+	witness  witness
+	windDown windDown
+}
+
+// A tally counts messages.
+type tally struct {
 	deliveries, dropped, setAside atomic.Int64
 	claimed                       atomic.Int64 // deliveries done or begun, if they are limited
-
-	// mutex puts the steps that are recorded, enter or release in one order.
-	mutex         sync.Mutex
-	recorder      *recorder
-	transmitting  []int
-	transmissions int64
-	collision     *invariants.Violation
-	failure       error // the first fault of the model, or failure to write the trace
 }
 
 // A signal wakes one goroutine, now or when it next waits.
@@ -65,6 +62,8 @@ func (s signal) raise() {
 
 func newRun(ctx context.Context, m *model.Model, o Options) (*run, error) {
 	r := &run{Options: o, model: m, hosts: make([]*host, m.Hosts), idle: newSignal()}
+	token := rand.Text()
+	r.identity = identity{Token: token, Run: token, Began: time.Now()}
 	for id := range m.Hosts {
 		if !o.runs(id) {
 			continue
@@ -87,28 +86,85 @@ func (r *run) stopped() bool { return r.ctx.Err() != nil }
 
 // fail stops the run with an error that no other cause may hide.
 func (r *run) fail(err error) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.failure == nil {
-		r.failure = err
-	}
+	r.failure.CompareAndSwap(nil, &err)
 	r.stop(err)
 }
 
 func (r *run) finishWork(n int) {
-	if r.work.Add(-int64(n)) == 0 {
+	left := r.work.Add(-int64(n))
+	if left == 0 {
 		r.idle.raise()
 	}
 }
 
+// prepare does all that may be refused before the first step.
+func (r *run) prepare() (err error) {
+	w := &r.witness
+	if r.State != "" {
+		w.journal, err = r.openJournal()
+		if err != nil {
+			return err
+		}
+	}
+	nodes := make([]*engine.Node, len(r.hosts))
+	for _, h := range r.local {
+		nodes[h.node.ID] = h.node
+	}
+	w.referee, err = newReferee(r.model, nodes, r.resumed)
+	if err != nil || r.Broker == "" {
+		return err
+	}
+	r.broker, err = newBroker(r)
+	if err != nil {
+		return err
+	}
+	return r.broker.connect()
+}
+
+// release frees what prepare took, whether or not the run began.
+func (r *run) release() {
+	r.stop(nil)
+	if j := r.witness.journal; j != nil {
+		_ = j.store.Close() // every commit is on disk already
+	}
+}
+
+// start has every host start before any takes a step, as in the model.
+func (r *run) start() (err error) {
+	w, kind := &r.witness, engine.StartMove
+	w.mutex.Lock() // messages are already arriving
+	w.recorder, err = newRecorder(r)
+	if r.resumed && w.recorder != nil {
+		err = w.recorder.addDowns()
+	}
+	w.mutex.Unlock()
+	if err != nil {
+		return err
+	}
+	if r.resumed {
+		kind = engine.UpMove
+	}
+	for _, h := range r.local {
+		h.guard(func() error { return h.step(engine.Move{Kind: kind, Host: h.node.ID}, nil) })
+	}
+	if r.failure.Load() != nil {
+		return nil
+	}
+	if w.journal != nil {
+		w.journal.serve()
+	}
+	r.expectRequests()
+	err = w.referee.seeStart()
+	if w.referee.violation != nil {
+		r.stop(errViolated)
+	}
+	return err
+}
+
 func (r *run) execute() (*Result, error) {
 	began := time.Now()
-	if r.Trace != nil {
-		r.recorder = newRecorder(r, began)
-	}
-	// As in the model, every host has started before any takes a step.
-	for _, h := range r.local {
-		h.guard(func() error { return h.step(engine.Move{Kind: engine.StartMove, Host: h.node.ID}, nil) })
+	if err := r.start(); err != nil {
+		r.fail(err)
 	}
 	var hosts sync.WaitGroup
 	for _, h := range r.local {
@@ -124,19 +180,41 @@ func (r *run) execute() (*Result, error) {
 	if result.Stopped == ErrBacklog { //nolint:errorlint // only the bare one lacks its queue
 		result.Stopped = r.backlogError(r.fullestQueue())
 	}
+	atRest := errors.Is(result.Stopped, errAtRest)
+	unsettled := r.settle(errors.Is(result.Stopped, ErrBacklog) || errors.Is(result.Stopped, ErrBroker))
+	var err error
+	if r.witness.recorder != nil {
+		err = r.witness.recorder.close()
+	}
+	if failure := r.failure.Load(); failure != nil {
+		err = errors.Join(*failure, err)
+	}
+	if err == nil {
+		err = r.conclude(result, atRest)
+	}
+	if err != nil {
+		return nil, errors.Join(err, unsettled)
+	}
+	if unsettled != nil {
+		result.Stopped = unsettled
+	}
+	return result, nil
+}
+
+// settle brings the store and the broker up to date with the hosts, which have
+// stopped. If the run gave up, it does not wait for the broker to take what they sent.
+func (r *run) settle(gaveUp bool) (err error) {
+	j := r.witness.journal
+	if j != nil {
+		j.flush()
+	}
 	if r.broker != nil {
-		gaveUp := errors.Is(result.Stopped, ErrBacklog) || errors.Is(result.Stopped, ErrBroker)
-		if err := r.broker.close(!gaveUp); err != nil {
-			result.Stopped = err
-		}
+		err = r.broker.close(!gaveUp)
 	}
-	if r.recorder != nil {
-		r.failure = errors.Join(r.failure, r.recorder.close())
+	if j != nil {
+		j.halt()
 	}
-	if r.failure != nil {
-		return nil, r.failure
-	}
-	return result, r.conclude(result)
+	return err
 }
 
 func (r *run) supervise() {
@@ -153,94 +231,37 @@ func (r *run) supervise() {
 		case <-idle:
 			r.stop(errAtRest)
 		case now := <-ticker.C:
-			r.flow.relieve(now, r.deliveries.Load())
+			r.checkServed(now)
+			r.flow.relieve(now, r.tally.deliveries.Load())
 			if r.Progress != nil {
-				r.Progress(r.deliveries.Load())
+				r.Progress(r.tally.deliveries.Load())
 			}
 		}
 	}
 }
 
-func (r *run) conclude(result *Result) error {
-	result.Deliveries, result.Dropped, result.SetAside = r.deliveries.Load(), r.dropped.Load(), r.setAside.Load()
-	result.Transmissions, result.Violation = r.transmissions, r.collision
+func (r *run) conclude(result *Result, atRest bool) error {
+	w := &r.witness
+	result.Deliveries, result.Dropped, result.SetAside = r.tally.deliveries.Load(), r.tally.dropped.Load(), r.tally.setAside.Load()
+	result.Transmissions, result.Latencies, result.Resumed = w.transmissions, w.operations.latencies(), r.resumed
 	for _, h := range r.local {
+		if _, err := h.capture(h.scratch[:0]); err != nil {
+			return err // or the caller could not show its variables
+		}
 		result.Nodes = append(result.Nodes, h.node)
 	}
-	if r.collision != nil {
+	result.Monitors = w.referee.monitors
+	if atRest {
+		if err := w.referee.seeRest(); err != nil {
+			return err
+		}
+	}
+	result.Violation = w.referee.violation
+	if result.Violation == nil {
+		result.Unchecked = w.referee.unchecked(atRest)
+	}
+	if atRest || result.Violation != nil {
 		result.Stopped = nil
 	}
-	if !errors.Is(result.Stopped, errAtRest) {
-		return nil
-	}
-	result.Stopped = nil
-	set, err := invariants.Select(r.model, nil)
-	if err == nil {
-		result.Violation, err = set.Nodes(r.model, result.Nodes, func() (invariants.Activity, error) { return invariants.AtRest, nil })
-	}
-	return err
-}
-
-// witness notes a step before its messages leave, so that the order of the notes
-// is one in which the steps could have happened.
-func (r *run) witness(h *host, move engine.Move, line []byte) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if line != nil {
-		if err := r.recorder.add(line); err != nil {
-			r.stop(err)
-		}
-	}
-	if move.Kind == engine.ReleaseMove {
-		r.transmitting = slices.DeleteFunc(r.transmitting, func(id int) bool { return id == move.Host })
-	}
-	if h.effects.Entered {
-		r.transmitting = append(r.transmitting, move.Host)
-		r.transmissions++
-		if r.collision == nil && invariants.Collides(r.model, len(r.transmitting)) {
-			r.collision = invariants.Collision(r.model, slices.Sorted(slices.Values(r.transmitting)))
-			r.stop(errCollision)
-		}
-	}
-}
-
-func (r *run) backlogError(queue string) error {
-	return fmt.Errorf("%w of %d messages, most of them in %s", ErrBacklog, r.Backlog, queue)
-}
-
-// fullestQueue may be called only once the hosts have stopped.
-func (r *run) fullestQueue() (fullest string) {
-	weights := map[string]int64{}
-	for _, h := range r.local {
-		byPort := map[int32]int64{}
-		h.mutex.Lock()
-		for _, waiting := range [][]envelope{h.batch, h.inbox} {
-			for i := range waiting {
-				byPort[waiting[i].port] += int64(waiting[i].weight)
-			}
-		}
-		h.mutex.Unlock()
-		for port, weight := range byPort {
-			weights[r.queueTitle(h.node.ID, int(port))] += weight
-		}
-	}
-	if r.broker != nil {
-		for _, q := range r.broker.queues {
-			weights[q.title] += q.weight.Load()
-		}
-	}
-	for title, weight := range weights {
-		if fullest == "" || weight > weights[fullest] {
-			fullest = title
-		}
-	}
-	return fullest
-}
-
-// queueTitle is what errors call the queue that leads to a host's port.
-func (r *run) queueTitle(to, port int) string {
-	if port > 0 {
-		return "queue " + r.model.Queues[port-1].Name
-	}
-	return "the queue of " + r.model.HostName(to)
+	return nil
 }

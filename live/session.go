@@ -284,13 +284,18 @@ func (s *session) checkDepths() error {
 // here, the broker mends by itself.
 func (s *session) leave() (err error) {
 	s.cancelling.Store(true)
+	if j := s.run.witness.journal; j != nil {
+		j.flush()
+	}
 	_ = s.acks.flush(true)
 	for _, q := range s.read {
 		err = cmp.Or(err, s.putBack(q))
 	}
 	_ = s.reading.Close() // gives back the messages not handled
+	// A run with a store may go on later, and then needs the messages that are left.
+	over := s.run.whole() && (s.run.State == "" || s.run.work.Load() == 0)
 	for _, q := range s.queues {
-		if q.private && s.created[q.name] && s.run.whole() {
+		if q.private && over && (s.created[q.name] || s.run.resumed) {
 			_ = s.desk.remove(q.name)
 		}
 	}

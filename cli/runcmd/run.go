@@ -35,6 +35,7 @@ func Command() command.Definition {
 			{Args: "-p maekawa 4 --requests 100", About: "a built-in lock"},
 			{Args: "election.yml 5 --amqp amqp://localhost", About: "over RabbitMQ"},
 			{Args: "3 --amqp URL --run demo --node 0,1", About: "some nodes; the rest elsewhere"},
+			{Args: "raft.yml 3 --state data --timeout 10s", About: "run it again, and every node restarts"},
 			{Args: "3 --trace run.json", About: "for dq-check --replay run.json"},
 		},
 		Define: func(a *command.App) func([]string) error {
@@ -67,6 +68,7 @@ func (r *realRun) declareFlags() {
 		return err
 	})
 	f.SeedFlag(&o.Seed)
+	f.Text(&o.State, "--state DIR", "keep durable variables here, and restart from them")
 
 	f.Group("RabbitMQ")
 	f.Text(&o.Broker, "--amqp URL", "the broker (default: $"+brokerVariable+", or else none)")
@@ -132,7 +134,8 @@ func (r *realRun) model(args []string) (*model.Model, error) {
 	if o.Broker == "" {
 		o.Broker = os.Getenv(brokerVariable)
 	}
-	if o.Nodes, err = findNodes(m, r.nodes); err != nil {
+	o.Nodes, err = findNodes(m, r.nodes)
+	if err != nil {
 		return nil, err
 	}
 	switch some := len(o.Nodes) > 0 && len(o.Nodes) < m.Hosts; {
@@ -191,19 +194,24 @@ func (r *realRun) record(m *model.Model, log *runLog) (*live.Result, error) {
 	var file *command.OutputFile
 	if r.tracePath != "" {
 		var err error
-		if file, err = r.Create(r.tracePath); err != nil {
+		file, err = r.CreateAs("--trace", r.tracePath, ".json")
+		if err != nil {
 			return nil, err
 		}
 		o.Trace = file
 	}
 	o.Progress = func(deliveries int64) {
-		if !log.flush() {
+		lively := log.flush()
+		if !lively {
 			r.Progressf("%s so far", countDeliveries(deliveries))
 		}
 	}
 	result, err := live.Run(r.Ctx, m, o)
+	if err == nil && len(result.Unchecked) > 0 && o.Level <= live.Warning {
+		log.add(uncheckedWarning(m, result))
+	}
 	log.flush()
-	if _, isFault := errors.AsType[*engine.Bug](err); file != nil && (err == nil || isFault) {
+	if _, isBug := errors.AsType[*engine.Bug](err); file != nil && (err == nil || isBug) {
 		err = errors.Join(err, file.Commit())
 	}
 	return result, err

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -44,7 +45,7 @@ func merge(m *model.Model, files []*trace.File) (*trace.File, error) {
 		return nil, errors.New("there is no trace to merge")
 	}
 	merged := &trace.File{Origin: files[0].Origin, Steps: []trace.Step{}}
-	g := merger{model: m, owners: make([]*part.Part, m.Hosts), requests: make([]int, m.Hosts), ports: map[string]int{}}
+	g := merger{model: m, owners: make([]*part.Part, m.Hosts), requests: make([]int, m.Hosts), ports: map[string]int{}, inFlight: make(channels, m.Hosts)}
 	for i, q := range m.Queues {
 		g.ports[q.Name] = i + 1
 	}
@@ -60,6 +61,7 @@ func merge(m *model.Model, files []*trace.File) (*trace.File, error) {
 		g.requests = g.requests[:1]
 	}
 	merged.Scope = part.Scope(g.requests)
+	merged.Scope.UnorderedTimers = slices.ContainsFunc(files, func(f *trace.File) bool { return f.Scope.UnorderedTimers })
 	if err := g.settlePicks(); err != nil {
 		return nil, err
 	}
@@ -82,6 +84,7 @@ type merger struct {
 	owners   []*part.Part // by host
 	requests []int        // by host
 	ports    map[string]int
+	inFlight channels
 }
 
 func (g *merger) read(f *trace.File, origin engine.Origin) error {
@@ -117,12 +120,17 @@ func (g *merger) read(f *trace.File, origin engine.Origin) error {
 			return fmt.Errorf("its step %d is of a node that it did not run", i+1)
 		case s.Outside:
 			return fmt.Errorf("in its step %d, %s receives %s from a client outside the run, which the model cannot account for", i+1, m.HostName(s.Host), s.Message)
-		case !known(s.From) || s.Port < 0 || s.Port > len(m.Queues) || s.Tick != nil || s.Repeat != 0:
+		case !takenForReal(s.Kind) || !known(s.From) || s.Port < 0 || s.Port > len(m.Queues) || s.Tick != nil || s.Repeat != 0:
 			return fmt.Errorf("its step %d is none that a real run takes", i+1)
 		}
 	}
 	g.parts = append(g.parts, p)
 	return nil
+}
+
+// takenForReal reports whether a process can record a step of some kind. It meets no fault but its own death.
+func takenForReal(kind engine.MoveKind) bool {
+	return kind.Class() != engine.FaultClass || kind == engine.DownMove
 }
 
 // A stream is what one host sent to a queue with several readers.
@@ -184,44 +192,84 @@ func (g *merger) settlePicks() error {
 	return nil
 }
 
-func (g *merger) interleave(merged *trace.File) error {
-	inFlight := map[engine.Channel]int{}
-	take := func(p *part.Part) trace.Step {
-		s := p.Steps[0].Step
-		p.Steps = p.Steps[1:]
-		if s.Kind == engine.ReceiveMove {
-			inFlight[s.Channel()]--
-		}
-		for _, send := range s.Sends {
-			for _, to := range send.To {
-				inFlight[engine.Channel{From: s.Host, To: to, Port: g.ports[send.Queue]}]++
-			}
-		}
-		return s
+// channels counts the messages in flight, by receiver and channel.
+type channels []map[engine.Channel]int
+
+func (c channels) add(ch engine.Channel, n int) {
+	if uint(ch.To) >= uint(len(c)) {
+		return // the replay rejects the step
 	}
+	if c[ch.To] == nil {
+		c[ch.To] = map[engine.Channel]int{}
+	}
+	c[ch.To][ch] += n
+}
+
+// take removes a part's next step.
+func (g *merger) take(p *part.Part) trace.Step {
+	s := p.Steps[0].Step
+	p.Steps = p.Steps[1:]
+	if s.Kind == engine.ReceiveMove {
+		g.inFlight.add(s.Channel(), -1)
+	}
+	for _, send := range s.Sends {
+		for _, to := range send.To {
+			g.inFlight.add(engine.Channel{From: s.Host, To: to, Port: g.ports[send.Queue]}, 1)
+		}
+	}
+	s.Inferred = s.Kind == engine.DownMove // the process was no longer there to see what it changed
+	return s
+}
+
+// misses are the losses of the messages to a host that went down with its process.
+// Those on a broker wait there instead.
+func (g *merger) misses(p *part.Part, host int) (steps []trace.Step) {
+	for _, c := range slices.SortedFunc(maps.Keys(g.inFlight[host]), engine.Channel.Compare) {
+		if !p.InMemory && !part.StaysHome(c) {
+			continue
+		}
+		miss := trace.Step{Move: engine.Move{Kind: engine.MissMove, Host: host, From: c.From, Port: c.Port}, Inferred: true}
+		for range g.inFlight[host][c] {
+			steps = append(steps, miss)
+		}
+		delete(g.inFlight[host], c)
+	}
+	return steps
+}
+
+// next is the part whose step comes next, or nil at the end. If no step is ready
+// the earliest is taken all the same, for the replay to reject.
+func (g *merger) next() (next *part.Part) {
+	ready := func(p *part.Part) bool {
+		s := &p.Steps[0]
+		return s.Kind != engine.ReceiveMove || g.inFlight[s.Host][s.Channel()] > 0
+	}
+	at := func(p *part.Part) time.Time { return p.Began.Add(time.Duration(p.Steps[0].At) * time.Microsecond) }
+	for _, p := range g.parts {
+		if len(p.Steps) > 0 && (next == nil || ready(p) && !ready(next) || ready(p) == ready(next) && at(p).Before(at(next))) {
+			next = p
+		}
+	}
+	return next
+}
+
+func (g *merger) interleave(merged *trace.File) error {
 	for _, p := range g.parts {
 		for range p.Nodes {
-			merged.Start = append(merged.Start, take(p))
+			merged.Start = append(merged.Start, g.take(p))
 		}
 	}
 	slices.SortFunc(merged.Start, func(a, b trace.Step) int { return a.Host - b.Host })
-	ready := func(p *part.Part) bool {
-		return p.Steps[0].Kind != engine.ReceiveMove || inFlight[p.Steps[0].Channel()] > 0
-	}
-	at := func(p *part.Part) time.Time { return p.Began.Add(time.Duration(p.Steps[0].At) * time.Microsecond) }
-	for {
-		// If no step is ready the earliest is taken all the same, for the replay to reject.
-		var next *part.Part
-		for _, p := range g.parts {
-			if len(p.Steps) > 0 && (next == nil || ready(p) && !ready(next) || ready(p) == ready(next) && at(p).Before(at(next))) {
-				next = p
-			}
+	for p := g.next(); p != nil; p = g.next() {
+		s := g.take(p)
+		merged.Steps = append(merged.Steps, s)
+		if s.Kind == engine.DownMove {
+			merged.Scope.Restart++
+			merged.Steps = append(merged.Steps, g.misses(p, s.Host)...)
 		}
-		if next == nil {
-			return nil
-		}
-		if merged.Steps = append(merged.Steps, take(next)); len(merged.Steps) > trace.MaxSteps {
+		if len(merged.Steps) > trace.MaxSteps {
 			return fmt.Errorf("the traces have more than %d steps together, the limit for a replay", trace.MaxSteps)
 		}
 	}
+	return nil
 }

@@ -19,7 +19,10 @@ type Part struct {
 	ID    string    `json:"id"` // tells runs of one name apart
 	Nodes []int     `json:"nodes"`
 	Began time.Time `json:"began"`
-	Steps []Step    `json:"steps"` // each node's start-up first
+	// InMemory says that the process restarted and had no broker, so that each restart lost every message in flight.
+	InMemory bool `json:"in_memory,omitempty"`
+	// Steps begin with each node's start-up. At a restart every node goes down, and then every one comes up.
+	Steps []Step `json:"steps"`
 }
 
 // A Step is a step with what a merge needs to place it.
@@ -50,3 +53,6 @@ func Fingerprint(o engine.Origin) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %d %q %q %q", o.Protocol, o.Hosts, o.Settings, o.Spec, o.Layer))
 	return hex.EncodeToString(sum[:16])
 }
+
+// StaysHome reports whether a channel needs no broker: it is a host's direct one to itself.
+func StaysHome(c engine.Channel) bool { return c.From == c.To && c.Port == 0 }

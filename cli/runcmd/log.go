@@ -39,7 +39,8 @@ func (r *realRun) openLog() (*runLog, error) {
 		l.screenLevel = live.Warning
 	}
 	var err error
-	if l.file, err = r.Append(l.path); err != nil {
+	l.file, err = r.Append(l.path)
+	if err != nil {
 		return nil, l.failure(err)
 	}
 	l.buffer = bufio.NewWriterSize(l.file, 64<<10)

@@ -1,0 +1,66 @@
+package live
+
+import (
+	"errors"
+	"sync"
+	"time"
+
+	"dq/internal/engine"
+)
+
+var errViolated = errors.New("a property is violated")
+
+// A witness hears of a step before its messages leave, so the order in which it
+// hears of them is one in which the steps could have happened.
+type witness struct {
+	mutex    sync.Mutex // guards all below, and what the journal has yet to commit
+	recorder *recorder  // nil with no trace
+	journal  *journal   // nil with no Options.State
+	referee  *referee
+
+	operations    stopwatch
+	transmissions int64
+}
+
+// An account is what a step leaves for the witness, besides its node and effects.
+type account struct {
+	phaseBefore engine.Phase
+	receipt     *receipt // of the message that it took, if that came through the broker
+	parcels     []parcel
+	line        []byte // of the trace
+	kept        []byte // what a restart keeps of the node, if the step changed that
+}
+
+// testify tells the witness of a host's last step, if that is of any interest.
+func (h *host) testify(a *account) error {
+	r, w, e := h.run, &h.run.witness, &h.effects
+	judged := w.referee.takesTurns() || h.node.Phase != a.phaseBefore
+	if !judged && a.line == nil && w.journal == nil && len(e.Notices) == 0 {
+		return nil
+	}
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if a.line != nil {
+		// A run with a store goes on recording even when it is not asked for the trace.
+		if err := w.recorder.add(a.line); err != nil && r.Trace != nil {
+			r.stop(err)
+		}
+	}
+	if w.journal != nil {
+		w.journal.addStep(h.node.ID, a)
+	}
+	if len(e.Notices) > 0 {
+		w.operations.add(h.node.ID, e.Notices, time.Now())
+	}
+	if e.Entered {
+		w.transmissions++
+	}
+	if !judged {
+		return nil
+	}
+	err := w.referee.see(h.node, e.Notices)
+	if w.referee.violation != nil {
+		r.stop(errViolated)
+	}
+	return err
+}

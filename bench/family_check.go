@@ -2,10 +2,10 @@ package main
 
 import "strings"
 
-// Each protocol is checked on a graph of over a million states, beside Lamport's.
+// Each protocol is checked on a graph of over a million states, beside Lamport's. A later --requests replaces the first.
 func init() {
 	states := func(args string) job {
-		return dq("dq-check --reduce=false --json " + args).printing(`"states":\d{7}`).counting("states")
+		return dq("dq-check --requests 1 --reduce=false --json " + args).printing(`"states":\d{7}`).counting("states")
 	}
 	for _, args := range []string{
 		"ricart-agrawala 4",

@@ -43,7 +43,7 @@ type target struct {
 	figure      func(ours, peer sample) float64
 }
 
-// timesAsFast compares the work done a second with the peer's.
+// timesAsFast compares the work done per second with the peer's.
 func timesAsFast(floor, goal float64) target {
 	return target{"times as fast", floor, goal, false, func(ours, peer sample) float64 { return ours.rate() / peer.rate() }}
 }
@@ -53,14 +53,14 @@ func timesAsSmall(floor, goal float64) target {
 	return target{"times as small", floor, goal, false, func(ours, peer sample) float64 { return peer.bytes / ours.bytes }}
 }
 
-// perSecond is the work done a second, in a unit such as "messages".
+// perSecond is the work done per second, in a unit such as "messages".
 func perSecond(unit string, floor, goal float64) target {
-	return target{unit + " a second", floor, goal, false, func(ours, _ sample) float64 { return ours.rate() }}
+	return target{unit + " per second", floor, goal, false, func(ours, _ sample) float64 { return ours.rate() }}
 }
 
 // bytesEach is the peak of memory for each unit of work, such as "state".
 func bytesEach(unit string, floor, goal float64) target {
-	return target{"bytes a " + unit, floor, goal, true, func(ours, _ sample) float64 { return ours.bytes / ours.work }}
+	return target{"bytes per " + unit, floor, goal, true, func(ours, _ sample) float64 { return ours.bytes / ours.work }}
 }
 
 func withinSeconds(floor, goal float64) target {

@@ -7,7 +7,7 @@ func init() {
 	for _, c := range []struct {
 		args        string
 		floor, goal float64
-	}{{"2 200000000", 5, 10}, {"8 50000000", 3, 5}, {"40 10000000", 10, 20}, {"1000 1000000", 25, 50}} {
+	}{{"2 200000000", 6, 10}, {"8 50000000", 4, 5}, {"40 10000000", 16, 20}, {"1000 1000000", 35, 50}} {
 		ours := dq("dq-sim " + c.args).printing(`^\d+\n$`)
 		ours.env = []string{"GOMAXPROCS=1"}
 		register(benchmark{
@@ -23,15 +23,15 @@ func init() {
 		ours: dq("dq-sim 2000 50"), targets: []target{withinMiB(512, 0)},
 	}, benchmark{
 		name: "check/unreduced",
-		ours: dq("dq-check 3 --reduce=false").printing("1,973,016 states"),
-		peer: spinThreeHosts(), targets: []target{timesAsFast(3, 6)},
+		ours: dq("dq-check 3 --requests 1 --reduce=false").printing("1,973,016 states"),
+		peer: spinThreeHosts(), targets: []target{timesAsFast(4, 6)},
 	}, benchmark{
 		name: "check/reduced",
-		ours: dq("dq-check 3").printing("^Holds"),
-		peer: spinThreeHosts(), targets: []target{timesAsFast(6, 15)},
+		ours: dq("dq-check 3 --requests 1").printing("^Holds"),
+		peer: spinThreeHosts(), targets: []target{timesAsFast(11, 15)},
 	}, benchmark{
 		name: "check/plain-go",
-		ours: goMain("./bench/plain 3 --reduce=false").printing("1,973,016 states"),
+		ours: goMain("./bench/plain 3 --requests 1 --reduce=false").printing("1,973,016 states"),
 		peer: spinThreeHosts(), targets: []target{timesAsFast(2, 0)},
 	}, benchmark{
 		name: "check/depth-22", runs: 1,

@@ -74,7 +74,8 @@ func startSlurm(t *testing.T) {
 			t.Fatal(err)
 		}
 		t.Cleanup(func() {
-			if _ = daemon.Wait(); t.Failed() {
+			_ = daemon.Wait()
+			if t.Failed() {
 				t.Logf("%s:\n%s", name, &log)
 			}
 		})

@@ -161,7 +161,8 @@ func scratch(t *testing.T) string {
 // or alone for any lines. Spaces at the ends of lines and blank last lines do not count.
 func matches(want []string, output string) bool {
 	tidy := func(text string) string {
-		if text = strings.TrimRight(text, " \n"); text == "" {
+		text = strings.TrimRight(text, " \n")
+		if text == "" {
 			return ""
 		}
 		return regexp.MustCompile(` +\n`).ReplaceAllString(text, "\n") + "\n"

@@ -19,7 +19,8 @@ func Replayed(t *trace.Trace, misfit *trace.Misfit) *Report {
 		Trace:   t, Misfit: misfit,
 	}
 	r.Headline = fmt.Sprintf("Replayed: no violation in this run of %s. Other runs were not checked.", words.Count(steps, "step"))
-	if r.Violation = t.Violation; t.Violation != nil {
+	r.Violation = t.Violation
+	if t.Violation != nil {
 		r.Verdict = explore.Violated
 		r.Headline = fmt.Sprintf("Violated: %s, in this run of %s.", offences(t.Violation), words.Count(steps, "step"))
 	}

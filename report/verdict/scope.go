@@ -45,7 +45,8 @@ func requests(s model.Scope) string {
 	}
 	each := make([]string, len(s.Requests))
 	for id, n := range s.Requests {
-		if each[id] = strconv.Itoa(n); n == engine.Unlimited {
+		each[id] = strconv.Itoa(n)
+		if n == engine.Unlimited {
 			each[id] = "unlimited"
 		}
 	}

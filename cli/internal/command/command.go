@@ -184,7 +184,8 @@ func (a *App) Abandoned() bool { return a.untimed.Err() != nil }
 func withoutPasswords(text string, args []string) string {
 	for _, arg := range args {
 		_, rest, _ := strings.Cut(arg, "://")
-		if _, rest, _ = strings.Cut(cmp.Or(rest, arg), ":"); strings.Contains(rest, "@") {
+		_, rest, _ = strings.Cut(cmp.Or(rest, arg), ":")
+		if strings.Contains(rest, "@") {
 			password := ":" + rest[:strings.LastIndex(rest, "@")+1]
 			text = strings.NewReplacer(password, ":***@", strings.Trim(strconv.Quote(password), `"`), ":***@").Replace(text)
 		}

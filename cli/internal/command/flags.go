@@ -111,7 +111,8 @@ func (f *FlagSet) Toggle(p *bool, form, about string) {
 // Text declares a flag whose value is any text but the empty one, such as a file's name.
 func (f *FlagSet) Text(p *string, form, about string) {
 	f.Add(form, about, func(typed string) error {
-		if *p = typed; typed == "" {
+		*p = typed
+		if typed == "" {
 			return fmt.Errorf("%s needs a value", FlagName(form))
 		}
 		return nil

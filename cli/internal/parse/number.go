@@ -76,7 +76,8 @@ func Size(what, typed string) (int64, error) {
 		unit += "iB"
 	}
 	scale, err := humanize.ParseBytes("1" + unit)
-	if value *= float64(scale); !ok || err != nil || strings.ContainsAny(unit, ".,") || value < 1<<20 || value > 1<<60 {
+	value *= float64(scale)
+	if !ok || err != nil || strings.ContainsAny(unit, ".,") || value < 1<<20 || value > 1<<60 {
 		return 0, fmt.Errorf("%s must be a size from 1MiB to 1EiB, such as 512MiB or 4GiB, not %q", what, typed)
 	}
 	return int64(value), nil

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"dq/internal/engine"
+	"dq/internal/linear"
 	"dq/internal/words"
 	"dq/model"
 )
@@ -89,6 +90,8 @@ type Violation struct {
 	Property string `json:"property"`
 	Hosts    []int  `json:"hosts,omitempty"`
 	Text     string `json:"text"` // a clause, such as "host 0 and host 1 transmit at once"
+	// History, for linearizability, has the operations that led to the violation, if they are known.
+	History *linear.Violation `json:"-"`
 	// Also are the other properties that the same state violates.
 	Also []*Violation `json:"also,omitempty"`
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"dq/internal/engine"
+	"dq/internal/linear"
 	"dq/model"
 )
 
@@ -19,6 +20,8 @@ type Judge struct {
 	own     []standing // for each of set.Own
 	failed  map[string]bool
 	steps   int
+	// monitorWork is what the monitors of linearizability have cost, in a World that runs them.
+	monitorWork int
 }
 
 // A standing is where one of the model's own properties stands in a run.
@@ -29,6 +32,8 @@ type standing struct {
 	owed bool
 	// heldAt is the last call of Step in which it was seen to, or 0.
 	heldAt int
+	// history stands in for the condition of linearizability, once the judge has been told of an operation.
+	history *linear.History
 }
 
 // NewJudge returns a judge of the hosts, and after them the monitors, which it reads in place.
@@ -56,6 +61,10 @@ func (j *Judge) Step(changed ...int) (violations []*Violation, err error) {
 	for i := range j.own {
 		p := &j.own[i]
 		if !j.follows(p) {
+			continue
+		}
+		if p.history != nil {
+			violations = j.reportHistory(violations, p)
 			continue
 		}
 		holds, err := j.holds(p, &p.condition, changed)

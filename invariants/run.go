@@ -50,10 +50,15 @@ type loop struct {
 }
 
 func (r *replay) play(m *model.Model, scope model.Scope, run engine.Run) (violations []*Violation, err error) {
-	if r.world, err = engine.Initial(m, scope, run.Start); err != nil {
+	if r.world, err = engine.NewWorld(m, scope); err != nil {
 		return nil, err
 	}
 	r.judge = r.set.NewJudge(m, r.world.Watched())
+	for _, move := range run.StartMoves(m) {
+		if err := r.apply(move); err != nil {
+			return nil, err
+		}
+	}
 	violations, err = r.visit(len(run.Moves) == 0)
 	for r.steps < len(run.Moves) && violations == nil && err == nil {
 		move := run.Moves[r.steps]
@@ -79,7 +84,19 @@ func (r *replay) visit(last bool, changed ...int) ([]*Violation, error) {
 		return nil, err
 	}
 	more, err := r.judge.stop(func() (Activity, error) { return ActivityOf(r.world) }, last)
-	return append(violations, more...), err
+	violations = append(violations, more...)
+	if err == nil && (last || violations != nil) {
+		more, err = r.judge.CloseHistory()
+		violations = append(violations, more...)
+	}
+	return violations, err
+}
+
+func (r *replay) apply(move engine.Move) error {
+	if err := r.world.Apply(move); err != nil {
+		return err
+	}
+	return r.judge.Record(move.Host, int64(r.steps), r.world.Effects.Notices)
 }
 
 func (r *replay) take(move engine.Move, looping bool) error {
@@ -87,7 +104,7 @@ func (r *replay) take(move engine.Move, looping bool) error {
 		return fmt.Errorf("%w: the host has already started", engine.ErrNotEnabled)
 	}
 	if !looping {
-		return r.world.Apply(move)
+		return r.apply(move)
 	}
 	w := r.world
 	owed, err := w.Owed()
@@ -96,7 +113,7 @@ func (r *replay) take(move engine.Move, looping bool) error {
 		r.loop.first, err = canonicalKey(w)
 	}
 	if err == nil {
-		err = w.Apply(move)
+		err = r.apply(move)
 	}
 	if err != nil {
 		return err

@@ -94,12 +94,8 @@ func (d *Def[M]) build() (*Model, error) {
 	for _, monitor := range d.Monitors {
 		m.Monitors = append(m.Monitors, monitor.compile(m))
 	}
-	for _, p := range d.Properties {
-		compiled, err := p.compile()
-		if err != nil {
-			return nil, err
-		}
-		m.Properties = append(m.Properties, compiled)
+	if err := addProperties(m, d.Properties); err != nil {
+		return nil, err
 	}
 	code := engine.Code[M, Ctx[M], Steps[M]]{
 		Host:  func(id int) engine.Receiver[M, Ctx[M]] { return d.Host(id) },

@@ -2,8 +2,10 @@ package model
 
 import (
 	"fmt"
+	"slices"
 
 	"dq/internal/engine"
+	"dq/internal/linear"
 )
 
 // A Node is a host as a property sees it, read-only. It has the host's ID and its
@@ -33,7 +35,7 @@ const (
 	Starvation      = engine.Starvation
 )
 
-// A Property is a named condition on the hosts. It has either Holds or Condition.
+// A Property is a named condition on the hosts. It has one of Holds, Condition and Linearizable.
 // Its functions must not change the hosts, and may be called from several goroutines.
 type Property struct {
 	Name string
@@ -42,6 +44,9 @@ type Property struct {
 	Holds func(nodes []*Node) bool
 	// Condition is the faster form, which [OnViews] makes.
 	Condition *Condition
+	// Linearizable, with no other field but Name, asks that the hosts' operations could have taken
+	// effect one at a time, each between its call and its answer, as a specification says.
+	Linearizable *Specification
 	// Whenever, with the kind Eventually, asks for the condition again after every
 	// state in which this is true.
 	Whenever *Condition
@@ -61,9 +66,43 @@ func OnViews[V any](view func(n *Node) V, holds func(views []V) bool) *Condition
 	return engine.OnViews(view, holds)
 }
 
+// addProperties comes after the author's monitors have been added.
+func addProperties(m *Model, properties []Property) error {
+	visible := m.Nodes()
+	hidesSome := slices.ContainsFunc(properties, func(p Property) bool { return p.Linearizable != nil })
+	for _, p := range properties {
+		compiled, err := p.compile()
+		switch {
+		case err != nil:
+			return err
+		case p.Linearizable != nil:
+			compiled = linear.Watch(m, p.Name, p.Linearizable.spec)
+		case hidesSome:
+			showOnly(&compiled, visible)
+		}
+		m.Properties = append(m.Properties, compiled)
+	}
+	return nil
+}
+
+// showOnly hides from an author's code the monitors that the library has added.
+func showOnly(p *engine.Property, visible int) {
+	p.Condition = p.Condition.OnFirst(visible)
+	if p.Whenever != nil {
+		p.Whenever = p.Whenever.OnFirst(visible)
+	}
+	if explain := p.Explain; explain != nil {
+		p.Explain = func(nodes []*Node) string { return explain(nodes[:visible]) }
+	}
+}
+
 func (p *Property) compile() (engine.Property, error) {
 	compiled := engine.Property{Name: p.Name, Kind: p.Kind, Condition: p.Condition, Whenever: p.Whenever, Explain: p.Explain}
 	switch {
+	case p.Linearizable != nil:
+		if p.Name == "" || p.Kind != Always || p.Holds != nil || p.Condition != nil || p.Whenever != nil || p.Explain != nil {
+			return compiled, fmt.Errorf("property %q has Linearizable, which needs a Name and no other field", p.Name)
+		}
 	case p.Name == "" || !p.Kind.Valid() || (p.Holds == nil) == (p.Condition == nil):
 		return compiled, fmt.Errorf("property %q needs a Name, a Kind, and either a Holds function or a Condition", p.Name)
 	case p.Whenever != nil && p.Kind != Eventually:

@@ -14,9 +14,11 @@ type Operation struct {
 	args string
 }
 
-// NewOperation makes an operation. It reorders args, and panics if they cannot be told apart.
+// NewOperation makes an operation. It panics if the arguments cannot be told apart.
 func NewOperation(name string, args Record) Operation {
-	slices.SortFunc(args, byName)
+	if !slices.IsSortedFunc(args, byName) {
+		args = slices.SortedFunc(slices.Values(args), byName)
+	}
 	var room [64]byte
 	lines := room[:0]
 	for i, arg := range args {

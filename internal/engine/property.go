@@ -44,6 +44,8 @@ type Property struct {
 	Condition *Condition
 	Whenever  *Condition // or nil
 	Explain   func(nodes []*ReadOnlyNode) string
+	// HistoryMonitor, if the property is linearizability, is the node whose verdict its condition reads. Otherwise it is 0.
+	HistoryMonitor int
 }
 
 // Where names the property in a Bug.
@@ -87,6 +89,22 @@ func OnViews[V any](view func(n *ReadOnlyNode) V, holds func(views []V) bool) *C
 			}
 			return holds(values)
 		},
+	}
+}
+
+// OnFirst returns the condition with all but so many nodes hidden from it.
+func (c *Condition) OnFirst(count int) *Condition {
+	if !c.HasViews() {
+		return OnNodes(func(nodes []*ReadOnlyNode) bool { return c.onNodes(nodes[:count]) })
+	}
+	return &Condition{
+		appendView: func(dst []byte, n *ReadOnlyNode) []byte {
+			if n.ID >= count {
+				return dst
+			}
+			return c.appendView(dst, n)
+		},
+		onViews: func(views []string) bool { return c.onViews(views[:count]) },
 	}
 }
 

@@ -66,11 +66,10 @@ func NewHistory(spec *Spec) *History {
 }
 
 // Add takes the next event, in real-time order; at only labels it. Each host has one operation
-// open at most. Add returns the first violation, from when it is known. It panics at an operation
-// that the specification does not have.
-func (h *History) Add(host int, at int64, e engine.OperationEvent) *Violation {
+// open at most. It panics at an operation that the specification does not have.
+func (h *History) Add(host int, at int64, e engine.OperationEvent) {
 	if h.violation != nil {
-		return h.violation
+		return
 	}
 	h.events++
 	op := h.open[host]
@@ -90,16 +89,17 @@ func (h *History) Add(host int, at int64, e engine.OperationEvent) *Violation {
 		k.waiting = append(k.waiting, event{op, e.Kind == engine.Called})
 		h.drain(k, maxWaiting)
 	}
-	return h.violation
 }
 
 // Close ends the history. An operation that is still open may or may not have taken effect.
-func (h *History) Close() *Violation {
+func (h *History) Close() {
 	for _, k := range h.keyOrder {
 		h.drain(k, 0)
 	}
-	return h.violation
 }
+
+// Violation returns the first violation, from when it is known, or nil.
+func (h *History) Violation() *Violation { return h.violation }
 
 // Undecided says why a history with no violation is not known to be linearizable, or is empty if it is.
 func (h *History) Undecided() string { return h.undecided }

@@ -77,9 +77,9 @@ func TestRenamingHostsOnlyRenamesTheKeysOfOpen(t *testing.T) {
 		events := w.history(seed)
 		events = events[:len(events)*2/3]
 		m, _ := monitorAfter(Register, events)
-		open := map[hostID]place{}
+		open := map[engine.ID]place{}
 		for host, at := range m.open {
-			open[hostID(rename(int(host)))] = at
+			open[engine.ID(rename(int(host)))] = at
 		}
 		m.open = open
 		for i := range events {
@@ -116,9 +116,7 @@ func TestLongHistoryTakesNoMoreMemoryAndItsLastAnswerCounts(t *testing.T) {
 	var early uint64
 	workload{registers(1, 1<<30, false), 16, 50_000, 0, 0}.run(1, func(e hostEvent) {
 		events++
-		if h.Add(e.host, events, e.OperationEvent) != nil {
-			t.Fatalf("a violation at event %d", events)
-		}
+		h.Add(e.host, events, e.OperationEvent)
 		if events == 10_000 {
 			early = heapInUse()
 		}
@@ -128,7 +126,8 @@ func TestLongHistoryTakesNoMoreMemoryAndItsLastAnswerCounts(t *testing.T) {
 	}
 	h.Add(16, events+1, calls(16, "get", "key", 0).OperationEvent)
 	h.Add(16, events+2, answers(16, -1).OperationEvent)
-	v := h.Close()
+	h.Close()
+	v := h.Violation()
 	if v == nil || v.Spans[v.Culprit].Host != 16 || v.Omitted < 49_000 {
 		t.Fatalf("the violation is %+v", v)
 	}

@@ -11,10 +11,18 @@ import (
 // give equal Monitors. Its size can double with each operation that is open on one key.
 type Monitor struct {
 	// open is the only mention of hosts, so that renaming them reorders nothing.
-	open     map[hostID]place
-	objects  map[string]*object // by key; one that is as it began is left out
-	violated bool
+	open    map[engine.ID]place
+	objects map[string]*object // by key; one that is as it began is left out
+	verdict verdict
 }
+
+type verdict uint8
+
+const (
+	explained verdict = iota
+	violated
+	givenUp
+)
 
 // A place is where a host's open operation is kept.
 type place struct {
@@ -25,16 +33,35 @@ type place struct {
 
 // NewMonitor returns the monitor of an empty history.
 func NewMonitor() Monitor {
-	return Monitor{open: map[hostID]place{}, objects: map[string]*object{}}
+	return Monitor{open: map[engine.ID]place{}, objects: map[string]*object{}}
 }
 
 // Violated reports whether some answer so far had no explanation.
-func (m *Monitor) Violated() bool { return m.violated }
+func (m *Monitor) Violated() bool { return m.verdict == violated }
+
+// GivenUp reports whether the monitor has stopped following the history, and so knows nothing.
+func (m *Monitor) GivenUp() bool { return m.verdict == givenUp }
+
+// GiveUp frees the monitor's memory, and makes it ignore all further events.
+func (m *Monitor) GiveUp() { m.stop(givenUp) }
+
+func (m *Monitor) stop(v verdict) {
+	*m = NewMonitor()
+	m.verdict = v
+}
+
+// Size measures the work that an event takes.
+func (m *Monitor) Size() (size int) {
+	for _, o := range m.objects {
+		size += len(o.possible) * (1 + len(o.possible[0].abandoned))
+	}
+	return size
+}
 
 // Observe takes the next event of a history, in which each host has one operation open at most.
-// It panics at an operation that the specification does not have, or at too many possibilities.
-func (m *Monitor) Observe(spec *Spec, host hostID, event engine.OperationEvent) {
-	if m.violated {
+// It panics at an operation that the specification does not have, and gives up past maxPossibilities.
+func (m *Monitor) Observe(spec *Spec, host engine.ID, event engine.OperationEvent) {
+	if m.verdict != explained {
 		return
 	}
 	at := m.open[host]
@@ -44,11 +71,12 @@ func (m *Monitor) Observe(spec *Spec, host hostID, event engine.OperationEvent) 
 		m.end(spec, host, event)
 	}
 	o := m.objects[at.key]
-	o.complete(spec)
+	completed := o.complete(spec)
 	switch {
+	case !completed:
+		m.GiveUp()
 	case len(o.possible) == 0:
-		*m = NewMonitor()
-		m.violated = true
+		m.stop(violated)
 	case o.isInitial(spec):
 		delete(m.objects, at.key)
 	}
@@ -60,7 +88,7 @@ func (m *Monitor) Observe(spec *Spec, host hostID, event engine.OperationEvent) 
 	}
 }
 
-func (m *Monitor) call(spec *Spec, host hostID, op engine.Operation) place {
+func (m *Monitor) call(spec *Spec, host engine.ID, op engine.Operation) place {
 	key := spec.parse(op).key
 	if m.objects[key] == nil {
 		m.objects[key] = &object{possible: []possibility{{state: spec.Initial}}}
@@ -71,7 +99,7 @@ func (m *Monitor) call(spec *Spec, host hostID, op engine.Operation) place {
 	return at
 }
 
-func (m *Monitor) end(spec *Spec, host hostID, event engine.OperationEvent) {
+func (m *Monitor) end(spec *Spec, host engine.ID, event engine.OperationEvent) {
 	at := m.open[host]
 	o := m.objects[at.key]
 	if event.Kind == engine.Answered {
@@ -94,7 +122,7 @@ func (m *Monitor) shift(key string, from, by int) {
 }
 
 // allowed lists, in order, the answers that a host's open operation could have now.
-func (m *Monitor) allowed(host hostID) []engine.Value {
+func (m *Monitor) allowed(host engine.ID) []engine.Value {
 	at := m.open[host]
 	var results []engine.Value
 	for _, p := range m.objects[at.key].possible {
@@ -105,5 +133,3 @@ func (m *Monitor) allowed(host hostID) []engine.Value {
 	slices.Sort(results)
 	return slices.Compact(results)
 }
-
-type hostID = int

@@ -2,7 +2,6 @@ package linear
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,9 +10,6 @@ import (
 
 // maxPossibilities bounds the work of a Monitor on one event.
 const maxPossibilities = 50_000
-
-var errTooManyPossibilities = fmt.Errorf("the open and abandoned operations can take effect in more than %d ways, "+
-	"which is too many for a search; use fewer clients", maxPossibilities)
 
 // An object is what a Monitor knows of one key.
 type object struct {
@@ -84,8 +80,8 @@ func (o *object) interchangeable(i, j int) bool {
 	})
 }
 
-// complete adds every possibility that follows when more operations take effect.
-func (o *object) complete(spec *Spec) {
+// complete adds every possibility that follows when more operations take effect, unless there are too many.
+func (o *object) complete(spec *Spec) bool {
 	found := possibilitySet{}
 	queue := slices.DeleteFunc(o.possible, func(p possibility) bool { return !found.add(p) })
 	for i := 0; i < len(queue); i++ {
@@ -95,7 +91,7 @@ func (o *object) complete(spec *Spec) {
 			}
 		}
 		if len(queue) > maxPossibilities {
-			panic(errTooManyPossibilities)
+			return false
 		}
 	}
 	o.possible = nil
@@ -103,6 +99,7 @@ func (o *object) complete(spec *Spec) {
 		o.possible = append(o.possible, group...)
 	}
 	slices.SortFunc(o.possible, comparePossibilities)
+	return true
 }
 
 func (o *object) successors(spec *Spec, p possibility) (all []possibility) {

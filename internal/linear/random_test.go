@@ -186,14 +186,15 @@ func checkHistory(spec *Spec, events []hostEvent) (*Violation, string) {
 	for i, e := range events {
 		h.Add(e.host, int64(i), e.OperationEvent)
 	}
-	return h.Close(), h.Undecided()
+	h.Close()
+	return h.Violation(), h.Undecided()
 }
 
 // monitorAfter also returns how many events the monitor accepted.
 func monitorAfter(spec *Spec, events []hostEvent) (m Monitor, accepted int) {
 	m = NewMonitor()
 	for i, e := range events {
-		m.Observe(spec, hostID(e.host), e.OperationEvent)
+		m.Observe(spec, engine.ID(e.host), e.OperationEvent)
 		if m.Violated() {
 			return m, i
 		}

@@ -7,7 +7,10 @@ package linear
 
 import (
 	"fmt"
+	"reflect"
+	"unsafe"
 
+	"dq/internal/codec"
 	"dq/internal/engine"
 )
 
@@ -85,4 +88,19 @@ func (s *Spec) apply(state string, a *action) (next string, result engine.Value)
 		return state, engine.False
 	}
 	return s.Apply(state, a.op)
+}
+
+// Sequential makes a specification whose state is any value that can be captured.
+func Sequential[S any](initial S, apply func(state *S, op engine.Operation) any) *Spec {
+	c, err := codec.For(reflect.TypeFor[S]())
+	if err != nil {
+		return &Spec{Apply: func(string, engine.Operation) (string, engine.Value) { panic(err) }}
+	}
+	capture := func(state *S) string { return string(c.Append(new(codec.Encoder), nil, unsafe.Pointer(state))) }
+	return &Spec{Initial: capture(&initial), Apply: func(captured string, op engine.Operation) (string, engine.Value) {
+		state := initial // for the fields that are not captured
+		c.Load(new(codec.Decoder), captured, unsafe.Pointer(&state))
+		result := engine.ValueOf(apply(&state, op))
+		return capture(&state), result
+	}}
 }

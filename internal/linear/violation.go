@@ -76,18 +76,13 @@ func (h *History) violationAt(culprit *operation) *Violation {
 // firstUnexplained replays the start of a history in a Monitor, if that is short enough. Unlike a
 // History it does not look ahead, so it blames the same answer as a search does.
 func (h *History) firstUnexplained(ops []*operation) (_ *operation, allowed []engine.Value) {
-	defer func() {
-		if r := recover(); r != nil && r != any(errTooManyPossibilities) {
-			panic(r)
-		}
-	}()
 	m := NewMonitor()
 	for _, e := range eventsOf(ops) {
-		op, host := e.op, hostID(e.op.Host)
+		op, host := e.op, engine.ID(e.op.Host)
+		if m.GivenUp() || slices.Index(ops, op) == maxReplayed {
+			break
+		}
 		if e.isCall {
-			if slices.Index(ops, op) == maxReplayed {
-				break
-			}
 			m.Observe(h.spec, host, engine.OperationEvent{Kind: engine.Called, Operation: op.op})
 			continue
 		}

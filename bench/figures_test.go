@@ -18,7 +18,7 @@ func TestTargetsJudgeTheRightWayRound(t *testing.T) {
 	}{
 		{timesAsFast(3, 6), "4 times as fast; floor 3 met; goal 6 missed", true},
 		{timesAsSmall(3, 0), "2.5 times as small; floor 3 missed", false},
-		{perSecond("messages", 1e3, 0), "2,000 messages a second; floor 1,000 met", true},
+		{perSecond("messages", 1e3, 0), "2,000 messages per second; floor 1,000 met", true},
 		{withinSeconds(1, 0), "2 seconds; floor 1 missed", false},
 		{withinMiB(512, 0), "100 MiB; floor 512 met", true},
 	} {

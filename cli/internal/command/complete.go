@@ -27,7 +27,8 @@ complete -o default -F {function} {program}
 	found=(${(f)"$(${(Q)~words[1]} "${(@)words[2,CURRENT]}" {word} 2>/dev/null)"})
 	if (($#found)); then compadd -a found; else compset -P '-*='; _files; fi
 }
-if [[ $zsh_eval_context[-1] == loadautofunc ]]; then {function} "$@"; else compdef {function} {program}; fi
+# As a file in $fpath, this runs during a completion. Otherwise it sets one up.
+if (($+compstate)); then {function} "$@"; else compdef {function} {program}; fi
 `,
 }
 

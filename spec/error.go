@@ -79,7 +79,7 @@ func (d *document) excerpt(n *yaml.Node, start, end int) *script.Source {
 	}}
 }
 
-// site is the place of a node, for faults at run time.
+// site is the place of a node, for mistakes at run time.
 func (d *document) site(n *yaml.Node) *script.Site {
 	return (&script.Source{Mistake: func(_ int, message string) error { return d.errorAt(n.Line, n.Column, message) }}).Start()
 }

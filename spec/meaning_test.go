@@ -149,7 +149,7 @@ func TestAStoredNodeBehavesLikeOneInPlace(t *testing.T) {
 	}
 }
 
-func TestANodeIsSoundWhenRestoredAfterAFault(t *testing.T) {
+func TestANodeIsSoundWhenRestoredAfterABug(t *testing.T) {
 	n := start(t, build(t, solo("self.a, self.b = [1], [2]", `r: {when: true, do: ["self.b = self.a", "fail()"]}`), 0, nil)).Nodes[0]
 	before := string(n.AppendState(nil))
 	if n.Do(new(engine.Effects), engine.Move{Kind: engine.OwnMove, Name: "r"}, engine.Message{}, model.StepGrain) == nil {
@@ -309,12 +309,12 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestAFaultNamesItsRuleAndRun(t *testing.T) {
+func TestABugNamesItsRuleAndRun(t *testing.T) {
 	text := solo("pass", `step: {when: true, do: ["self.a += 1", "self.b = 6 // (3 - self.a)"]}`)
 	_, err := explore.Check(t.Context(), build(t, text, 0, nil), explore.Defaults())
-	fault, _ := errors.AsType[*explore.BugError](err)
+	bug, _ := errors.AsType[*explore.BugError](err)
 	place, _ := errors.AsType[*spec.Error](err)
-	if fault == nil || place == nil || len(fault.Run.Moves) != 2 || place.Line != 6 || !strings.HasPrefix(place.Source[place.Column-1:], "//") ||
+	if bug == nil || place == nil || len(bug.Run.Moves) != 2 || place.Line != 6 || !strings.HasPrefix(place.Source[place.Column-1:], "//") ||
 		place.Message != "in rule step: division by zero" {
 		t.Errorf("the error is %v", err)
 	}

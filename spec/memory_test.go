@@ -1,6 +1,7 @@
 package spec_test
 
 import (
+	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -64,7 +65,7 @@ func TestARememberedStepIsTheStepItself(t *testing.T) {
 			for _, n := range []*engine.Node{inPlace, loaded} {
 				e := engine.Effects{Choose: rand.New(rand.NewPCG(choices, 0)).IntN}
 				err := n.Do(&e, move, engine.Message{}, model.StepGrain)
-				outcomes = append(outcomes, fmt.Sprint(n.Variables(), n.AppendState(nil), e.Ticks, e.Label, e.Choices, len(e.Sends), err))
+				outcomes = append(outcomes, fmt.Sprint(n.Variables(), hex.EncodeToString(n.AppendState(nil)), e.Ticks, e.Label, e.Choices, len(e.Sends), err))
 			}
 			if len(slices.Compact(outcomes)) != 1 {
 				t.Fatalf("%v gives %q in\n%s", move, outcomes, file)

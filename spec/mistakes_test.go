@@ -185,7 +185,7 @@ f.yml:28:31: unknown name "stroke"; did you mean "strokes"?
 	}
 }
 
-func TestFaultsInRules(t *testing.T) {
+func TestMistakesInRules(t *testing.T) {
 	for _, c := range [][3]string{
 		{"send(n, x=‸{1})", "", "a set is none; send sorted(...) of it"},
 		{"send(n, x=‸{1: 2})", "", "a dict with the key 1"},

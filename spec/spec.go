@@ -1,8 +1,9 @@
 // Package spec makes a protocol of a YAML file. docs/yaml.md describes the format.
 //
-// [Load] reads the document, and compiles its templates, matrix and properties.
-// Building the protocol for some N and parameters then lays the nodes out as a
-// system, each of which is a host that runs its template's rules.
+// [Load] parses the document, and compiles its templates, matrix, monitors and properties
+// into a file. Building the protocol for some N and parameters then lays the nodes out as a
+// system. A node is what never changes of one participant, and a host is a running copy of it.
+// The Python in all of these is run by package script.
 package spec
 
 import (

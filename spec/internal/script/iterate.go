@@ -50,11 +50,11 @@ func (f *Frame) iterate(at *Site, v Value) cursor {
 	case span:
 		return cursor{numbers: v}
 	case *Set:
-		return cursor{items: v.lend()}
+		return cursor{items: f.lend(at, &v.sortedKeys)}
 	case *Dict:
-		return cursor{items: v.lend()}
+		return cursor{items: f.lend(at, &v.sortedKeys)}
 	case view:
-		return f.iterateView(at, v, v.dict.lend())
+		return f.iterateView(at, v, f.lend(at, &v.dict.sortedKeys))
 	case *iterator:
 		return cursor{iterator: v}
 	case Text:

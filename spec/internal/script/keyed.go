@@ -57,8 +57,9 @@ func NewDict(keys, values []Value) *Dict {
 	return d
 }
 
-// lend returns keys that no later change will disturb.
-func (s *sortedKeys) lend() []Value {
+// lend returns keys that no later change will disturb, and pays for the copy that one would make.
+func (f *Frame) lend(at *Site, s *sortedKeys) []Value {
+	f.Spend(at, len(s.keys)/sortWork)
 	s.lent = true
 	return s.keys
 }
@@ -204,7 +205,7 @@ var (
 )
 
 func (f *Frame) combine(at *Site, op setOperation, x, y Value) *Set {
-	left, right := f.asSet(at, x).lend(), f.asSet(at, y).keys
+	left, right := f.lend(at, &f.asSet(at, x).sortedKeys), f.asSet(at, y).keys
 	f.checkKeys(at, left)
 	f.checkKeys(at, right)
 	var members []Value

@@ -158,7 +158,11 @@ func (r *rewriter) read(i int) int {
 	case len(text) > 2 && (text[0] == 'f' || text[0] == 'F') && (text[1] == '"' || text[1] == '\''):
 		r.failf(i, `write "{} and {}".format(a, b) in place of an f-string`)
 	case text[0] >= '0' && text[0] <= '9':
-		t.replace(leadingZeros.ReplaceAllString(strings.ReplaceAll(text, "_", ""), "$1"))
+		digits := strings.ReplaceAll(text, "_", "")
+		if previous != "." { // as in .05
+			digits = leadingZeros.ReplaceAllString(digits, "$1")
+		}
+		t.replace(digits)
 	case text == "(" || text == "[" || text == "{":
 		r.groups = append(r.groups, group{open: i, operand: i + 1})
 		if len(r.groups) > MaxDepth {

@@ -30,49 +30,6 @@ type Scope struct {
 // An Action compiles a call, given its arguments without and with keywords.
 type Action func(at *Site, args, keywords []Argument) Expr
 
-// Uses lists names in the order that code mentions them.
-type Uses struct {
-	Names      []Use  // from a scope's Names
-	Facts      []Use  // of self
-	Fields     []Use  // of the message being received
-	Attributes []Use  // after a dot, of anything but self and message
-	Texts      []Use  // each text in quotes, and each keyword of a call
-	Compared   []Use  // those of Texts that something is compared with
-	Code       []Code // all but the functions
-	Functions  []Code
-	Calls      bool // of a function that the file defines
-}
-
-// A Code is the syntax tree of a piece of code, for analysis. A condition is an if
-// statement with no body, and an expression a return statement.
-type Code struct {
-	Source     *Source
-	Statements []syntax.Stmt
-}
-
-// Code returns a statement that stands for something here which is not written in Python.
-func (s *Site) Code(statement syntax.Stmt) Code { return Code{s.source, []syntax.Stmt{statement}} }
-
-func (u *Uses) record(source *Source, statements ...syntax.Stmt) {
-	u.Code = append(u.Code, Code{source, statements})
-}
-
-// Find returns the place of the first use of any of some names, or nil.
-func Find(uses []Use, names ...string) *Site {
-	for _, use := range uses {
-		if slices.Contains(names, use.Name) {
-			return use.At
-		}
-	}
-	return nil
-}
-
-// A Use is one mention of a name.
-type Use struct {
-	Name string
-	At   *Site
-}
-
 // A compiler compiles one piece of code, or one function.
 type compiler struct {
 	*Scope
@@ -330,50 +287,4 @@ func (c *compiler) shadow(target syntax.Expr) {
 		}
 		return true
 	})
-}
-
-type function struct {
-	parameters, slots, size int
-	body                    statement
-}
-
-// Define compiles def statements, and adds their functions to this scope and its later copies.
-// A function hides an action of the same name.
-func (s *Scope) Define(source *Source) {
-	inherited := s.functions
-	s.functions = map[string]*function{}
-	statements := source.statements()
-	s.Uses.Functions = append(s.Uses.Functions, Code{source, statements})
-	for _, statement := range statements {
-		def, ok := statement.(*syntax.DefStmt)
-		if !ok {
-			s.compiler(source).siteOf(statement).Failf("only def can stand here; put constants under parameters")
-		}
-		if name := nameOf(def.Name); builtins[name].run != nil || s.functions[name] != nil || inherited[name] != nil {
-			(&Site{source, def.Name.NamePos}).Failf("there is already a function %s", name)
-		}
-		s.functions[nameOf(def.Name)] = &function{parameters: len(def.Params)}
-	}
-	maps.Copy(s.functions, inherited)
-	for _, statement := range statements {
-		def, c := statement.(*syntax.DefStmt), s.compiler(source)
-		for i, parameter := range def.Params {
-			id, ok := parameter.(*syntax.Ident)
-			if ok && id.Name == "self" {
-				c.siteOf(parameter).Failf("leave self out; a template's functions see it anyway")
-			}
-			if !ok || c.declare(id).slot != i {
-				c.siteOf(parameter).Failf("parameters must be different plain names, with no defaults")
-			}
-			c.declare(id).unread = nil
-		}
-		fn := s.functions[nameOf(def.Name)]
-		fn.body = c.body(def.Body)
-		fn.slots, fn.size = c.slots, c.size
-	}
-}
-
-// Callables lists the names of all that code can call.
-func (s *Scope) Callables() []string {
-	return slices.Concat(namesOf(s.functions), namesOf(s.Actions), namesOf(builtins))
 }

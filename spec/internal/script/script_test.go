@@ -83,6 +83,7 @@ var python = [][2]string{
 	{"z = zip([1, 2], [3, 4])\nself.x = [list(z), list(z), 1 in (1 // i for i in (1, 0))]", "[[(1, 3), (2, 4)], [], True]"},
 	{"d = {1: [], 2: 0}\nk = d.keys()\nd[3] = 0\nself.x = [len(k), d.items() >= {(2, 0)}, d.items() == dict(d).items(), d.items() == list(d.items()), (1, []) in d.items()]", "[3, True, True, False, True]"},
 	{`self.x = [" ab ".strip(""), "éa".find("a"), "éaé".index("é", 1), "ß".upper(), str([1e6, "it's", None, set()]), len({1, True, 1.0})]`, `[" ab ", 1, 2, "SS", "[1000000.0, \"it's\", None, set()]", 1]`},
+	{"self.x = [.05, 00.5, 1e-05, 0x0a, 0o17, 000, 1_0.0_1]", "[0.05, 0.5, 1e-05, 10, 15, 0, 10.01]"},
 	{"self.x = (1 <  # it's fine\n  2 <\n  3) and \\\n  '''a\n<b<c'''", `"a\n<b<c"`},
 }
 

@@ -129,9 +129,9 @@ func (f *Frame) copy(at *Site, v Value, depth int) Value {
 	case *List:
 		return &List{copies(v.Items)}
 	case *Set:
-		return &Set{sortedKeys{keys: v.lend(), lent: true}}
+		return &Set{sortedKeys{keys: f.lend(at, &v.sortedKeys), lent: true}}
 	case *Dict:
-		return &Dict{sortedKeys{keys: v.lend(), lent: true}, copies(v.values)}
+		return &Dict{sortedKeys{keys: f.lend(at, &v.sortedKeys), lent: true}, copies(v.values)}
 	}
 	if f.unshared(at, v, false, depth) {
 		return v

@@ -3,6 +3,7 @@ package spec
 import (
 	"maps"
 	"slices"
+	"sync"
 
 	"go.yaml.in/yaml/v4"
 
@@ -62,7 +63,34 @@ func (f *file) readOwnSpecification(p pair) *specification {
 	return own
 }
 
-func (s *system) defineLinearizable(*host, *property) model.Property {
-	s.failf(s.root, "linearizable cannot be checked yet")
-	return model.Property{}
+func (s *system) defineLinearizable(h *host, p *property) model.Property {
+	own := p.specification
+	if own.template == nil {
+		return model.Property{Name: p.name, Linearizable: model.GetPutCAS()}
+	}
+	object := &node{entry: &entry{template: own.template}, firstValues: h.encodeFirstValues(own.template.initial)}
+	hosts := sync.Pool{New: func() any { return s.newHost(object) }}
+	return model.Property{Name: p.name, Linearizable: model.Sequential(object.firstValues, func(state *string, op model.Operation) any {
+		h := hosts.Get().(*host)
+		result := own.apply(h, state, op)
+		hosts.Put(h)
+		return result
+	})}
+}
+
+// apply runs an operation on the encoded variables, and returns its answer.
+func (s *specification) apply(h *host, state *string, op model.Operation) any {
+	r := s.operations[op.Name]
+	if r == nil {
+		s.at.Failf("a node called %s, which is not among these operations", op)
+	}
+	h.frame.Load(*state)
+	h.frame.Begin(&r.where, false)
+	h.frame.Message = script.Message{Fields: h.frame.Pack(r.at, fromPlain(op.Args()).(*script.Dict)), Sender: model.Outside}
+	result := h.perform(r)
+	*state = string(h.appendVariables(nil))
+	if result == nil {
+		return nil
+	}
+	return plain(h.frame.AsJSON(r.at, result))
 }

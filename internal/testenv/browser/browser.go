@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
@@ -18,9 +19,9 @@ import (
 	"dq/internal/testenv"
 )
 
-// Open shows a file in a window the size of a projector's, and returns its chromedp
-// context. The test fails if the page throws an exception or asks for anything
-// outside itself.
+// Open shows a file, or the address of the test's own server, in a window the size of a
+// projector's, and returns its chromedp context. The test fails if the page throws an
+// exception, or asks for anything outside itself and that server.
 func Open(t testing.TB, path string) context.Context {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
@@ -31,7 +32,7 @@ func Open(t testing.TB, path string) context.Context {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // it will not start as root otherwise
 	}
-	ctx, stopTimer := context.WithTimeout(context.Background(), 3*time.Minute)
+	ctx, stopTimer := context.WithTimeout(context.Background(), 8*time.Minute)
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
 	ctx, closeTab := chromedp.NewContext(ctx)
 	var mu sync.Mutex
@@ -52,9 +53,9 @@ func Open(t testing.TB, path string) context.Context {
 		defer mu.Unlock()
 		switch e := event.(type) {
 		case *runtime.EventExceptionThrown:
-			problems = append(problems, "the page threw "+e.ExceptionDetails.Text)
+			problems = append(problems, "the page threw "+describe(e.ExceptionDetails))
 		case *network.EventRequestWillBeSent:
-			if e.Type != network.ResourceTypeDocument && !strings.HasPrefix(e.Request.URL, "data:") {
+			if e.Type != network.ResourceTypeDocument && !isOwn(e.Request.URL, path) {
 				problems = append(problems, "the page asked for "+e.Request.URL)
 			}
 		}
@@ -66,9 +67,27 @@ func Open(t testing.TB, path string) context.Context {
 	return ctx
 }
 
-// Show loads another file in the same window.
+// isOwn reports whether an address is a part of a page, or on the server of that page.
+func isOwn(address, page string) bool {
+	asked, err := url.Parse(address)
+	return err == nil && (asked.Scheme == "data" || asked.Scheme == "blob" || strings.HasPrefix(page, "http://"+asked.Host+"/"))
+}
+
+func describe(e *runtime.ExceptionDetails) string {
+	if e.Exception != nil {
+		return e.Exception.Description
+	}
+	return e.Text
+}
+
+// Show loads another file or address in the same window.
 func Show(ctx context.Context, t testing.TB, path string) {
 	t.Helper()
+	if strings.HasPrefix(path, "http:") || path == "about:blank" {
+		// By way of a blank page, since an address that differs only after its # would not be loaded.
+		Do(ctx, t, chromedp.Navigate("about:blank"), chromedp.Navigate(path))
+		return
+	}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		t.Fatal(err)
@@ -84,28 +103,49 @@ func Do(ctx context.Context, t testing.TB, actions ...chromedp.Action[chromedp.V
 	}
 }
 
-// Eval returns the value of a JavaScript expression.
+// Eval returns the value of a JavaScript expression, or of the promise that it gives.
 func Eval[T any](ctx context.Context, t testing.TB, expression string) T {
 	t.Helper()
-	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression))
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 	if err != nil {
 		t.Fatalf("%s: %v", expression, err)
 	}
 	return value
 }
 
-// Screenshot saves the window as NAME.png in the folder that $DQ_SCREENSHOTS names, if any.
+// Screenshot saves the whole page as NAME.png in the folder that $DQ_SCREENSHOTS names, if any.
 func Screenshot(ctx context.Context, t testing.TB, name string) {
+	t.Helper()
+	save(ctx, t, name, chromedp.FullScreenshot(100))
+}
+
+func save(ctx context.Context, t testing.TB, name string, capture chromedp.Action[[]byte]) {
 	t.Helper()
 	folder := os.Getenv("DQ_SCREENSHOTS")
 	if folder == "" {
 		return
 	}
-	png, err := chromedp.Run(ctx, chromedp.FullScreenshot(100))
+	png, err := chromedp.Run(ctx, capture)
 	if err == nil {
 		err = os.WriteFile(filepath.Join(folder, name+".png"), png, 0o644)
 	}
 	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Resize sets the size of the window.
+func Resize(ctx context.Context, t testing.TB, width, height int64) {
+	t.Helper()
+	Do(ctx, t, chromedp.EmulateViewport(width, height))
+}
+
+// Dark sets whether the user prefers a dark colour scheme.
+func Dark(ctx context.Context, t testing.TB, dark bool) {
+	t.Helper()
+	scheme := map[bool]string{true: "dark", false: "light"}[dark]
+	features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}
+	if _, err := chromedp.Call(ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features}); err != nil {
 		t.Fatal(err)
 	}
 }

@@ -14,6 +14,7 @@ if (run) {
     element("div", "screen", element("header", "", headline(verdict), factList(verdict.facts.slice(0, 2))), viewer.element),
     element("footer", "", element("h2", "", "What was checked"), factList(verdict.facts), element("h2", "", "The run as text"), element("pre", "", text)),
   );
+  document.querySelector("footer")?.setAttribute("tabindex", "0");
   viewer.load(run, addressedStep() ?? Infinity);
   addEventListener("hashchange", () => viewer.go(addressedStep() ?? Infinity));
 } else {

@@ -70,11 +70,13 @@ export class DiagramPane {
     if (pill) reveal(this.element, { left: pill.left - 30, right: pill.right + 30, top: pill.top, bottom: pill.bottom });
   }
 
-  /** Makes the diagram as wide as its pane, within the sizes that read well. */
+  /** Makes the diagram fill its pane, within the sizes that read well. */
   #fit() {
     const { width, height, top } = this.#diagram;
-    const textScale = Number.parseFloat(getComputedStyle(this.element).fontSize) / 15;
-    this.#scale = Math.max(Math.min((this.element.offsetWidth - 18) / width, 1.1 * textScale), smallestScale);
+    const style = getComputedStyle(this.element);
+    const likeText = Number.parseFloat(style.fontSize) / 15;
+    const whole = Math.min((this.element.offsetHeight - 4) / height, Number(style.getPropertyValue("--largest-zoom")) * likeText);
+    this.#scale = Math.max(Math.min((this.element.offsetWidth - 18) / width, Math.max(whole, likeText)), smallestScale);
     assign(this.#heads, { width: width * this.#scale, height: top * this.#scale });
     assign(this.#body, { width: width * this.#scale, height: (height - top) * this.#scale });
   }
@@ -98,6 +100,10 @@ export class DiagramPane {
     this.#drawn = { from, to };
     const inRange = this.#diagram.parts.filter((part) => part.to >= from && part.from <= to);
     this.#parts.innerHTML = inRange.map((part) => part.svg).join("");
+    // An arrow is too thin to point at, so its tooltip also goes on a wider, unseen copy under all the arrows.
+    const arrows = [...this.#parts.querySelectorAll(".flight")];
+    const reach = (/** @type {Element} */ arrow) => shape("path", { class: "reach", d: arrow.getAttribute("d") ?? "" }, shape("title", {}, arrow.textContent));
+    arrows[0]?.before(...arrows.map(reach));
     this.#highlight();
   }
 

@@ -107,7 +107,8 @@ export class Viewer {
     const keys = { Home: first, End: last, ArrowLeft: back, ArrowRight: next };
     // In a pane that the keyboard is in, the other keys scroll. A presenter's remote sends PageUp and PageDown.
     const pane = target.closest(".pane");
-    if (!pane || pane.scrollHeight <= pane.clientHeight) Object.assign(keys, { ArrowUp: back, PageUp: back, ArrowDown: next, PageDown: next });
+    const scrolls = pane ? pane.scrollHeight > pane.clientHeight : target.closest("footer");
+    if (!scrolls) Object.assign(keys, { ArrowUp: back, PageUp: back, ArrowDown: next, PageDown: next });
     if (!target.closest("button, summary")) keys[" "] = next;
     if (!keys[event.key]) return;
     event.preventDefault();

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -143,7 +144,7 @@ func followManyHosts(t *testing.T, r reader) {
 		r.Presses(kb.Tab)
 	}
 	r.Finds("the last host is out of sight", `(pane => pane.scrollHeight > pane.clientHeight)(document.querySelector(".hosts"))`)
-	r.Presses(kb.PageDown)
+	r.Presses(slices.Repeat([]string{kb.ArrowDown}, 3)...)
 	r.Sees(".card h3", "host 7")
 	r.Reads(".position", "step 0 of")
 

@@ -5,7 +5,6 @@ package checkpage
 import (
 	"embed"
 	"html"
-	"html/template"
 	"io"
 	"strings"
 
@@ -46,12 +45,12 @@ func Write(w io.Writer, r *verdict.Report) (err error) {
 }
 
 // withoutScripts is for where a report is often first seen: a mail's preview, or a build server.
-func withoutScripts(r *verdict.Report, t *trace.Trace) template.HTML {
+func withoutScripts(r *verdict.Report, t *trace.Trace) string {
 	const longestPicture = 200 // steps
 	var out strings.Builder
 	out.WriteString("<pre>" + html.EscapeString(r.String()) + "</pre>")
 	if t != nil && len(t.Steps) <= longestPicture {
 		_ = t.Write(&out, trace.SVG) // a Builder cannot fail, and package trace escapes the model's text
 	}
-	return template.HTML(out.String())
+	return out.String()
 }

@@ -9,11 +9,13 @@ import (
 	"embed"
 	"encoding/base64"
 	"encoding/json"
-	"html/template"
+	"errors"
+	"html"
 	"io"
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"dq/trace"
 )
@@ -39,8 +41,8 @@ type Page struct {
 	Main string
 	// Data is given to the scripts as JSON.
 	Data any
-	// WithoutScripts is shown where scripts are forbidden.
-	WithoutScripts template.HTML
+	// WithoutScripts is HTML, to be shown where scripts are forbidden.
+	WithoutScripts string
 	// Fetches lets the page load data and workers from where it came from. No page may reach anywhere else.
 	Fetches bool
 }
@@ -66,14 +68,20 @@ func (p Page) Write(w io.Writer) error {
 			return err
 		}
 	}
-	imports, err := json.Marshal(map[string]any{"imports": modules})
-	if err != nil {
+	// JSON is safe inside a script element, since Marshal escapes each <.
+	imports, importsErr := json.Marshal(map[string]any{"imports": modules})
+	data, dataErr := json.Marshal(p.Data)
+	if err := errors.Join(importsErr, dataErr); err != nil {
 		return err
 	}
-	// Parsed here, so that no other command pays for it at start-up.
-	return template.Must(template.New("page").Parse(pageHTML)).Execute(w, struct {
-		Page
-		Style   template.CSS
-		Imports template.HTML
-	}{p, template.CSS(style), template.HTML(`<script type="importmap">` + string(imports) + `</script>`)})
+	allowed := ""
+	if p.Fetches {
+		allowed = " 'wasm-unsafe-eval'; connect-src 'self'; worker-src 'self'"
+	}
+	// Not html/template, which keeps the linker from dropping any unused method: 5 MB of dq-check.
+	_, err := strings.NewReplacer(
+		"$TITLE", html.EscapeString(p.Title), "$ALLOWED", allowed, "$STYLE", style, "$IMPORTS", string(imports),
+		"$WITHOUT_SCRIPTS", p.WithoutScripts, "$DATA", string(data), "$MAIN", p.Main,
+	).WriteString(w, pageHTML)
+	return err
 }

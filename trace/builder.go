@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"dq/internal/engine"
 	"dq/invariants"
@@ -126,8 +127,9 @@ type circumstances struct {
 	arrival
 	phase     engine.Phase
 	loop      engine.Loop
-	early     bool // the step is a timer's, and spends that budget
-	vanishing int  // messages to a host that crashes
+	early     bool  // the step is a timer's, and spends that budget
+	timers    []int // those that are set
+	vanishing int   // messages to a host that crashes
 }
 
 func (b *builder) circumstancesOf(move engine.Move) (circumstances, error) {
@@ -141,7 +143,7 @@ func (b *builder) circumstancesOf(move engine.Move) (circumstances, error) {
 			b.variables[changing.ID] = changing.Variables()
 		}
 	}
-	c := circumstances{phase: n.Phase, loop: n.Loop, early: w.Early(move)}
+	c := circumstances{phase: n.Phase, loop: n.Loop, early: w.Early(move), timers: slices.Clone(n.Timers)}
 	switch {
 	case move.Kind.TakesMessage():
 		c.arrival = b.flights.find(w, move)

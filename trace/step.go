@@ -104,8 +104,6 @@ func NoticesOf(m *model.Model, e *engine.Effects) (notices []string) {
 			notices = append(notices, "calls "+n.Operation.String())
 		case n.Kind == engine.Abandoned:
 			notices = append(notices, "abandons its operation")
-		case n.Result.Plain() == nil:
-			notices = append(notices, "gets its answer")
 		default:
 			notices = append(notices, "gets the answer "+n.Result.Text())
 		}

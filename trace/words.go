@@ -21,11 +21,11 @@ type wording struct {
 func (s *Step) word(w *engine.World, before circumstances) {
 	before.early = before.early && s.Tick == nil // only the checker counts early timers
 	s.Text, s.caption = s.action(w, before)
-	marks := s.marks(&w.Effects, before)
+	marks := s.marks(w, before)
 	class := s.Kind.Class()
 	s.marked = len(marks) > 0 || before.early || class == engine.FaultClass || class == engine.RecoveryClass
 	s.addLabel(w)
-	s.sequel = strings.Join(append(marks, s.deeds(w)...), ", ")
+	s.sequel = strings.Join(append(marks, s.deeds(w, before)...), ", ")
 	switch {
 	case s.sequel != "" && s.Name != "": // the name of an own step need not be a verb
 		s.Text += ": " + s.sequel
@@ -35,20 +35,23 @@ func (s *Step) word(w *engine.World, before circumstances) {
 }
 
 // marks lists what is odd about the receipt of a message, and adds it to the caption.
-func (s *Step) marks(e *engine.Effects, before circumstances) (clauses []string) {
+func (s *Step) marks(w *engine.World, before circumstances) (clauses []string) {
 	say := func(clause, brief string) {
 		clauses, s.caption = append(clauses, clause), s.caption+brief
 	}
 	if before.place < 0 {
 		say("REPEATED (it has arrived before)", " again")
 	}
-	if len(before.overtaken) > 0 {
-		say("OVERTAKING "+list(before.overtaken), " overtakes")
+	switch older := before.overtaken; {
+	case older != nil && w.Scope.Any: // where most of them never arrive, and their text would only distract
+		say("OVERTAKING "+words.Count(len(older), "older message"), " overtakes")
+	case older != nil:
+		say("OVERTAKING "+list(older), " overtakes")
 	}
 	if s.Kind == engine.DuplicateMove {
 		say("DUPLICATED (a copy stays in flight)", ", duplicated")
 	}
-	if e.Dropped {
+	if w.Effects.Dropped {
 		say("DROPS it", ", dropped")
 	}
 	return clauses
@@ -73,10 +76,10 @@ func (s *Step) addLabel(w *engine.World) {
 }
 
 // deeds lists what the host's code did.
-func (s *Step) deeds(w *engine.World) (clauses []string) {
+func (s *Step) deeds(w *engine.World, before circumstances) (clauses []string) {
 	m, e := w.Model, &w.Effects
 	for _, c := range e.Choices {
-		if c.Port == 0 {
+		if c.Port == 0 && s.Notices == nil { // a notice says better what was chosen
 			clauses = append(clauses, fmt.Sprintf("takes choice %d of %d", c.Value+1, c.Of))
 		}
 	}
@@ -84,8 +87,12 @@ func (s *Step) deeds(w *engine.World) (clauses []string) {
 	for _, send := range s.Sends {
 		clauses = append(clauses, "sends "+send.Message+" to "+receivers(m, s.Host, send.To)+via(send.Queue))
 	}
-	for _, t := range e.Timers {
-		clauses = append(clauses, timerChange(w, t))
+	for i, t := range e.Timers {
+		sameTimer := func(later engine.TimerChange) bool { return later.Timer == t.Timer }
+		wasSet := slices.Contains(before.timers, t.Timer) && (s.Kind != engine.TimerMove || s.Timer != t.Timer)
+		if counts := t.Due >= 0 || wasSet; counts && !slices.ContainsFunc(e.Timers[i+1:], sameTimer) {
+			clauses = append(clauses, timerChange(w, t))
+		}
 	}
 	if e.Entered && s.Kind != engine.EnterMove {
 		clauses = append(clauses, "enters the critical section")

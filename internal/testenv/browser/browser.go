@@ -13,6 +13,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
@@ -83,16 +84,39 @@ func describe(e *runtime.ExceptionDetails) string {
 // Show loads another file or address in the same window.
 func Show(ctx context.Context, t testing.TB, path string) {
 	t.Helper()
-	if strings.HasPrefix(path, "http:") || path == "about:blank" {
-		// By way of a blank page, since an address that differs only after its # would not be loaded.
-		Do(ctx, t, chromedp.Navigate("about:blank"), chromedp.Navigate(path))
-		return
+	address := path
+	if !strings.HasPrefix(path, "http:") && path != blank {
+		path, err := filepath.Abs(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		address = (&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()
 	}
-	path, err := filepath.Abs(path)
-	if err != nil {
+	// By way of a blank page, since an address that differs only after its # would not be loaded.
+	for _, address := range []string{blank, address} {
+		load(ctx, t, func() error {
+			_, err := chromedp.Call(ctx, page.Navigate, page.NavigateParams{URL: address})
+			return err
+		})
+	}
+}
+
+const blank = "about:blank"
+
+// load waits for the new document that leave asks for. chromedp's own wait can miss it, if the old page was changing its address.
+func load(ctx context.Context, t testing.TB, leave func() error) {
+	t.Helper()
+	Eval[bool](ctx, t, "window.isOld = true")
+	if err := leave(); err != nil {
 		t.Fatal(err)
 	}
-	Do(ctx, t, chromedp.Navigate((&url.URL{Scheme: "file", Path: filepath.ToSlash(path)}).String()))
+	loaded := func() bool {
+		done, _ := chromedp.Run(ctx, chromedp.Evaluate[bool](`!window.isOld && document.readyState == "complete"`)) // it fails between two documents
+		return done
+	}
+	if !await(loaded) {
+		t.Fatal("the page did not load")
+	}
 }
 
 // Do runs actions, and ends the test if one fails.

@@ -12,11 +12,12 @@ import (
 
 	cdpbrowser "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 )
 
 // patience is how long a User waits for something to come true.
-const patience = 8 * time.Second
+const patience = 20 * time.Second
 
 // A User does to a page what a person would, and waits for what that person expects to see.
 // Each method ends the test if that does not come.
@@ -40,7 +41,10 @@ func (u *User) Opens(path string) {
 // Reloads loads the page again.
 func (u *User) Reloads() {
 	u.T.Helper()
-	Do(u.Ctx, u.T, chromedp.Reload())
+	load(u.Ctx, u.T, func() error {
+		_, err := chromedp.Call(u.Ctx, page.Reload, page.ReloadParams{})
+		return err
+	})
 }
 
 // Photographs is [Screenshot] for only what is in the window.

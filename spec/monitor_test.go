@@ -63,3 +63,32 @@ func TestOperationsAreReportedAndTakeNoTicks(t *testing.T) {
 		t.Errorf("%v in %d ticks", got, w.Effects.Ticks)
 	}
 }
+
+func TestASpecificationOfOnesOwn(t *testing.T) {
+	const file = `templates:
+  t:
+    variables: {items: []}
+    rules:
+      push: {on: event, do: ['call("push", item={"n": len(self.items)})', 'self.items.append({"n": len(self.items)})', answer()]}
+      pop: {on: event, do: ['call("pop")', 'answer(self.items.pop(%d))']}
+matrix: {n: {template: t}}
+properties:
+  a-queue:
+    linearizable:
+      variables: {items: []}
+      operations:
+        push: self.items.append(message.item)
+        pop: return self.items.pop(0) if self.items else None
+`
+	for end, want := range map[int]bool{0: true, -1: false} {
+		w := start(t, build(t, fmt.Sprintf(file, end), 0, nil))
+		for i, step := range []string{"push", "push", "pop"} {
+			if err := w.Apply(engine.Move{Kind: engine.EventMove, Name: step}); err != nil {
+				t.Fatal(err)
+			}
+			if holds, err := w.Model.Properties[0].Eval(w.Watched()); holds != (want || i < 2) || err != nil {
+				t.Errorf("with pop(%d), after step %d it holds: %v, %v", end, i, holds, err)
+			}
+		}
+	}
+}

@@ -9,13 +9,16 @@ import (
 	"slices"
 	"strconv"
 	"unicode/utf8"
+
+	"dq/internal/codec"
 )
 
 var errTooDeep = fmt.Errorf("it nests more than %d levels deep", MaxDepth)
 
 // Append appends v as JSON.
 func (c Coder) Append(dst []byte, v reflect.Value) ([]byte, error) {
-	if c.depth++; c.depth > MaxDepth {
+	c.depth++
+	if c.depth > MaxDepth {
 		return nil, errTooDeep
 	}
 	s := shapeOf(v.Type())
@@ -62,10 +65,14 @@ func (c Coder) Append(dst []byte, v reflect.Value) ([]byte, error) {
 
 func appendSelf(dst []byte, value any, how coding) ([]byte, error) {
 	var err error
-	if how == byBinary {
-		if value, err = value.(selfBinary).AppendBinary(nil); err != nil {
-			return nil, err
-		}
+	switch how {
+	case byBinary:
+		value, err = value.(selfBinary).AppendBinary(nil)
+	case byMarshal:
+		value, err = codec.Marshal(value)
+	}
+	if err != nil {
+		return nil, err
 	}
 	var text []byte
 	if how == byJSON {

@@ -7,11 +7,14 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+
+	"dq/internal/codec"
 )
 
 // Parse reads valid JSON, with no space around it, into the zero value v.
 func (c Coder) Parse(text []byte, v reflect.Value) error {
-	if c.depth++; c.depth > MaxDepth {
+	c.depth++
+	if c.depth > MaxDepth {
 		return errTooDeep
 	}
 	s := shapeOf(v.Type())
@@ -25,10 +28,13 @@ func (c Coder) Parse(text []byte, v reflect.Value) error {
 		return nil
 	case s.coding == byText:
 		return json.Unmarshal(text, v.Addr().Interface())
-	case s.coding == byBinary:
+	case s.coding == byBinary || s.coding == byMarshal:
 		var data []byte
 		if json.Unmarshal(text, &data) != nil {
 			return misfit(text, v)
+		}
+		if s.coding == byMarshal {
+			return codec.Unmarshal(v.Addr().Interface(), data)
 		}
 		return v.Addr().Interface().(selfBinary).UnmarshalBinary(data)
 	case v.Type() == c.Opaque:

@@ -62,6 +62,7 @@ const (
 	byJSON
 	byText
 	byBinary
+	byMarshal
 )
 
 type selfJSON interface {
@@ -97,16 +98,18 @@ func shapeOf(t reflect.Type) *shape {
 	}
 	s := new(shape)
 	switch {
-	case hasOwn(t, reflect.TypeFor[selfJSON]()):
+	case codec.HasOwn(t, reflect.TypeFor[selfJSON]()):
 		zero, err := reflect.New(t).Interface().(selfJSON).MarshalJSON()
 		s.coding, s.object = byJSON, err != nil || len(zero) == 0 || zero[0] == '{'
-	case hasOwn(t, reflect.TypeFor[selfText]()):
+	case codec.HasOwn(t, reflect.TypeFor[selfText]()):
 		s.coding = byText
-	case hasOwn(t, reflect.TypeFor[selfBinary]()):
+	case codec.HasOwn(t, reflect.TypeFor[selfBinary]()):
 		s.coding = byBinary
+	case codec.NeedsMarshal(t):
+		s.coding = byMarshal
 	case t.Kind() == reflect.Struct:
 		for f := range t.Fields() {
-			if codec.Skipped(f) {
+			if codec.Skipped(f) || codec.Bookkeeping(t, f) {
 				continue
 			}
 			tag, _, _ := strings.Cut(f.Tag.Get("json"), ",")
@@ -117,19 +120,6 @@ func shapeOf(t reflect.Type) *shape {
 	}
 	shapes.Store(t, s)
 	return s
-}
-
-// hasOwn does not count methods promoted from an embedded field, which would
-// leave the other fields out.
-func hasOwn(t, methods reflect.Type) bool {
-	if t.Kind() == reflect.Struct {
-		for f := range t.Fields() {
-			if f.Anonymous && (f.Type.Implements(methods) || reflect.PointerTo(f.Type).Implements(methods)) {
-				return false
-			}
-		}
-	}
-	return reflect.PointerTo(t).Implements(methods)
 }
 
 // open returns a struct's field such that it can be read and set, exported or not.

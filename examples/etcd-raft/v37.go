@@ -1,0 +1,41 @@
+//go:build !raft36
+
+package main
+
+import (
+	"go.etcd.io/raft/v3"
+	pb "go.etcd.io/raft/v3/raftpb"
+)
+
+// This file and v36.go have all that differs between the two versions. From v3.7 on, raft's messages are pointers.
+
+const version = "v3.7.0"
+
+type (
+	message   = *pb.Message
+	entry     = *pb.Entry
+	hardState = *pb.HardState
+)
+
+func header(m message) (kind pb.MessageType, to, index uint64) {
+	return m.GetType(), m.GetTo(), m.GetIndex()
+}
+
+// note is a message for the monitor.
+func note(kind pb.MessageType, index uint64) message { return &pb.Message{Type: &kind, Index: &index} }
+
+func contents(e entry) (index uint64, data []byte) { return e.GetIndex(), e.GetData() }
+
+func progress(n *raft.RawNode) (term, commit uint64) {
+	status := n.BasicStatus()
+	return status.GetTerm(), status.GetCommit()
+}
+
+func (s *storage) InitialState() (*pb.HardState, *pb.ConfState, error) {
+	saved, _, err := s.MemoryStorage.InitialState()
+	return saved, &pb.ConfState{Voters: s.voters}, err
+}
+
+func bounds(entries, reads int) map[string]int {
+	return map[string]int{"ents": 1 + entries, "pendingReadIndexMessages": reads, "unconfirmedReads": reads, "confirmedReads": reads}
+}

@@ -1,0 +1,286 @@
+package wrap
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"sync"
+
+	"dq/internal/codec"
+	"dq/model"
+)
+
+// The limits on one object.
+const (
+	maxReading = 64 << 20
+	maxDepth   = 10_000
+)
+
+// A reader reads objects without changing them. It follows pointers, so two fields
+// that share memory read like two equal ones. A func reads as its code, without the
+// variables that it has captured.
+type reader struct {
+	ignored []string
+	bounds  map[string]int
+	bounded []string // the keys of bounds, in order
+	structs sync.Map // reflect.Type to []field
+}
+
+// A field is one that counts.
+type field struct {
+	index int
+	name  string // as Options can name it
+	bound int    // its place in bounded, or -1
+}
+
+// A reading is an object's state. It cannot be turned back into one.
+type reading struct {
+	fields    string // equal for objects in the same state
+	passed    []int  // the bounds that it is beyond
+	panicText string
+}
+
+func (r *reader) fieldsOf(t reflect.Type) []field {
+	if fields, ok := r.structs.Load(t); ok {
+		return fields.([]field)
+	}
+	var fields []field
+	for f := range t.Fields() {
+		typeName, _, _ := strings.Cut(t.Name(), "[")
+		name := strings.TrimPrefix(typeName+"."+f.Name, ".")
+		isNamed := func(given string) bool { return given == name || given == f.Name }
+		if !codec.Skipped(f) && !codec.Bookkeeping(t, f) && !slices.ContainsFunc(r.ignored, isNamed) {
+			fields = append(fields, field{f.Index[0], name, slices.IndexFunc(r.bounded, isNamed)})
+		}
+	}
+	r.structs.Store(t, fields)
+	return fields
+}
+
+// A walk is the reading of one object.
+type walk struct {
+	*reader
+	out      []byte
+	passed   []int
+	path     []*field  // that lead to the value being read
+	pointers []pointer // likewise
+	depth    int
+	// If other is set, the walk looks for the first value at which it differs from that reading.
+	other, found string
+	agreed       int // bytes so far
+}
+
+// A struct and its first field have the same address.
+type pointer struct {
+	address uintptr
+	typ     reflect.Type
+}
+
+var walks = sync.Pool{New: func() any { return new(walk) }}
+
+func (r *reader) read(id int, object any, panicText string) reading {
+	w := walks.Get().(*walk)
+	defer walks.Put(w)
+	*w = walk{reader: r, out: w.out[:0], path: w.path[:0], pointers: w.pointers[:0]}
+	w.object(id, object, panicText)
+	return reading{string(w.out), w.passed, panicText}
+}
+
+// difference says in a clause where an object differs from the fields of a reading.
+func (r *reader) difference(id int, object any, panicText, fields string) string {
+	w := &walk{reader: r, other: fields}
+	w.object(id, object, panicText)
+	if w.found == "" {
+		return "only one panics, or not in the same way"
+	}
+	return w.found
+}
+
+func (w *walk) object(id int, object any, panicText string) {
+	w.number(uint64(id))
+	w.value(reflect.ValueOf(object))
+	w.out = append(w.out, panicText...)
+}
+
+// place names the field being read, in full and as Options can.
+func (w *walk) place() string {
+	if len(w.path) == 0 {
+		return "the object"
+	}
+	var names []string
+	for _, f := range w.path[max(len(w.path)-8, 0):] {
+		names = append(names, f.name[strings.LastIndex(f.name, ".")+1:])
+	}
+	return fmt.Sprintf("the field %s (%q)", strings.Join(names, "."), w.path[len(w.path)-1].name)
+}
+
+func (w *walk) number(n uint64) {
+	w.out = binary.AppendUvarint(w.out, n)
+	w.compare()
+}
+
+func (w *walk) text(s string) {
+	w.out = append(binary.AppendUvarint(w.out, uint64(len(s))), s...)
+	w.compare()
+}
+
+func (w *walk) compare() {
+	if w.other == "" {
+		return
+	}
+	if !strings.HasPrefix(w.other[w.agreed:], string(w.out[w.agreed:])) {
+		w.other, w.found = "", w.place()+" is not the same"
+	}
+	w.agreed = len(w.out)
+}
+
+func (w *walk) value(v reflect.Value) {
+	switch kind := v.Kind(); {
+	case v.CanInt():
+		w.number(uint64(v.Int()))
+	case v.CanUint():
+		w.number(v.Uint())
+	case kind == reflect.Bool && v.Bool():
+		w.number(1)
+	case kind == reflect.Bool:
+		w.number(0)
+	case v.CanFloat():
+		w.number(math.Float64bits(v.Float()))
+	case v.CanComplex():
+		w.number(math.Float64bits(real(v.Complex())))
+		w.number(math.Float64bits(imag(v.Complex())))
+	case kind == reflect.String:
+		w.text(v.String())
+	case kind == reflect.Func:
+		w.number(uint64(v.Pointer()))
+	default:
+		w.depth++
+		if w.depth > maxDepth || len(w.out) > maxReading {
+			panic(fmt.Errorf("at %s, it is more than %d levels deep or %d MiB large; ignore some field", w.place(), maxDepth, maxReading>>20))
+		}
+		w.container(v)
+		w.depth--
+	}
+}
+
+func (w *walk) container(v reflect.Value) {
+	switch v.Kind() {
+	case reflect.Struct:
+		w.structure(v)
+	case reflect.Pointer:
+		w.pointer(v)
+	case reflect.Slice, reflect.Array:
+		w.number(uint64(v.Len()))
+		for i := range v.Len() {
+			w.value(v.Index(i))
+		}
+	case reflect.Map:
+		w.entries(v)
+	case reflect.Interface:
+		if v.IsNil() {
+			w.text("")
+			return
+		}
+		w.text(v.Elem().Type().String())
+		w.value(v.Elem())
+	default:
+		if !v.IsNil() {
+			panic(fmt.Errorf("%s is a %s, whose contents dq cannot read; ignore it if it makes no difference", w.place(), v.Kind()))
+		}
+	}
+}
+
+func (w *walk) structure(v reflect.Value) {
+	t := v.Type()
+	if t.PkgPath() == "sync/atomic" && strings.HasPrefix(t.Name(), "Pointer[") {
+		// Its first field is an empty array of the type that its last points to.
+		w.pointer(reflect.NewAt(t.Field(0).Type.Elem().Elem(), v.Field(t.NumField()-1).UnsafePointer()))
+		return
+	}
+	fields := w.fieldsOf(t)
+	for i := range fields {
+		f, value := &fields[i], v.Field(fields[i].index)
+		w.path = append(w.path, f)
+		if f.bound >= 0 && w.measure(value) > float64(w.bounds[w.bounded[f.bound]]) {
+			w.passed = append(w.passed, f.bound)
+		}
+		w.value(value)
+		w.path = w.path[:len(w.path)-1]
+	}
+}
+
+// measure returns what a bound limits: a number's value, or how many items there are.
+func (w *walk) measure(v reflect.Value) float64 {
+	switch v = reflect.Indirect(v); {
+	case !v.IsValid():
+		return 0
+	case v.CanInt():
+		return float64(v.Int())
+	case v.CanUint():
+		return float64(v.Uint())
+	case v.Kind() == reflect.Slice || v.Kind() == reflect.Map || v.Kind() == reflect.String:
+		return float64(v.Len())
+	}
+	panic(fmt.Errorf("%s has a bound, but is no whole number, slice, map or string", w.place()))
+}
+
+func (w *walk) pointer(v reflect.Value) {
+	const null, fresh, firstCycle = 0, 1, 2
+	p := pointer{v.Pointer(), v.Type()}
+	switch back := slices.Index(w.pointers, p); {
+	case v.IsNil():
+		w.number(null)
+	case back >= 0:
+		w.number(firstCycle + uint64(back))
+	default:
+		w.number(fresh)
+		w.pointers = append(w.pointers, p)
+		w.value(v.Elem())
+		w.pointers = w.pointers[:len(w.pointers)-1]
+	}
+}
+
+// entries reads a map in the order of its keys' readings.
+func (w *walk) entries(v reflect.Value) {
+	type entry struct {
+		key   []byte
+		value reflect.Value
+	}
+	w.number(uint64(v.Len()))
+	entries, start, other := make([]entry, 0, v.Len()), len(w.out), w.other
+	w.other = ""
+	for each := v.MapRange(); each.Next(); {
+		w.value(each.Key())
+		entries, w.out = append(entries, entry{slices.Clone(w.out[start:]), each.Value()}), w.out[:start]
+	}
+	w.other = other
+	slices.SortFunc(entries, func(a, b entry) int { return bytes.Compare(a.key, b.key) })
+	for _, e := range entries {
+		w.out = append(w.out, e.key...)
+		w.compare()
+		w.value(e.value)
+	}
+}
+
+// outline shows the numbers and texts of an object that does not describe itself, a few structs deep.
+func (r *reader) outline(object any) (variables []model.Variable) {
+	const deepest = 3
+	var visit func(name string, v reflect.Value, depth int)
+	visit = func(name string, v reflect.Value, depth int) {
+		switch v = reflect.Indirect(v); {
+		case v.Kind() == reflect.Struct && depth < deepest:
+			for _, f := range r.fieldsOf(v.Type()) {
+				visit(strings.TrimPrefix(name+"."+v.Type().Field(f.index).Name, "."), v.Field(f.index), depth+1)
+			}
+		case v.Kind() == reflect.Bool || v.Kind() == reflect.String || v.CanInt() || v.CanUint() || v.CanFloat():
+			exported := reflect.NewAt(v.Type(), v.Addr().UnsafePointer()).Elem()
+			variables = append(variables, model.Variable{Name: name, Value: model.Plain(exported.Interface())})
+		}
+	}
+	visit("", reflect.ValueOf(object), 0)
+	return variables
+}

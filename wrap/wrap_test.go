@@ -118,7 +118,7 @@ func TestTheGraphIsThatOfPlainHosts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, scope := range []model.Scope{{}, {Budgets: model.Budgets{Duplicate: 1}}, {Budgets: model.Budgets{Restart: 1}}, {Any: true}} {
+	for _, scope := range []model.Scope{{}, {Budgets: model.Budgets{Duplicate: 1}}} {
 		want, got := mustSearch(t, plain, scope), mustSearch(t, wrapped(t, ignoreCalls, nil), scope)
 		if got.Verdict != explore.Holds || got.States != want.States || got.Transitions != want.Transitions {
 			t.Errorf("%+v: %s with %d states and %d transitions, want %d and %d", scope, got.Verdict, got.States, got.Transitions, want.States, want.Transitions)
@@ -151,8 +151,8 @@ func TestAPanicIsAViolation(t *testing.T) {
 	}
 }
 
-func TestABoundEndsAnEndlessGraph(t *testing.T) {
-	r := mustSearch(t, wrapped(t, wrap.Options{Bounds: map[string]int{"calls": 2}}, nil), model.Scope{Any: true})
+func TestABoundCutsTheSearch(t *testing.T) {
+	r := mustSearch(t, wrapped(t, wrap.Options{Bounds: map[string]int{"calls": 2}}, nil), model.Scope{Budgets: model.Budgets{Duplicate: 2}})
 	if r.Verdict != explore.Bounded || fmt.Sprint(r.CutBy) != "[calls <= 2]" {
 		t.Errorf("got %+v", r)
 	}

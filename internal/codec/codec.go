@@ -16,9 +16,11 @@ type Codec struct {
 	decode func(*Decoder, unsafe.Pointer)
 	// numbers are all that there is to a type, if not nil. They need no call each.
 	numbers []number
-	// size and name are set only by For.
+	// The rest is set only by For.
 	size uintptr
 	name string
+	// mayShare is for a protobuf message, whose parts are apart once it is sent, even if its maker reused some.
+	mayShare bool
 }
 
 var codecs sync.Map // reflect.Type to *Codec
@@ -33,6 +35,7 @@ func For(t reflect.Type) (*Codec, error) {
 		return nil, err
 	}
 	c.size, c.name = t.Size(), t.String()
+	c.mayShare = IsProtobuf(t) || t.Kind() == reflect.Pointer && IsProtobuf(t.Elem())
 	codecs.Store(t, c)
 	return c, nil
 }
@@ -50,14 +53,15 @@ type ID int
 type Encoder struct {
 	// Rename, unless it is nil, makes each ID i within its length be captured as Rename[i].
 	// A type that captures itself does that in its method AppendRenamed.
-	Rename  []int
-	out     []byte
-	regions []region // that the value has reached so far
+	Rename   []int
+	out      []byte
+	regions  []region // that the value has reached so far
+	mayShare bool
 }
 
 // Append appends the value at p to dst. It panics if the value cannot be captured.
 func (c *Codec) Append(e *Encoder, dst []byte, p unsafe.Pointer) []byte {
-	e.out, e.regions = dst, e.regions[:0]
+	e.out, e.regions, e.mayShare = dst, e.regions[:0], c.mayShare
 	c.encode(e, p)
 	if len(e.regions) > 0 {
 		e.claim(p, c.size, &c.name)

@@ -17,20 +17,7 @@ type selfCoding interface {
 	encoding.BinaryUnmarshaler
 }
 
-func codesItself(t reflect.Type) bool {
-	if !reflect.PointerTo(t).Implements(reflect.TypeFor[selfCoding]()) {
-		return false
-	}
-	// Methods promoted from an embedded field would leave the other fields out.
-	if t.Kind() == reflect.Struct {
-		for f := range t.Fields() {
-			if f.Anonymous && (codesItself(f.Type) || f.Type.Implements(reflect.TypeFor[selfCoding]())) {
-				return false
-			}
-		}
-	}
-	return true
-}
+func codesItself(t reflect.Type) bool { return HasOwn(t, reflect.TypeFor[selfCoding]()) }
 
 func (cs compiler) compile(t reflect.Type, path string) (*Codec, error) {
 	if c, ok := cs[t]; ok {
@@ -43,6 +30,11 @@ func (cs compiler) compile(t reflect.Type, path string) (*Codec, error) {
 	}
 	var err error
 	*c, err = cs.build(t, path)
+	if err != nil && hasMarshal(t) {
+		*c, err = marshalCodec(t), nil
+	} else if err != nil {
+		delete(cs, t) // a type that holds it may marshal itself, and another may hold it too
+	}
 	return c, err
 }
 
@@ -64,7 +56,7 @@ func (cs compiler) build(t reflect.Type, path string) (Codec, error) {
 		return cs.containerCodec(t, path)
 	}
 	if !isNumber(t) {
-		return Codec{}, fmt.Errorf("%s is a %s, which cannot be captured as state; tag the field `dq:\"-\"` if it never changes", path, t.Kind())
+		return Codec{}, fmt.Errorf("%s is a %s, which cannot be captured as state; tag the field `dq:\"-\"` if it never changes, or see package wrap", path, t.Kind())
 	}
 	return numbersCodec([]number{{size: t.Size(), isID: t == reflect.TypeFor[ID]()}}), nil
 }
@@ -115,7 +107,7 @@ func (cs compiler) structCodec(t reflect.Type, path string) (Codec, error) {
 	var fields []field
 	numbers, flat := []number{}, true
 	for f := range t.Fields() {
-		if Skipped(f) {
+		if Skipped(f) || Bookkeeping(t, f) {
 			continue
 		}
 		if tag := f.Tag.Get("dq"); tag != "" && !Durable(f) {

@@ -15,7 +15,7 @@ type region struct {
 
 // claim notes a region that the value reaches.
 func (e *Encoder) claim(p unsafe.Pointer, size uintptr, path *string) {
-	if size == 0 {
+	if size == 0 || e.mayShare {
 		return
 	}
 	e.regions = append(e.regions, region{uintptr(p), uintptr(p) + size, path})

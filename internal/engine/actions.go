@@ -24,6 +24,9 @@ func (e *Effects) Node() *Node { return e.node }
 // Port is the port of the message being received.
 func (e *Effects) Port() int { return int(e.port) }
 
+// SetPort makes the step under way one that receives from a port, for running a receipt again.
+func (e *Effects) SetPort(port int) { e.mark().port = int32(port) }
+
 // Tick charges for n statements.
 func (e *Effects) Tick(n int) {
 	if uint(n) > MaxCost {

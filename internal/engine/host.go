@@ -82,3 +82,11 @@ type offer[C any] struct {
 func (o *Offers[C]) Add(kind MoveKind, name string, run func(*C)) {
 	o.list = append(o.list, offer[C]{name, kind, run})
 }
+
+// Len is how many steps there are.
+func (o *Offers[C]) Len() int { return len(o.list) }
+
+// At returns what Add was given for one step.
+func (o *Offers[C]) At(i int) (kind MoveKind, name string, run func(*C)) {
+	return o.list[i].kind, o.list[i].name, o.list[i].run
+}

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 	"unsafe"
 
@@ -96,7 +97,7 @@ func newMachine[M, C, S any](host Receiver[M, C]) (machine, error) {
 	if r, ok := host.(restricted); ok {
 		t.able = (t.able | OneTimer | AlwaysReady) & r.Abilities()
 	}
-	return t, checkMethods[C, S](host)
+	return t, CheckMethods[C, S](host)
 }
 
 func ability[I any](host any, a Ability, set *Ability) I {
@@ -107,9 +108,9 @@ func ability[I any](host any, a Ability, set *Ability) I {
 	return i
 }
 
-// checkMethods refuses a method that looks like an ability but is none. Ignoring
+// CheckMethods refuses a method that looks like an ability but is none. Ignoring
 // it would check a model that does nothing, and say that it holds.
-func checkMethods[C, S any](host any) error {
+func CheckMethods[C, S any](host any) error {
 	t := reflect.TypeOf(host)
 	if _, ok := checkedHosts.Load(t); ok {
 		return nil
@@ -117,15 +118,18 @@ func checkMethods[C, S any](host any) error {
 	for _, role := range []struct {
 		name    string
 		methods reflect.Type
+		names   []string // asking methods for one by a variable name would make the linker keep every method
 	}{
-		{"Starter", reflect.TypeFor[starter[C]]()}, {"Locker", reflect.TypeFor[locker[C]]()},
-		{"Stepper", reflect.TypeFor[stepper[S]]()}, {"Timed", reflect.TypeFor[timed[C]]()},
+		{"Starter", reflect.TypeFor[starter[C]](), []string{"Start"}},
+		{"Locker", reflect.TypeFor[locker[C]](), []string{"Request", "Release"}},
+		{"Stepper", reflect.TypeFor[stepper[S]](), []string{"Steps"}},
+		{"Timed", reflect.TypeFor[timed[C]](), []string{"Timeout"}},
 	} {
 		if t.Implements(role.methods) {
 			continue
 		}
 		for _, name := range methodNames(host) {
-			if _, ok := role.methods.MethodByName(name); ok {
+			if slices.Contains(role.names, name) {
 				return fmt.Errorf("%T has a %s method but is not a model.%s; see that interface for the methods and their parameters", host, name, role.name)
 			}
 		}
@@ -134,7 +138,7 @@ func checkMethods[C, S any](host any) error {
 	return nil
 }
 
-// checkedHosts has the types that passed checkMethods, which costs more than all else in making a host.
+// checkedHosts has the types that passed CheckMethods, which costs more than all else in making a host.
 var checkedHosts sync.Map
 
 // methodNames looks each name up as a constant, which lets the linker drop the

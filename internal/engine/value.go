@@ -84,6 +84,9 @@ func addressable(v reflect.Value) reflect.Value {
 func plain(v reflect.Value) any {
 	pointer := reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr()))
 	if s, ok := pointer.Interface().(fmt.Stringer); ok {
+		if codec.IsProtobuf(v.Type()) { // its String varies its spaces on purpose
+			return protobufFields(pointer.Elem())
+		}
 		return Symbol(s.String())
 	}
 	switch v = pointer.Elem(); {
@@ -128,6 +131,22 @@ func fieldsOf(v reflect.Value) Record {
 			record = append(record, embedded...)
 		} else {
 			record = append(record, Variable{f.Name, value})
+		}
+	}
+	return record
+}
+
+// protobufFields leaves out the fields that are not set or are zero, and shows bytes as text.
+func protobufFields(v reflect.Value) Record {
+	record := Record{}
+	for f, field := range v.Fields() {
+		field = reflect.Indirect(field)
+		switch {
+		case !f.IsExported() || codec.Bookkeeping(v.Type(), f) || !field.IsValid() || field.IsZero():
+		case field.Type() == reflect.TypeFor[[]byte]():
+			record = append(record, Variable{f.Name, Symbol(strconv.Quote(string(field.Bytes())))})
+		default:
+			record = append(record, Variable{f.Name, plain(field)})
 		}
 	}
 	return record

@@ -48,6 +48,11 @@ func timesAsFast(floor, goal float64) target {
 	return target{"times as fast", floor, goal, false, func(ours, peer sample) float64 { return ours.rate() / peer.rate() }}
 }
 
+// shareOfPeer is our time as a fraction of the peer's, whatever work each does.
+func shareOfPeer(floor, goal float64) target {
+	return target{"of the peer's time", floor, goal, true, func(ours, peer sample) float64 { return ours.seconds / peer.seconds }}
+}
+
 // timesAsSmall compares the peaks of memory.
 func timesAsSmall(floor, goal float64) target {
 	return target{"times as small", floor, goal, false, func(ours, peer sample) float64 { return peer.bytes / ours.bytes }}

@@ -22,6 +22,7 @@ type job struct {
 	env     []string
 	exit    int    // the code that it must end with
 	prints  string // a regular expression that its standard output must match
+	shared  bool   // see once
 	// measure, if set, reads the work done from standard output, and may correct the time.
 	measure func(output []byte, s *sample) error
 }
@@ -51,6 +52,9 @@ func (j job) printing(pattern string) job { j.prints = pattern; return j }
 
 func (j job) exiting(code int) job { j.exit = code; return j }
 
+// once is for a slow yardstick: the job runs once, and that sample serves every run of every case.
+func (j job) once() job { j.shared = true; return j }
+
 // counting takes the work done from a key of the JSON object that the job prints.
 func (j job) counting(key string) job {
 	j.measure = func(output []byte, s *sample) error {
@@ -68,6 +72,17 @@ func (j job) String() string {
 }
 
 func (j job) run(w *workshop) (sample, error) {
+	if s, ok := w.shared[j.String()]; ok && j.shared {
+		return s, nil
+	}
+	s, err := j.time(w)
+	if err == nil && j.shared {
+		w.shared[j.String()] = s
+	}
+	return s, err
+}
+
+func (j job) time(w *workshop) (sample, error) {
 	path, err := w.path(j.program)
 	if err != nil {
 		return sample{}, err
@@ -105,10 +120,11 @@ type workshop struct {
 	ctx       context.Context
 	root, dir string // the repository, and a scratch folder
 	built     map[string]string
+	shared map[string]sample // of the jobs that run once
 }
 
 func newWorkshop(ctx context.Context, root, dir string) *workshop {
-	return &workshop{ctx, root, dir, map[string]string{}}
+	return &workshop{ctx, root, dir, map[string]string{}, map[string]sample{}}
 }
 
 func (w *workshop) path(p program) (string, error) {

@@ -11,11 +11,11 @@ import (
 
 // A generated is laid out as protoc-gen-go lays a message out. examples/etcd-raft has real ones.
 type generated struct {
-	state     struct{ marker [0]func() }
-	Term      *uint64 `json:"term,omitempty"`
-	Commit    *uint64 `json:"commit,omitempty"`
-	Data      []byte  `json:"data,omitempty"`
-	Reject    *bool   `json:"reject,omitempty"`
+	state     struct{ marker [0]func() } //nolint:unused // the marker is what once kept dq from carrying it
+	Term      *uint64                    `json:"term,omitempty"`
+	Commit    *uint64                    `json:"commit,omitempty"`
+	Data      []byte                     `json:"data,omitempty"`
+	Reject    *bool                      `json:"reject,omitempty"`
 	sizeCache int32
 }
 

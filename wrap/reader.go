@@ -215,7 +215,8 @@ func (w *walk) structure(v reflect.Value) {
 
 // measure returns what a bound limits: a number's value, or how many items there are.
 func (w *walk) measure(v reflect.Value) float64 {
-	switch v = reflect.Indirect(v); {
+	v = reflect.Indirect(v)
+	switch {
 	case !v.IsValid():
 		return 0
 	case v.CanInt():
@@ -271,7 +272,8 @@ func (r *reader) outline(object any) (variables []model.Variable) {
 	const deepest = 3
 	var visit func(name string, v reflect.Value, depth int)
 	visit = func(name string, v reflect.Value, depth int) {
-		switch v = reflect.Indirect(v); {
+		v = reflect.Indirect(v)
+		switch {
 		case v.Kind() == reflect.Struct && depth < deepest:
 			for _, f := range r.fieldsOf(v.Type()) {
 				visit(strings.TrimPrefix(name+"."+v.Type().Field(f.index).Name, "."), v.Field(f.index), depth+1)

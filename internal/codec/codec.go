@@ -53,6 +53,7 @@ type ID int
 type Encoder struct {
 	// Rename, unless it is nil, makes each ID i within its length be captured as Rename[i].
 	// A type that captures itself does that in its method AppendRenamed.
+	last     lastSelf
 	Rename   []int
 	out      []byte
 	regions  []region // that the value has reached so far
@@ -91,6 +92,8 @@ type Decoder struct {
 	maps     []reflect.Value
 	mapsUsed int
 	recycles bool
+	last     lastSelf
+	selfData []byte
 }
 
 // Recycle lets later loads reuse the memory of earlier ones, whose values must all be dead.
@@ -104,7 +107,8 @@ func (d *Decoder) Recycle() {
 
 // words returns memory for a slice with no pointers.
 func (d *Decoder) words(n int) unsafe.Pointer {
-	if d.used += n; n == 0 || d.used > len(d.block) {
+	d.used += n
+	if n == 0 || d.used > len(d.block) {
 		return unsafe.Pointer(unsafe.SliceData(make([]uint64, n)))
 	}
 	return unsafe.Pointer(&d.block[d.used-n])

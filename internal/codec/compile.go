@@ -63,11 +63,26 @@ func (cs compiler) build(t reflect.Type, path string) (Codec, error) {
 
 func isNumber(t reflect.Type) bool { return reflect.Bool <= t.Kind() && t.Kind() <= reflect.Float64 }
 
+// A lastSelf is the value that last captured or restored itself. That is nearly always
+// the same host, and reflection costs more than a small host's own encoding.
+type lastSelf struct {
+	typ     reflect.Type
+	address unsafe.Pointer
+	value   selfCoding
+}
+
+func (l *lastSelf) at(t reflect.Type, p unsafe.Pointer) selfCoding {
+	if l.address != p || l.typ != t {
+		*l = lastSelf{t, p, reflect.NewAt(t, p).Interface().(selfCoding)}
+	}
+	return l.value
+}
+
 func selfCodec(t reflect.Type) Codec {
 	return Codec{
 		encode: func(e *Encoder, p unsafe.Pointer) {
 			start := len(e.out)
-			out := e.appendSelf(reflect.NewAt(t, p).Interface().(selfCoding))
+			out := e.appendSelf(e.last.at(t, p))
 			e.out = out
 			e.uint(uint64(len(out) - start))
 			// The length is known only now, and belongs in front.
@@ -77,7 +92,8 @@ func selfCodec(t reflect.Type) Codec {
 			copy(e.out[start:], size[:n])
 		},
 		decode: func(d *Decoder, p unsafe.Pointer) {
-			if err := reflect.NewAt(t, p).Interface().(selfCoding).UnmarshalBinary([]byte(d.text())); err != nil {
+			d.selfData = append(d.selfData[:0], d.text()...) // UnmarshalBinary must copy what it keeps
+			if err := d.last.at(t, p).UnmarshalBinary(d.selfData); err != nil {
 				panic(err)
 			}
 		},

@@ -86,7 +86,8 @@ func (d *Decoder) emptyMap(t reflect.Type, n int) reflect.Value {
 	if !d.recycles || n > smallMap || i == mostMaps {
 		return reflect.MakeMapWithSize(t, n)
 	}
-	if d.mapsUsed++; i == len(d.maps) {
+	d.mapsUsed++
+	if i == len(d.maps) {
 		d.maps = append(d.maps, reflect.MakeMap(t))
 	} else if d.maps[i].Type() != t || d.maps[i].Len() > smallMap {
 		d.maps[i] = reflect.MakeMap(t)

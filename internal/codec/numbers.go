@@ -49,7 +49,8 @@ func (d *Decoder) numbers(numbers []number, p unsafe.Pointer, count int, stride 
 	for i := range uintptr(count) {
 		for _, n := range numbers {
 			var v uint64
-			switch v, in = uvarint(in); n.size {
+			v, in = uvarint(in)
+			switch n.size {
 			case 8:
 				*(*uint64)(unsafe.Add(p, i*stride+n.offset)) = v - 1
 			case 4:

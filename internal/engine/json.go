@@ -45,7 +45,8 @@ func (m *Model) ParseMessage(body []byte) (msg Message, err error) {
 	if !utf8.Valid(body) || !json.Valid(body) {
 		return msg, errors.New("it is not valid JSON")
 	}
-	if body = bytes.TrimSpace(body); body[0] != '{' {
+	body = bytes.TrimSpace(body)
+	if body[0] != '{' {
 		return msg, errors.New("it is not a JSON object")
 	}
 	if !wire.IsObject(m.wire.typ) {

@@ -89,7 +89,8 @@ func plain(v reflect.Value) any {
 		}
 		return Symbol(s.String())
 	}
-	switch v = pointer.Elem(); {
+	v = pointer.Elem()
+	switch {
 	case v.CanInt():
 		return v.Int()
 	case v.CanUint():

@@ -148,7 +148,7 @@ func (a *analysis) run(result *Result, unlike Groups) {
 	a.keepStored()
 	a.solve()
 	a.checkLoops()
-	unlike |= a.judge(result)
+	unlike |= a.weighHazards(result)
 	a.describe(result, ^unlike)
 }
 

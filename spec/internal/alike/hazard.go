@@ -135,8 +135,8 @@ func (a *analysis) split(n syntax.Node, c *class, limit int64) {
 	a.hazard(n, misuse, "orders their numbers", func() Groups { return c.root().groups & some &^ all })
 }
 
-// judge fills in the obstacles and doubts, and returns the groups that are not alike.
-func (a *analysis) judge(result *Result) (unlike Groups) {
+// weighHazards fills in the obstacles and doubts, and returns the groups that are not alike.
+func (a *analysis) weighHazards(result *Result) (unlike Groups) {
 	slices.SortStableFunc(a.hazards, func(x, y hazard) int { return cmp.Compare(x.weight, y.weight) })
 	for _, h := range a.hazards {
 		groups := h.groups() &^ unlike

@@ -143,7 +143,7 @@ func (a *analysis) commutes(l *loop) bool {
 		}
 		for _, other := range accesses {
 			a.spend()
-			if !other.isVoid() && a.touches(other, change) && !(l.separates(change) && l.separates(other)) && !swappable(change, other) {
+			if !other.isVoid() && a.touches(other, change) && (!l.separates(change) || !l.separates(other)) && !swappable(change, other) {
 				return false
 			}
 		}

@@ -50,7 +50,7 @@ func TestRunOnRabbit(t *testing.T) {
 	run.Env = append(os.Environ(), "DQ_AMQP_URL="+url)
 	output, err := run.CombinedOutput()
 	logged, _ := os.ReadFile(log)
-	if err != nil || !strings.HasPrefix(string(output), "At rest after 14 deliveries.") || !strings.Contains(string(logged), "connected to "+url) {
+	if err != nil || !strings.HasPrefix(string(output), "make run: over the RabbitMQ broker of DQ_AMQP_URL\nAt rest after 14 deliveries.") || !strings.Contains(string(logged), "connected to "+url) {
 		t.Errorf("make run: %v\n%s\nlog:\n%s", err, output, logged)
 	}
 

@@ -21,6 +21,7 @@ type agenda struct {
 	// again until another has changed the host.
 	futile []engine.Move
 	state  []byte // after the last step, if that was an own one that sent nothing
+	skips  int    // how many more such steps are taken to have changed the host, unseen
 	trial  invariants.Trial
 }
 
@@ -125,7 +126,13 @@ func (h *host) stopAlarm() {
 	}
 }
 
-func (h *host) forgetFutile() { h.state, h.futile = h.state[:0], h.futile[:0] }
+// forgetFutile is called when the host has changed, or may have.
+func (h *host) forgetFutile() {
+	// A large state is captured more rarely, so that a step costs the same at any size.
+	const bytesPerStep = 64
+	h.skips = max(h.skips, len(h.state)/bytesPerStep)
+	h.state, h.futile = h.state[:0], h.futile[:0]
+}
 
 // noteFutility compares states only after two silent steps in a row, so that others cost nothing.
 func (h *host) noteFutility(move engine.Move) (err error) {
@@ -138,14 +145,20 @@ func (h *host) noteFutility(move engine.Move) (err error) {
 		h.forgetFutile()
 		return nil
 	}
+	if h.skips > 0 && move.Kind != engine.TimerMove { // a timer may take long to come again
+		h.skips--
+		h.forgetFutile()
+		return nil
+	}
 	h.scratch, err = h.capture(h.scratch[:0])
 	switch {
 	case err != nil:
 		return err
 	case !bytes.Equal(h.scratch, h.state):
-		h.state, h.scratch, h.futile = h.scratch, h.state, h.futile[:0]
+		h.forgetFutile()
+		h.state, h.scratch = h.scratch, h.state
 	case !h.trial.Changes(h.node, move, engine.StepGrain):
-		h.futile = append(h.futile, move)
+		h.futile, h.skips = append(h.futile, move), 0
 	}
 	return nil
 }

@@ -86,7 +86,7 @@ type Result struct {
 	Transmissions int64
 	// Latencies are those of the operations that this process's hosts called.
 	Latencies []Latency
-	// Nodes are this process's hosts, as they ended. Only a process that has every host has Monitors.
+	// Nodes are this process's hosts, as they ended. Only a process that has seen the whole run has Monitors.
 	Nodes, Monitors []*engine.Node
 	// Resumed says that the hosts restarted from Options.State. The counts begin at that restart.
 	Resumed bool
@@ -95,6 +95,8 @@ type Result struct {
 	// Unchecked names the properties that the run may have violated unseen: those that
 	// need every host, a state of rest, or what came before a restart.
 	Unchecked []string
+	// Undecided has a sentence for each property whose history of operations was too much to decide.
+	Undecided []string
 	// Stopped is nil if the run came to rest or has a Violation, and then left the broker in order. Otherwise it is
 	// ErrDeliveries, ErrServed, the context's cause, or what kept the run from going on.
 	Stopped error

@@ -3,6 +3,7 @@ package live
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"dq/internal/engine"
 	"dq/invariants"
@@ -37,15 +38,13 @@ func newReferee(m *model.Model, hosts []*engine.Node, resumed bool) (*referee, e
 	f.set = invariants.Set{MutualExclusion: all.MutualExclusion}
 	if !slices.Contains(hosts, nil) {
 		f.set.Deadlock = all.Deadlock
-		f.set.Own = slices.DeleteFunc(all.Own, func(p *engine.Property) bool {
-			// The monitors and the judge have forgotten all that came before a restart.
-			needsThePast := len(m.Monitors) > 0 || p.Kind == engine.Eventually && p.Whenever == nil
-			return p.Kind == engine.Sometimes || resumed && needsThePast
-		})
 		f.monitors, err = m.NewMonitors()
 		if err != nil {
 			return nil, err
 		}
+		f.set.Own = slices.DeleteFunc(all.Own, func(p *engine.Property) bool {
+			return p.Kind == engine.Sometimes || resumed && f.needsThePast(p)
+		})
 		f.judge = f.set.NewJudge(m, slices.Concat(hosts, f.monitors))
 		if f.judge.Follows() || len(f.monitors) > 0 {
 			return f, nil
@@ -56,6 +55,19 @@ func newReferee(m *model.Model, hosts []*engine.Node, resumed bool) (*referee, e
 	}
 	f.judge = f.set.NewJudge(m, f.standIns)
 	return f, nil
+}
+
+// needsThePast reports whether a property may depend on steps that came before a
+// restart, which the monitors and the judge have forgotten.
+func (f *referee) needsThePast(p *engine.Property) bool {
+	return p.HistoryMonitor != 0 || len(f.authorsMonitors()) > 0 || p.Kind == engine.Eventually && p.Whenever == nil
+}
+
+// authorsMonitors leaves out those that a search needs for linearizability.
+func (f *referee) authorsMonitors() []*engine.Node {
+	return slices.DeleteFunc(slices.Clone(f.monitors), func(n *engine.Node) bool {
+		return slices.ContainsFunc(f.model.Properties, func(p engine.Property) bool { return p.HistoryMonitor == n.ID })
+	})
 }
 
 func (f *referee) takesTurns() bool { return f.standIns == nil }
@@ -75,12 +87,12 @@ func (f *referee) endTurn() {
 
 // see judges the state after a host's step. Unless the hosts take turns, it need
 // only be told of the steps that change a phase.
-func (f *referee) see(n *engine.Node, notices []engine.Notice) error {
+func (f *referee) see(n *engine.Node, notices []engine.Notice, at time.Duration) error {
 	if !f.takesTurns() {
 		f.standIns[n.ID].Phase = n.Phase
 	}
-	for _, monitor := range f.monitors {
-		if err := monitor.Observe(n.ID, notices); err != nil {
+	if len(notices) > 0 && f.takesTurns() {
+		if err := f.judge.Observe(n.ID, at.Microseconds(), notices); err != nil {
 			return err
 		}
 	}
@@ -96,8 +108,11 @@ func (f *referee) seeStart() error {
 	return f.keep(f.judge.Step())
 }
 
-// seeRest judges a run that has come to rest.
-func (f *referee) seeRest() error {
+// seeEnd judges what has been put off until the run's end.
+func (f *referee) seeEnd(atRest bool) error {
+	if err := f.keep(f.judge.CloseHistory()); err != nil || !atRest {
+		return err
+	}
 	if !f.takesTurns() {
 		f.judge = f.set.NewJudge(f.model, f.hosts)
 		if err := f.seeStart(); err != nil {

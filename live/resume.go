@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"dq/internal/engine"
 	"dq/internal/words"
@@ -62,6 +63,9 @@ func (j *journal) load() error {
 	}
 	j.head, r.identity, r.resumed = stored, stored.identity, true
 	j.head.Restarts++
+	// From here on, time is measured by a clock that nobody can set back.
+	now := time.Now()
+	r.identity.Began = now.Add(-now.Sub(stored.Began))
 	for _, h := range r.local {
 		h.source.Seed(r.Seed, uint64(h.node.ID)+j.head.Restarts<<32) // or each life would draw the same
 	}

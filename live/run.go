@@ -250,15 +250,15 @@ func (r *run) conclude(result *Result, atRest bool) error {
 		}
 		result.Nodes = append(result.Nodes, h.node)
 	}
-	result.Monitors = w.referee.monitors
-	if atRest {
-		if err := w.referee.seeRest(); err != nil {
-			return err
-		}
+	if !r.resumed { // or they have missed the beginning
+		result.Monitors = w.referee.authorsMonitors()
+	}
+	if err := w.referee.seeEnd(atRest); err != nil {
+		return err
 	}
 	result.Violation = w.referee.violation
 	if result.Violation == nil {
-		result.Unchecked = w.referee.unchecked(atRest)
+		result.Unchecked, result.Undecided = w.referee.unchecked(atRest), w.referee.judge.Undecided()
 	}
 	if atRest || result.Violation != nil {
 		result.Stopped = nil

@@ -33,7 +33,7 @@ type stopwatch struct {
 
 type openOperation struct {
 	timing *timing
-	called time.Time
+	called time.Duration
 }
 
 type timing struct {
@@ -42,14 +42,14 @@ type timing struct {
 	abandoned    int64
 }
 
-func (s *stopwatch) add(host int, notices []engine.Notice, now time.Time) {
+func (s *stopwatch) add(host int, notices []engine.Notice, now time.Duration) {
 	for i := range notices {
 		switch n, open := &notices[i], s.open[host]; n.Kind {
 		case engine.Called:
 			t := s.timingOf(n.Operation.Name)
 			s.open[host] = openOperation{t, now}
 		case engine.Answered:
-			t, took := open.timing, now.Sub(open.called)
+			t, took := open.timing, now-open.called
 			t.total, t.max = t.total+took, max(t.max, took)
 			_ = t.microseconds.RecordValue(min(took, longestLatency).Microseconds()) // it is in range
 		case engine.Abandoned:

@@ -49,8 +49,10 @@ func (h *host) testify(a *account) error {
 	if w.journal != nil {
 		w.journal.addStep(h.node.ID, a)
 	}
+	var at time.Duration
 	if len(e.Notices) > 0 {
-		w.operations.add(h.node.ID, e.Notices, time.Now())
+		at = time.Since(r.identity.Began)
+		w.operations.add(h.node.ID, e.Notices, at)
 	}
 	if e.Entered {
 		w.transmissions++
@@ -58,7 +60,7 @@ func (h *host) testify(a *account) error {
 	if !judged {
 		return nil
 	}
-	err := w.referee.see(h.node, e.Notices)
+	err := w.referee.see(h.node, e.Notices, at)
 	if w.referee.violation != nil {
 		r.stop(errViolated)
 	}

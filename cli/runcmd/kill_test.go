@@ -133,14 +133,14 @@ func killAtRandom(t *testing.T, url, file string, nodes []string, args ...string
 	return replayed
 }
 
-// changesAfterRestart counts the steps that change a variable, from the run's tenth restart on.
-func changesAfterRestart(run *trace.Trace, variable string) (changes int) {
+// changesAfterRestart counts the steps whose changes, as printed, have some text, from the run's tenth restart on.
+func changesAfterRestart(run *trace.Trace, text string) (changes int) {
 	restarts := 0
 	for _, s := range run.Steps {
 		if s.Kind == engine.UpMove {
 			restarts++
 		}
-		if restarts >= 10 && s.Kind != engine.DownMove && strings.Contains(fmt.Sprint(s.Changes), "{"+variable) {
+		if restarts >= 10 && s.Kind != engine.DownMove && strings.Contains(fmt.Sprint(s.Changes), text) {
 			changes++
 		}
 	}
@@ -155,10 +155,17 @@ func TestKilledProcessesRejoin(t *testing.T) {
 	check(t, err)
 	defer broker.Stop()
 
+	t.Run("raft", func(t *testing.T) {
+		servers := []string{"server0", "server1", "server2"}
+		run := killAtRandom(t, broker.URL(), "../../examples/raft.yml", servers, "3", "--set", "terms=1e9", "--set", "entries=20", "--set", "patience=40")
+		if terms, leaders := changesAfterRestart(run, "{term "), changesAfterRestart(run, `"leader"}`); terms < 10 || leaders == 0 {
+			t.Errorf("a term changed only %d times, and %d leaders were elected", terms, leaders)
+		}
+	})
 	// Its property is false as soon as one message is lost, repeated or out of order.
 	t.Run("ring", func(t *testing.T) {
 		run := killAtRandom(t, broker.URL(), "testdata/counting-ring.yml", []string{"peer0", "peer1", "peer2"})
-		if n := changesAfterRestart(run, "received"); n < 200 {
+		if n := changesAfterRestart(run, "{received "); n < 200 {
 			t.Errorf("only %d messages got through", n)
 		}
 	})

@@ -24,6 +24,10 @@ type runLog struct {
 	mutex  sync.Mutex
 	screen []byte // not yet shown
 	shown  time.Time
+	// stamp is the date and time that begin the lines of one millisecond.
+	stamp      []byte
+	stampMilli int64
+
 	path   string
 	file   *os.File
 	buffer *bufio.Writer // of the file; it keeps the first error
@@ -51,8 +55,13 @@ func (l *runLog) failure(err error) error {
 	return fmt.Errorf("cannot write %q: %w", l.path, command.Reason(err))
 }
 
-func logLine(e live.Entry) string {
-	return fmt.Sprintf("%-8s %s: %s", e.Level, words.Printable(cmp.Or(e.Node, "dq-run")), words.Printable(e.Text))
+// appendLine writes an entry by hand, since a run logs a few for each step.
+func appendLine(dst []byte, e live.Entry) []byte {
+	const levelColumn = "         "
+	level := e.Level.String()
+	dst = append(append(dst, level...), levelColumn[len(level):]...)
+	dst = append(append(dst, words.Printable(cmp.Or(e.Node, "dq-run"))...), ": "...)
+	return append(dst, words.Printable(e.Text)...)
 }
 
 // logColor is as in the lab: blue informs, green is an action, yellow warns.
@@ -64,26 +73,36 @@ func logColor(e live.Entry) string {
 }
 
 func (l *runLog) add(e live.Entry) {
-	line := logLine(e)
+	var room [256]byte
+	line := appendLine(room[:0], e)
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	now := time.Now()
-	l.addToFile(now, line)
+	l.readClock()
+	l.addToFile(line)
 	if e.Level < l.screenLevel {
 		return
 	}
+	l.screen = append(l.screen, l.stamp[len(time.DateOnly)+1:]...)
 	if l.colored {
-		line = "\x1b[" + logColor(e) + "m" + line + "\x1b[0m"
+		l.screen = fmt.Appendf(l.screen, "\x1b[%sm%s\x1b[0m\n", logColor(e), string(line))
+	} else {
+		l.screen = append(append(l.screen, line...), '\n')
 	}
-	l.screen = append(append(now.AppendFormat(l.screen, "15:04:05.000 "), line...), '\n')
 	if len(l.screen) > 32<<10 || l.shown.IsZero() || e.Node == "" {
 		l.show()
 	}
 }
 
-func (l *runLog) addToFile(now time.Time, line string) {
+func (l *runLog) readClock() {
+	now := time.Now()
+	if now.UnixMilli() != l.stampMilli {
+		l.stamp, l.stampMilli = now.AppendFormat(l.stamp[:0], time.DateTime+".000 "), now.UnixMilli()
+	}
+}
+
+func (l *runLog) addToFile(line []byte) {
 	if l.file != nil {
-		_, _ = fmt.Fprintln(l.buffer, now.Format("2006-01-02 15:04:05.000"), line) // flush has the error
+		_, _ = l.buffer.Write(append(append(append(l.buffer.AvailableBuffer(), l.stamp...), line...), '\n')) // flush has the error
 	}
 }
 
@@ -116,7 +135,8 @@ func (l *runLog) close(outcome error) error {
 		return nil
 	}
 	if code, _ := errors.AsType[command.ExitCode](outcome); outcome != nil && outcome.Error() != code.Error() {
-		l.addToFile(time.Now(), logLine(live.Entry{Level: live.Critical, Text: outcome.Error()}))
+		l.readClock()
+		l.addToFile(appendLine(nil, live.Entry{Level: live.Critical, Text: outcome.Error()}))
 	}
 	if err := cmp.Or(l.buffer.Flush(), l.file.Close()); err != nil {
 		return l.failure(err)

@@ -29,6 +29,7 @@ type runSummary struct {
 	Restarted     bool          `json:"restarted,omitempty"`
 	Operations    engine.Record `json:"operations,omitempty"` // an operationSummary for each name
 	Unchecked     []string      `json:"unchecked,omitempty"`
+	Undecided     []string      `json:"undecided,omitempty"`
 	Nodes         engine.Record `json:"nodes"`
 	Monitors      engine.Record `json:"monitors,omitempty"`
 	*invariants.Violation
@@ -97,6 +98,9 @@ func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 		}
 	}()
 	word, headline, outcome := ending(result)
+	if outcome == nil && len(result.Undecided) > 0 {
+		outcome = command.ExitStopped
+	}
 	if !r.json {
 		r.printHeadline(m, result, headline)
 		r.printLatencies(result.Latencies)
@@ -129,7 +133,7 @@ func summarize(m *model.Model, result *live.Result, ended string) runSummary {
 	}
 	s := runSummary{
 		Protocol: m.Name, Ended: ended, Deliveries: result.Deliveries, Dropped: result.Dropped, SetAside: result.SetAside,
-		Seconds: result.Elapsed.Seconds(), Restarted: result.Resumed, Unchecked: result.Unchecked,
+		Seconds: result.Elapsed.Seconds(), Restarted: result.Resumed, Unchecked: result.Unchecked, Undecided: result.Undecided,
 		Nodes: variables(result.Nodes), Monitors: variables(result.Monitors), Violation: result.Violation,
 	}
 	if m.Lock {
@@ -161,9 +165,15 @@ func (r *realRun) printHeadline(m *model.Model, result *live.Result, headline st
 		r.Printf("%s.\n", words.Printable(headline))
 	} else {
 		r.Printf("%s: %s.\n", words.Printable(headline), words.Printable(v.Text))
+		if v.History != nil {
+			r.Printf("%s", v.History.Timeline(m.HostName))
+		}
 		for _, also := range v.Also {
 			r.Printf("Also violated %s: %s.\n", words.Printable(also.Property), words.Printable(also.Text))
 		}
+	}
+	for _, sentence := range result.Undecided {
+		r.Printf("%s.\n", words.Printable(sentence))
 	}
 	if result.SetAside > 0 {
 		r.Printf("Set aside in queue %s: %s.\n", live.AsideQueue, words.Count(result.SetAside, "message"))

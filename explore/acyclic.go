@@ -20,7 +20,8 @@ func (s *search) recurrent() ([]bool, error) {
 	if s.ranked || !s.revisits.Load() {
 		return nil, nil
 	}
-	if s.scope.Duplicate == engine.Unlimited || s.scope.Lose == engine.Unlimited {
+	endless := func(kind engine.MoveKind) bool { return *kind.Rule().Budget(&s.scope.Budgets) == engine.Unlimited }
+	if s.symmetry != nil || slices.ContainsFunc(s.scope.Faults(), endless) {
 		return slices.Repeat([]bool{true}, int(s.inputs.count)), nil
 	}
 	steps, nodes := s.localSteps()
@@ -34,7 +35,8 @@ func (s *search) recurrent() ([]bool, error) {
 				inputs[send.input] = true
 			}
 		}
-		if steps = slices.DeleteFunc(steps, func(step localStep) bool { return !inputs[step.input] }); len(steps) == before {
+		steps = slices.DeleteFunc(steps, func(step localStep) bool { return !inputs[step.input] })
+		if len(steps) == before {
 			var err error
 			if steps, err = s.onCycles(steps, nodes); err != nil {
 				return nil, err
@@ -56,7 +58,7 @@ func (sp *space) localSteps() (steps []localStep, nodes uint32) {
 		add := func(from, input uint32, o outcome) {
 			sp.eachOutcome(o, func(o outcome) {
 				// Limited requests never come back, and most protocols do nothing without them.
-				if o.effect() != faultEffect && (sp.effects.at(o.effect()).kind != engine.RequestMove || sp.scope.RequestsOf(h.id) == engine.Unlimited) {
+				if o.effect() != bugEffect && (sp.effects.at(o.effect()).kind != engine.RequestMove || sp.scope.RequestsOf(h.id) == engine.Unlimited) {
 					steps = append(steps, localStep{nodes + from, nodes + o.next(), input, o.effect()})
 				}
 			})

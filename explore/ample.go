@@ -2,7 +2,6 @@ package explore
 
 import (
 	"math/bits"
-	"slices"
 
 	"dq/internal/engine"
 	"dq/invariants"
@@ -17,26 +16,13 @@ import (
 //     so any run can be reordered to begin with one of them.
 //   - invisible: no step of it leaves the critical section or changes what a
 //     property reads, so taking it first hides no violation.
-//   - busy, if deadlock is checked: it has a step that a deadlock cannot skip.
+//   - busy, if it matters where a run can stop: it has a step that such a run cannot skip.
 //
 // A loop could put the others off for ever, so a reduced graph with a cycle is
 // thrown away.
 
 // maxAmpleHosts is the size of a hostSet.
 const maxAmpleHosts = 64
-
-// independent reports whether steps of different hosts commute in this space.
-// Timers, budgets and constraints tie all hosts together, and on an unordered
-// network any send gives its receiver a new step.
-func (sp *space) independent() bool {
-	return !sp.faulty && len(sp.checks.Constraints) == 0 && len(sp.hosts) <= maxAmpleHosts &&
-		!slices.ContainsFunc(sp.hosts, func(h *hostTable) bool { return h.timed })
-}
-
-// reducible reports whether the reduction is worth trying. A wait loop at statement grain is a cycle.
-func (sp *space) reducible() bool {
-	return sp.independent() && !slices.ContainsFunc(sp.hosts, func(h *hostTable) bool { return h.polls })
-}
 
 // links says which hosts can send to which.
 type links struct {
@@ -67,7 +53,8 @@ func (x *expander) ample(l *links) hostSet {
 		if i == 0 || x.channels[i-1].From != c.From || x.channels[i-1].To != c.To {
 			filled = 0
 		}
-		if filled++; filled == l.ports[c.To*n+c.From] {
+		filled++
+		if filled == l.ports[c.To*n+c.From] {
 			needs[c.To] &^= 1 << c.From
 		}
 	}
@@ -107,9 +94,9 @@ func (x *expander) weigh(h *hostTable, visible, busy *hostSet) (steps uint16) {
 		x.eachOutcome(o, func(o outcome) {
 			steps++
 			switch {
-			case o.effect() == faultEffect || x.visible(h, o.next()):
+			case o.effect() == bugEffect || x.visible(h, o.next()):
 				*visible |= 1 << h.id
-			case consumes || o.next() != id && (!x.checks.Deadlock ||
+			case consumes || o.next() != id && (!x.checks.Deadlock && !x.asks(engine.Eventually) ||
 				invariants.ActivityOfMove(x.effects.at(o.effect()).kind, false) == invariants.Busy):
 				*busy |= 1 << h.id
 			}
@@ -131,8 +118,8 @@ func (x *expander) visible(h *hostTable, next uint32) bool {
 	if x.checks.MutualExclusion && x.phases[h.id] == engine.Transmitting && h.states.at(next).phase != engine.Transmitting {
 		return true
 	}
-	for p, property := range x.checks.Own {
-		if property.Kind != engine.Finally && x.view(h, p, next) != x.view(h, p, x.ids[h.id]) {
+	for c, condition := range x.conditions {
+		if condition.property.Kind != engine.Finally && x.view(h, c, next) != x.view(h, c, x.ids[h.id]) {
 			return true
 		}
 	}

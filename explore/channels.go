@@ -19,6 +19,9 @@ type channelTable struct {
 	conses memo // like pushes, but never reordering; used only if unordered
 	takes  memo // contents to an item of lists
 	lists  vector[[]take]
+
+	inboxIDs memo // the receiver's state and contents to an item of inboxes
+	inboxes  vector[inbox]
 }
 
 // contents are earlier contents and one more message, so a long channel costs no more than a short one.
@@ -35,10 +38,12 @@ type take struct {
 	receivable  bool // or else it can only be lost
 }
 
+// channel needs sp.mu.
 func (sp *space) channel(c engine.Channel) *channelTable {
 	t := sp.channels[c]
 	if t == nil {
 		t = &channelTable{Channel: c}
+		t.channel = t
 		t.contents.append(contents{})
 		sp.channels[c] = t
 		sp.addSlot(&t.slot)
@@ -63,11 +68,14 @@ func (sp *space) push(c *channelTable, id, in uint32) uint32 {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !sp.scope.Unordered {
+	if sp.scope.Ordered() {
 		return sp.cons(c, id, in)
 	}
 	messages := append(sp.messages(c, id), sp.inputs.at(in).message)
 	sp.scope.Normalize(messages)
+	if sp.scope.Any {
+		messages = slices.Compact(messages)
+	}
 	next := sp.build(c, messages)
 	c.pushes.put(memoKey(id, in), uint64(next))
 	return next
@@ -76,7 +84,7 @@ func (sp *space) push(c *channelTable, id, in uint32) uint32 {
 // cons needs c.mu.
 func (sp *space) cons(c *channelTable, id, in uint32) uint32 {
 	table := &c.pushes
-	if sp.scope.Unordered {
+	if !sp.scope.Ordered() {
 		table = &c.conses
 	}
 	if next, ok := table.get(memoKey(id, in)); ok {

@@ -1,7 +1,12 @@
 // Package explore checks a model by trying every order of its steps.
 //
 // The search is breadth first over an exact set of states, so a verdict of Holds
-// covers the whole graph and a counterexample is a shortest one. It knows no protocol.
+// covers the whole graph, and every counterexample has been replayed on the plain
+// model. It knows no protocol.
+//
+// A check (this file) makes one or more attempts, each with some reductions. An attempt
+// (checker.go) numbers the model's states in a space, and searches it once for the whole
+// graph and once for each eventually property.
 package explore
 
 import (
@@ -15,15 +20,16 @@ import (
 	"dq/explore/internal/store"
 	"dq/internal/engine"
 	"dq/internal/memory"
+	"dq/internal/words"
 	"dq/invariants"
 	"dq/model"
 )
 
-// ErrMemory is Result.Stopped when the search would have passed its memory budget.
-var ErrMemory = store.ErrFull
-
-// The names of the reductions.
-const canonicalForm, partialOrder = "canonical form", "partial order"
+// The causes of Result.Stopped, besides the context's.
+var (
+	ErrMemory = store.ErrFull
+	ErrWork   = errors.New("the work allowed for this search is done")
+)
 
 // tuning has the thresholds that tests lower, to reach every path on small graphs.
 type tuning struct {
@@ -32,142 +38,197 @@ type tuning struct {
 	ampleLayer int
 	keep       int64 // plan.keep at first
 	keepOnRedo func(budget int64) int64
+	// patience is how many states the first search with a wrong guess goes on to.
+	patience int64
 }
 
-var defaultTuning = tuning{ampleLayer: 2000, keep: 16 << 20, keepOnRedo: func(budget int64) int64 { return budget / 3 }}
+var defaultTuning = tuning{ampleLayer: 2000, keep: 16 << 20, keepOnRedo: func(budget int64) int64 { return budget / 3 }, patience: 10_000}
 
 // Check searches a model's states. Cancel the context to get what is known so far.
-// An error is a bad option, or a *BugError.
+// An error is a bad option, a model that the check tests nothing of, or a *BugError.
 func Check(ctx context.Context, m *model.Model, o Options) (*Result, error) {
 	return check(ctx, m, o, defaultTuning)
 }
 
+// An inquiry is one call of Check.
+type inquiry struct {
+	question question
+	options  Options
+	tuning   tuning
+	traits   traits
+	use      reductions
+	unused   []Unused
+}
+
 func check(ctx context.Context, m *model.Model, o Options, t tuning) (*Result, error) {
 	began := time.Now()
-	checks, err := invariants.Select(m, o.Properties)
+	in, err := newInquiry(m, o, t)
+	if err != nil {
+		return nil, err
+	}
+	r, err := in.searchIslands(ctx)
+	if err == nil && r.Run != nil {
+		r = in.improve(ctx, r)
+	} else if err == nil {
+		err = in.testedNothing(r)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r.Properties, r.Unused, r.Elapsed = in.question.checks.Names(), in.unused, time.Since(began)
+	return r, nil
+}
+
+func newInquiry(m *model.Model, o Options, t tuning) (*inquiry, error) {
+	chosen, err := invariants.Select(m, o.Properties)
 	if err = errors.Join(err, o.Scope.Check(m)); err != nil {
 		return nil, err
 	}
+	checks, others := chosen.Within(&o.Scope)
 	switch {
 	case m.Hosts > MaxHosts:
 		return nil, fmt.Errorf("an exhaustive search takes at most %d hosts, not %d", MaxHosts, m.Hosts)
-	case o.Depth < NoDepthLimit || o.Workers < 0 || o.Memory < 0:
-		return nil, errors.New("the depth, the number of workers or the memory budget is negative")
+	case m.Hosts > engine.MaxSplitHosts && o.Scope.Partition != 0:
+		return nil, engine.ErrTooManySplits
+	case o.Depth < NoDepthLimit || o.Workers < 0 || o.Memory < 0 || o.MaxWork < 0:
+		return nil, errors.New("the depth, the number of workers or a budget is negative")
+	case len(others) > 0 && len(checks.Names()) == 0:
+		return nil, fmt.Errorf("on any network no message need arrive, so %s cannot be decided, and nothing is left to check", words.And(others))
 	}
 	if o.Workers == 0 {
 		o.Workers = runtime.GOMAXPROCS(0)
 	}
 	o.Workers, o.Memory = min(o.Workers, store.MaxWorkers), memory.Budget(o.Memory)
-	result, err := checkReduced(ctx, m, o, checks, t, 0)
-	if errors.Is(err, errNoReplay) && o.Reduce {
-		// A step that changes only what the canonical form forgets looks like no step at all.
-		o.Reduce = false
-		result, err = checkReduced(ctx, m, o, checks, t, 0)
-	}
-	if err != nil {
-		return nil, err
-	}
-	if o.Reduce && result.Run != nil && result.Run.Loop > 0 && slices.Contains(result.Reductions, canonicalForm) {
-		// That loop returns only to a state of the same form. The plain graph's is
-		// exact, but that graph may have no end.
-		o.Reduce = false
-		if plain, err := checkReduced(ctx, m, o, checks, t, 1<<20+8*result.States); err == nil && plain.Run != nil {
-			result = plain
-		}
-	}
-	result.Properties, result.Elapsed = checks.Names(), time.Since(began)
-	return result, nil
-}
-
-// A checker is what the searches of one check share.
-type checker struct {
-	*space
-	ctx           context.Context
-	options       Options
-	tuning        tuning
-	arena         *store.Arena
-	team          *store.Team
-	workers       []*worker
-	batches       []*store.Batch // the workers'
-	links         *links
-	initial       []state
-	startFindings findings
-	// When the memory was last checked, and progress last reported.
-	measured, reported time.Time
-}
-
-// checkReduced tries partial-order reduction where it is sound, and does without
-// it where it leaves a question open. Most is plan.most, for a check with no reductions.
-func checkReduced(ctx context.Context, m *model.Model, o Options, checks invariants.Set, t tuning, most int64) (*Result, error) {
-	sp, err := newSpace(m, o.Scope, checks, o.Reduce)
-	if err != nil {
+	in := &inquiry{question: newQuestion(m, o.Scope, checks), options: o, tuning: t}
+	if in.traits, err = traitsOf(&in.question); err != nil {
 		return nil, &BugError{Cause: err}
 	}
-	c := &checker{space: sp, ctx: ctx, options: o, tuning: t, arena: store.NewArena(o.Memory), reported: time.Now()}
-	c.team = store.NewTeam(o.Workers)
-	defer c.team.Close()
-	for range o.Workers {
-		w := &worker{expander: newExpander(sp), batch: store.NewBatch(o.Workers), dropKinds: map[uint32]dropKind{}}
-		c.workers, c.batches = append(c.workers, w), append(c.batches, w.batch)
-	}
-	if stopped, err := c.start(); err != nil {
-		return nil, &BugError{Cause: err}
-	} else if stopped != nil {
-		return &Result{Verdict: Incomplete, Stopped: stopped, Covered: -1, Undecided: checks.Names()}, nil
-	}
-	if !o.Reduce || o.Depth != NoDepthLimit || !sp.reducible() {
-		return c.decide(plan{stage: "searching", most: most})
-	}
-	c.links = newLinks(m)
-	first, err := c.decide(plan{stage: "searching", ample: true})
-	if errors.Is(err, errCycle) {
-		return c.decide(plan{stage: "searching again, in every order, for loops"})
-	}
-	if err == nil && first.Verdict == Incomplete && errors.Is(first.Stopped, ErrMemory) && slices.Contains(first.Reductions, partialOrder) {
-		// A part of a reduced graph vouches for no depth.
-		return c.decide(plan{stage: "searching again, in every order, as deep as memory allows"})
-	}
-	if err != nil || first.Run == nil || first.Shortest {
+	return in, nil
+}
+
+// searchIslands first takes all hosts for one island. If the budget of early timers then holds
+// one back for the messages of hosts that it never talks to, it searches again with those apart.
+func (in *inquiry) searchIslands(ctx context.Context) (*Result, error) {
+	first, err := in.search(ctx)
+	if err != nil || !first.TimersHeld || first.Stopped != nil || first.Run != nil && !first.Run.Trapped || in.options.From != nil {
 		return first, err
 	}
-	second, err := c.decide(plan{stage: "searching again, in every order, for the shortest counterexample"})
-	if err == nil && second.Verdict != Violated {
-		return first, nil
+	scope, use, unused := in.question.scope, in.use, in.unused
+	for islands := first.islands; slices.Max(islands) > 0; {
+		in.question.scope.Islands = islands
+		r, err := in.search(ctx)
+		if err != nil || r.islands == nil || slices.Equal(r.islands, islands) {
+			return r, err
+		}
+		islands = r.islands // freer timers have made some talk
 	}
-	return second, err
+	in.question.scope, in.use, in.unused = scope, use, unused
+	return first, nil
 }
 
-// start finds the initial states.
-func (c *checker) start() (stopped, err error) {
-	defer func() {
-		if r := recover(); r != nil {
-			err = engine.NewBug("the initial state", r)
+// search makes attempts, with fewer reductions after each setback.
+func (in *inquiry) search(ctx context.Context) (*Result, error) {
+	if in.options.Reduce {
+		in.use, in.unused = choose(&in.question, in.traits, in.options.Depth)
+	}
+	for stage := "searching"; ; {
+		r, err := in.attemptAndVouch(ctx, stage)
+		if err == nil && r.Run != nil && !r.Shortest && in.options.Depth != NoDepthLimit && in.tooLong(r) {
+			in.use = in.use.keepingLengths(&in.question.scope)
+			continue
 		}
-	}()
-	c.startFindings = c.newFindings()
-	w, clock := c.workers[0], search{checker: c, layers: []int{0}}
-	err = engine.EachInitial(c.model, c.scope, func(world *engine.World, start [][]int) bool {
-		twin, err := engine.Initial(c.model, c.scope, start)
-		if err != nil {
-			panic(err)
+		rest, unused, again := in.use.without(err)
+		if !again {
+			return r, err
 		}
-		s := w.stateOf(world)
-		if !slices.Equal(s, w.stateOf(twin)) {
-			panic(errTwoAnswers)
+		stage = "searching again, without " + words.And(slices.DeleteFunc(in.use.names(), func(name string) bool { return *rest.named(name) }))
+		in.use, in.unused = rest, append(in.unused, unused...)
+	}
+}
+
+// tooLong reports whether steps that the search took at once have carried a run past the depth asked for.
+func (in *inquiry) tooLong(r *Result) bool {
+	return in.use != in.use.keepingLengths(&in.question.scope) && len(r.Run.Moves)-r.Run.Loop-in.options.stepsBefore() > in.options.Depth
+}
+
+const (
+	// A reduced search gets this share of the time up to a deadline, if it would vouch for no depth.
+	reducedShare = 2.0 / 3
+	// After an interruption, a search in every order gets this share of the time spent, and at most lastLook.
+	lastLookShare = 0.25
+	lastLook      = 2 * time.Second
+)
+
+// attemptAndVouch makes an attempt. A part of a graph with partial order vouches for no
+// depth, so if that is stopped, a search in every order goes as deep as it can.
+func (in *inquiry) attemptAndVouch(ctx context.Context, stage string) (*Result, error) {
+	if !in.use.partialOrder {
+		return in.attempt(ctx, in.options, in.use, stage)
+	}
+	began, first := time.Now(), ctx
+	if deadline, ok := ctx.Deadline(); ok {
+		var cancel context.CancelFunc
+		first, cancel = context.WithTimeout(ctx, time.Duration(reducedShare*float64(time.Until(deadline))))
+		defer cancel()
+	}
+	r, err := in.attempt(first, in.options, in.use, stage)
+	// Before partial order sets in, the search is already one in every order.
+	if err != nil || r.Verdict != Incomplete || errors.Is(r.Stopped, ErrWork) || r.Covered == r.Depth && ctx.Err() != nil {
+		return r, err
+	}
+	second := ctx
+	if ctx.Err() != nil {
+		var cancel context.CancelFunc
+		look := min(lastLook, time.Duration(lastLookShare*float64(time.Since(began))))
+		second, cancel = context.WithTimeoutCause(context.WithoutCancel(ctx), look, context.Cause(ctx))
+		defer cancel()
+	}
+	use := in.use
+	use.partialOrder = false
+	plain, err := in.attempt(second, in.options, use, "searching again, in every order, as deep as it can")
+	if err == nil && plain.Verdict == Incomplete && plain.Covered < r.Covered {
+		r.Stopped = plain.Stopped
+		return r, nil
+	}
+	return plain, err
+}
+
+// improvementWork bounds the search for a better counterexample to about half a second.
+const improvementWork = 8_000_000
+
+// improve looks briefly for a shortest counterexample, or for one whose loop is exact.
+func (in *inquiry) improve(ctx context.Context, found *Result) *Result {
+	o, use := in.options, in.use.keepingLengths(&in.question.scope)
+	if (found.Run.Loop > 0 || found.Run.Trapped) && use.canonicalForm {
+		// That run returns only to a state of the same form. The plain graph may have no end.
+		use.canonicalForm = false
+	} else if found.Shortest {
+		return found
+	}
+	if o.MaxWork == 0 {
+		o.MaxWork = improvementWork
+	}
+	better, err := in.attempt(ctx, o, use, "searching again, for the shortest counterexample")
+	if err != nil || better.Run == nil {
+		return found
+	}
+	return better
+}
+
+// testedNothing refuses to call it a pass if the search could not have failed.
+func (in *inquiry) testedNothing(r *Result) error {
+	q := &in.question
+	whole := r.Verdict == Holds || r.Verdict == Bounded && !r.DepthCut && !r.TimersCut
+	switch {
+	case !whole:
+	case r.States == 0:
+		return &BugError{Cause: fmt.Errorf("the constraint %s is false at the start, so nothing was checked", words.And(r.CutBy))}
+	case (q.checks.MutualExclusion || q.checks.Deadlock || q.checks.Starvation) && !r.transmitted && in.options.From == nil:
+		why := "no host can ever transmit"
+		if r.CutBy != nil {
+			why += " within the constraint " + words.And(r.CutBy)
 		}
-		constraint, err := w.judge.broken(s[:len(c.hosts)])
-		switch {
-		case err != nil:
-			panic(err)
-		case constraint >= 0:
-			c.startFindings.cut[constraint] = true
-		default:
-			c.initial = append(c.initial, s)
-		}
-		if len(c.initial)%1024 == 0 {
-			stopped = clock.pause()
-		}
-		return stopped == nil
-	})
-	return stopped, err
+		return &BugError{Cause: fmt.Errorf("%s, so nothing of the lock was checked", why)}
+	}
+	return nil
 }

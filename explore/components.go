@@ -6,14 +6,28 @@ import (
 	"dq/explore/internal/store"
 )
 
-// nowhere is the target of an arc that leaves the graph.
-const nowhere = math.MaxUint32
+// The targets of an arc that leads to no node.
+const (
+	// nowhere is that of a step to a state that the search has cut off.
+	nowhere = math.MaxUint32
+	// stillSet is that of an arc that is no step, and says only that a timer is set.
+	stillSet = nowhere - 1
+)
 
 // An arc is an edge of an explicit graph.
 type arc struct {
-	to     uint32
-	action uint32 // what fairness owes it to, or 0 if it is never forced
+	to uint32
+	// action is what the step pays, if a fair run owes that; or else unowed or byFault.
+	action uint32
 }
+
+const (
+	unowed  = 0
+	byFault = math.MaxUint32
+)
+
+func (a arc) leadsToNode() bool { return a.to != nowhere && a.to != stillSet }
+func (a arc) owed() bool        { return a.action != unowed && a.action != byFault }
 
 // A digraph has nodes numbered from 0.
 type digraph struct {
@@ -51,9 +65,10 @@ func (g digraph) eachCycle(arena *store.Arena, pause func() error, visit func(me
 			f := &frames[len(frames)-1]
 			for arcs := g.arcs(f.node); int(f.next) < len(arcs); f.next++ {
 				switch to := arcs[f.next].to; {
-				case to == nowhere:
+				case !arcs[f.next].leadsToNode():
 				case low[to] == 0:
-					if enter(to); count%(1<<16) == 0 {
+					enter(to)
+					if count%(1<<16) == 0 {
 						if err := pause(); err != nil {
 							return err
 						}

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -40,9 +41,10 @@ type decision struct {
 	*checker
 	Result
 	best     *counterexample
+	reached  []string              // the sometimes properties that held
 	untraced *invariants.Violation // found, with no time or room left for its run
 	decided  []string              // of the properties that a cut may leave open
-	reduced  bool
+	reduced  bool                  // by partial order
 }
 
 func (c *checker) decide(p plan) (*Result, error) {
@@ -56,7 +58,7 @@ func (c *checker) decide(p plan) (*Result, error) {
 		p.stage, p.until = "checking "+property.Name, i
 		if d.best != nil && d.best.run.Loop == 0 {
 			p.limit, p.ample = d.best.depth, false
-			if d.reduced {
+			if !d.best.shortest {
 				break // the search for the shortest counterexample follows
 			}
 		} else if !d.DepthCut {
@@ -67,6 +69,9 @@ func (c *checker) decide(p plan) (*Result, error) {
 	if d.stops(err) {
 		d.Stopped, err = err, nil
 	}
+	if err == nil && d.best == nil && d.untraced == nil {
+		err = d.verifyClaims()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -74,50 +79,66 @@ func (c *checker) decide(p plan) (*Result, error) {
 	return &d.Result, nil
 }
 
-// stops reports whether an error is the memory budget or the context ending a search.
+// verifyClaims returns a setback if the search has rested on a false claim of the model's.
+func (d *decision) verifyClaims() error {
+	if d.use.canonicalForm {
+		if err := d.verifyCanonical(d.Stopped != nil); err != nil {
+			return err
+		}
+	}
+	if d.use.symmetry && !d.model.AlikeProven {
+		return d.verifySymmetry()
+	}
+	return nil
+}
+
+// stops reports whether an error is a budget or the context ending a search.
 func (d *decision) stops(err error) bool {
-	return errors.Is(err, ErrMemory) || d.ctx.Err() != nil && errors.Is(err, context.Cause(d.ctx))
+	return errors.Is(err, ErrMemory) || errors.Is(err, ErrWork) || d.ctx.Err() != nil && errors.Is(err, context.Cause(d.ctx))
 }
 
 func (d *decision) searchWhole(p plan) error {
-	s := d.newSearch(p)
-	defer s.free()
+	s, trusted := d.newSearch(p), 0
+	defer func() { s.free() }()
 	stopped := s.run()
+	for errors.Is(stopped, errWrongGuess) {
+		s.free()
+		d.patience, trusted = max(d.patience, 4*s.states(s.depth)), max(trusted, s.trusted)
+		d.guesses.startAgain()
+		d.forgetInboxes()
+		s = d.newSearch(p)
+		stopped = s.run()
+	}
 	d.States, d.Transitions, d.Depth = s.states(s.depth), s.transitions, s.depth
 	if stopped != nil && !s.found.ends() && s.depth > 0 {
 		// The last layer was stored, but not all of it was tested.
 		d.States, d.Transitions, d.Depth = s.states(s.depth-1), s.earlierTransitions, s.depth-1
+	} else if s.depth > 0 && s.layerSize(s.depth) == 0 {
+		d.Depth-- // it had only a state that a constraint cut
 	}
-	if d.Covered = d.Depth; s.ampleFrom >= 0 {
+	switch {
+	case s.ampleFrom >= 0:
 		d.Covered = min(d.Depth, s.ampleFrom)
-	} else if stopped != nil && s.depth == 0 {
-		d.Covered = -1
+	case stopped != nil && s.depth == 0:
+		d.Covered = trusted - 1
+	case stopped != nil:
+		d.Covered = max(min(d.Depth, s.trusted), trusted-1)
+	default:
+		d.Covered = d.Depth
 	}
 	if !s.found.ends() {
 		d.noteCoverage(s)
 	}
-	if err := d.settle(s, stopped); err != nil {
+	if err := d.settle(s, stopped); err != nil || s.found.ends() {
 		return err
 	}
-	if !d.DepthCut && d.CutBy == nil {
-		d.decided = append(d.decided, engine.Starvation)
-	}
-	for _, kind := range s.found.firstDrops() {
-		if err := d.noteDrop(s, kind); err != nil {
-			return err
-		}
-	}
-	return nil
+	return d.noteSightings(s)
 }
 
 func (d *decision) searchEventually(p plan) error {
 	s := d.newSearch(p)
 	defer s.free()
-	err := d.settle(s, s.run())
-	if err == nil && !s.depthCut.Load() && !slices.Contains(s.found.cut, true) {
-		d.decided = append(d.decided, d.watched[p.until].Name)
-	}
-	return err
+	return d.settle(s, s.run())
 }
 
 // settle draws the conclusion from a search that has ended.
@@ -126,145 +147,148 @@ func (d *decision) settle(s *search, stopped error) error {
 	if errors.Is(stopped, ErrMemory) {
 		s.free() // a change to the store may have been left half done
 	}
-	v, f := s.found.violation, s.found.fault
-	switch {
-	case f != nil && (v == nil || f.inState):
-		run, _, _ := s.runTo(f.state, s.depth, nil) // the fault is worth more than its run
-		return &BugError{f.err, run}
+	v, b := s.found.violation, s.found.bug
+	switch _, isSetback := errors.AsType[*setback](stopped); {
+	case isSetback:
+		return stopped
+	case stopped != nil && s.guesses != nil && !d.scope.Any:
+		return stopped // with its guesses unchecked, what it found may be no run of the model
+	case b != nil && (v == nil || b.inState):
+		return d.reportBug(s, b)
 	case v != nil:
-		return d.offer(s, v.state, s.depth, nil, v.order)
+		return d.offer(s, ending{violation: v, depth: s.depth})
 	case stopped != nil:
 		return stopped
 	case d.best != nil && d.best.run.Loop == 0:
 		return nil
 	}
-	loop, depth, err := s.findLoop()
-	if loop == nil {
-		return err
+	found, err := s.findLoops()
+	if _, isBug := errors.AsType[*engine.Bug](err); isBug {
+		return &BugError{Cause: err}
 	}
+	d.TimersCut = d.TimersCut || found.heldForEver
+	switch {
+	case err != nil:
+		return err
+	case found.trap != nil:
+		return d.offer(s, ending{violation: found.trap, depth: found.depth, trapped: true})
+	case found.fair == nil:
+		d.noteDecided(s, found.heldForEver)
+		return nil
+	}
+	end := ending{&violation{witness: witness{state: found.fair[len(found.fair)-1].state}}, found.depth, found.fair, false}
 	if s.surveys() {
-		d.Endless, _, err = s.runTo(loop[len(loop)-1].state, depth, loop)
+		d.Endless, _, err = s.runTo(end.state, end.depth, end.loop)
 		return err
 	}
-	names, name := d.checks.Names(), engine.Starvation
+	end.order = slices.Index(d.checks.Names(), engine.Starvation)
 	if s.until >= 0 {
-		name = d.watched[s.until].Name
+		end.order = d.orderOf(s.until)
 	}
-	return d.offer(s, loop[len(loop)-1].state, depth, loop, slices.Index(names, name))
+	return d.offer(s, end)
+}
+
+func (d *decision) reportBug(s *search, b *bug) error {
+	if _, isSetback := errors.AsType[*setback](b.err); isSetback {
+		return b.err
+	}
+	run, t, err := s.runTo(b.state, s.depth, nil)
+	if errors.Is(err, errNoReplay) && d.use != (reductions{}) {
+		return err
+	}
+	if err == nil && t.naming != nil {
+		// The error names the hosts as the search had renamed them.
+		return &BugError{cmp.Or(d.bugIn(t.world), b.err), run}
+	}
+	return &BugError{b.err, run} // the bug is worth more than its run
+}
+
+// bugIn returns the first bug of a property in a state, or of a step from it.
+func (d *decision) bugIn(w *engine.World) error {
+	if _, err := d.checks.NewJudge(d.model, w.Watched()).Step(); err != nil {
+		return err
+	}
+	moves, err := w.Moves()
+	for i := 0; i < len(moves) && err == nil; i++ {
+		err = w.EachOutcome(moves[i], func(engine.Move, *engine.World) bool { return true })
+	}
+	return err
+}
+
+// noteDecided notes the properties that depend on loops, if a search has found that no loop violates them.
+func (d *decision) noteDecided(s *search, heldForEver bool) {
+	if heldForEver || s.depthCut.Load() || slices.Contains(s.found.cut, true) {
+		return
+	}
+	if s.until >= 0 {
+		d.decided = append(d.decided, d.checks.Own[s.until].Name)
+		return
+	}
+	d.decided = append(d.decided, engine.Starvation)
+	for _, p := range d.checks.Own {
+		if p.Kind == engine.Finally {
+			d.decided = append(d.decided, p.Name)
+		}
+	}
 }
 
 // runTo returns a run of the plain model to a state, and on round a loop.
-func (s *search) runTo(target state, depth int, loop []waypoint) (*engine.Run, *engine.World, error) {
+func (s *search) runTo(target state, depth int, loop []waypoint) (*engine.Run, *tracker, error) {
 	path, err := s.pathTo(target, depth)
 	if err != nil {
 		return nil, nil, err
 	}
-	run, end, err := s.replay(append(path, loop...))
+	t, err := s.replay(append(path, loop...))
 	if err != nil {
 		return nil, nil, err
 	}
-	run.Loop = len(loop)
-	return run, end, nil
+	t.run.Loop = len(loop)
+	return &t.run, t, nil
+}
+
+// An ending is where a counterexample ends, or enters its loop.
+type ending struct {
+	*violation
+	depth   int
+	loop    []waypoint
+	trapped bool
 }
 
 // offer confirms a counterexample on the plain model, and keeps it if it is the best so far.
-func (d *decision) offer(s *search, target state, depth int, loop []waypoint, order int) error {
-	name := d.checks.Names()[order]
+func (d *decision) offer(s *search, end ending) error {
+	name := d.checks.Names()[end.order]
 	only, err := invariants.Select(d.model, []string{name})
 	if err != nil {
 		return err
 	}
-	run, _, err := s.runTo(target, depth, loop)
+	run, _, err := s.runTo(end.state, end.depth, end.loop)
 	if d.stops(err) {
-		d.untraced = &invariants.Violation{Property: name, Text: fmt.Sprintf("it fails after %s, but the run could not be rebuilt: %v", words.Count(depth, "step"), err)}
+		d.untraced = &invariants.Violation{Property: name, Text: fmt.Sprintf("it fails after %s, but the run could not be rebuilt: %v", words.Count(end.depth, "step"), err)}
 	}
 	if err != nil {
 		return err
 	}
+	run.Trapped = end.trapped
+	exact := d.use.keepingLengths(&d.scope)
+	exact.partialOrder = d.use.partialOrder
+	shortest := exact == d.use && (s.ampleFrom < 0 || end.depth <= s.ampleFrom)
 	v, steps, err := only.Run(d.model, d.scope, *run)
-	if fault := new(engine.Bug); errors.As(err, &fault) {
-		return &BugError{fault, run}
-	} else if err != nil || v == nil || steps != len(run.Moves) {
+	if bug, ok := errors.AsType[*engine.Bug](err); ok {
+		return &BugError{bug, run}
+	} else if err != nil || v == nil || steps != len(run.Moves) && shortest {
 		return errNoReplay
 	}
-	if c := (&counterexample{run, v, depth, order, s.ampleFrom < 0 || depth <= s.ampleFrom}); c.before(d.best) {
+	if !shortest && run.Loop == 0 && !run.Trapped {
+		run.Moves = run.Moves[:steps]
+		*run = shorten(d.model, d.scope, only, *run, d.options.stepsBefore())
+		v, _, _ = only.Run(d.model, d.scope, *run)
+	}
+	// The judge of all the properties also names the others that the last state violates.
+	if all, steps, err := d.checks.Run(d.model, d.scope, *run); err == nil && all != nil && all.Property == name && steps == len(run.Moves) {
+		v = all
+	}
+	if c := (&counterexample{run, v, end.depth, end.order, shortest}); c.before(d.best) {
 		d.best = c
 	}
 	return nil
 }
-
-func (d *decision) noteCoverage(s *search) {
-	d.DepthCut, d.NeverRan = s.depthCut.Load(), s.found.neverRan(d.space)
-	for id, did := range s.found.transmitted {
-		if !did && d.hosts[id].locks {
-			d.NeverTransmitted = append(d.NeverTransmitted, id)
-		}
-	}
-	for p, property := range d.watched {
-		if s.found.cut[p] {
-			d.CutBy = append(d.CutBy, property.Name)
-		}
-		if property.Kind == engine.Sometimes && s.found.reached[p] {
-			d.decided = append(d.decided, property.Name)
-		}
-	}
-}
-
-func (d *decision) noteDrop(s *search, kind dropKind) error {
-	drop := s.found.drops[kind]
-	run, w, err := s.runTo(drop.state, drop.depth, nil)
-	if err != nil {
-		return err
-	}
-	in := d.inputs.at(drop.input)
-	w, err = extend(run, w, func(m engine.Move, next *engine.World) bool {
-		return m.Kind == engine.ReceiveMove && m.Channel() == in.channel.Channel && next.Taken == in.message && next.Effects.Dropped
-	})
-	if err != nil || w == nil {
-		return errNoReplay
-	}
-	d.Dropped = append(d.Dropped, Drop{kind.host, d.model.MessageText(in.message), *run})
-	return nil
-}
-
-func (d *decision) conclude() {
-	if d.canonical {
-		d.Reductions = append(d.Reductions, canonicalForm)
-	}
-	if d.reduced {
-		d.Reductions = append(d.Reductions, partialOrder)
-	}
-	if c := d.best; c != nil {
-		// An eventually property that was not searched in full may fail sooner.
-		unsure := d.reduced && !c.shortest || d.Stopped != nil && slices.ContainsFunc(d.checks.Own, isEventually)
-		d.Verdict, d.Violation, d.Run, d.Shortest = Violated, c.violation, c.run, !unsure
-		d.Stopped, d.NeverRan, d.NeverTransmitted = nil, nil, nil
-		return
-	}
-	if d.untraced != nil {
-		d.Verdict, d.Violation = Violated, d.untraced
-		return
-	}
-	switch d.Verdict = Holds; {
-	case d.Stopped != nil:
-		d.Verdict, d.Growing, d.Undecided = Incomplete, d.growing(), d.checks.Names()
-		return
-	case d.DepthCut || d.CutBy != nil:
-		d.Verdict = Bounded
-	}
-	for _, p := range d.checks.Own {
-		switch {
-		case p.Kind == engine.Always || p.Kind == engine.Finally || slices.Contains(d.decided, p.Name):
-		case d.Verdict == Holds:
-			d.Verdict, d.Violation = Violated, invariants.Failed(p)
-			return
-		default:
-			d.Undecided = append(d.Undecided, p.Name)
-		}
-	}
-	if d.checks.Starvation && !slices.Contains(d.decided, engine.Starvation) {
-		d.Undecided = append(d.Undecided, engine.Starvation)
-	}
-}
-
-func isEventually(p *engine.Property) bool { return p.Kind == engine.Eventually }

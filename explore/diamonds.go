@@ -17,6 +17,7 @@ const (
 	bySendingReceipt
 
 	unknownArrival arrival = 0
+	arrivalKinds   arrival = 3 // the mask of those bits
 )
 
 // arrivalBy needs at most 64 hosts.
@@ -32,7 +33,7 @@ func arrivalBy(e *edge, effect *effect) arrival {
 // states already found. A receipt from the last host is no such step if that may just have sent it.
 func (a arrival) settles() (own, receipts hostSet, sender int) {
 	host := hostSet(1) << (a >> 2)
-	switch a & 3 {
+	switch a & arrivalKinds {
 	case byOwnStep:
 		return host - 1, 0, -1
 	case bySilentReceipt:
@@ -43,31 +44,32 @@ func (a arrival) settles() (own, receipts hostSet, sender int) {
 	return 0, 0, -1
 }
 
-// expandNew is expand for every host, where hosts are independent. It leaves out the
-// steps that close a diamond, and returns how many they are.
-func (x *expander) expandNew(a arrival) (skipped int) {
+// expandNew is expand for every host, where their steps commute. The steps that close a diamond are idle.
+func (x *expander) expandNew(a arrival) {
 	own, receipts, sender := a.settles()
 	if x.branching.Load() {
 		receipts = 0 // they would have to be looked up to be counted
 	}
-	x.edges, x.keys = x.edges[:0], x.keys[:0]
+	x.edges, x.keys, x.idle = x.edges[:0], x.keys[:0], 0
 	for i, h := range x.hosts {
 		switch o := x.own(h, x.ids[i]); {
 		case o.effect() == noOutcome:
 		case !own.has(i):
 			x.follow(h, o, occupied{}, take{})
 		case o.effect() == branchEffect:
-			skipped += len(*x.branches.at(o.next()))
+			x.idle += len(*x.branches.at(o.next()))
 		default:
-			skipped++
+			x.idle++
 		}
 	}
 	for _, c := range x.channels {
-		if receipts.has(c.To) && c.From != sender {
-			skipped++
-		} else {
+		switch {
+		case !receipts.has(c.To) || c.From == sender:
 			x.receive(c)
+		case x.scope.Any:
+			x.idle += int(c.contents.at(c.id).length)
+		default:
+			x.idle++
 		}
 	}
-	return skipped
 }

@@ -13,7 +13,7 @@ import (
 // An edge is one step out of the state that an expander has opened.
 type edge struct {
 	sum     uint64  // of the state that it leads to
-	outcome outcome // with faultEffect, it leads nowhere
+	outcome outcome // with bugEffect, it leads nowhere
 	input   uint32
 	host    uint16
 	kind    engine.MoveKind
@@ -29,14 +29,16 @@ type occupied struct {
 // It follows engine.World, on ids in place of values.
 type expander struct {
 	runner
-	judge  judge
-	needs  []hostSet // working memory of ample
-	places []uint64  // working memory of open
+	evaluator evaluator
+	rewriter  rewriter
+	kinds     []engine.MoveKind // working memory of expandChannels
+	needs     []hostSet         // working memory of ample
+	places    []uint64          // working memory of open
 
 	// The state now open:
 	key                   []uint64
 	sum                   uint64
-	ids                   []uint32 // of the hosts
+	ids                   []uint32 // of the hosts and monitors
 	phases                []engine.Phase
 	channels              []occupied
 	waiting, transmitting int
@@ -44,25 +46,30 @@ type expander struct {
 	// Its successors, after expand:
 	edges []edge
 	keys  []uint64 // a key for each edge
+	idle  int      // steps that got no edge, since the state that they lead to is surely stored
+	next  []uint32 // working memory of idsAfter
+
+	// heldTimer says that the budget for early timers has ever refused a step.
+	heldTimer bool
 }
 
 func newExpander(sp *space) expander {
-	n := len(sp.hosts)
+	n := len(sp.nodes)
 	return expander{
-		runner: newRunner(sp), judge: newJudge(sp), ids: store.Apart[uint32](n), phases: store.Apart[engine.Phase](n),
+		runner: newRunner(sp), evaluator: newEvaluator(sp), next: store.Apart[uint32](n), ids: store.Apart[uint32](n), phases: store.Apart[engine.Phase](n),
 		needs: store.Apart[hostSet](n), channels: store.Apart[occupied](64), edges: store.Apart[edge](64), keys: store.Apart[uint64](256),
 	}
 }
 
 // open unpacks a state.
 func (x *expander) open(key []uint64) {
-	sum := uint64(x.budgets.Get(key)) * x.budgets.Weight
-	var inPhase [engine.Crashed + 1]int
-	for i, h := range x.hosts {
+	sum := uint64(x.environment.Get(key))*x.environment.Weight + uint64(x.debt.Get(key))*x.debt.Weight
+	var inPhase [engine.Phases]int
+	for i, h := range x.nodes {
 		id := h.Get(key)
 		phase := h.states.at(id).phase
 		x.ids[i], x.phases[i] = id, phase
-		inPhase[phase&3]++
+		inPhase[phase]++
 		sum += uint64(id) * h.Weight
 	}
 	x.key = key
@@ -122,7 +129,7 @@ func (s hostSet) has(host int) bool { return s>>(host&63)&1 != 0 }
 
 // expand lists the steps of some hosts, in the same order in every run.
 func (x *expander) expand(movers hostSet) {
-	x.edges, x.keys = x.edges[:0], x.keys[:0]
+	x.edges, x.keys, x.idle = x.edges[:0], x.keys[:0], 0
 	for i, h := range x.hosts {
 		if movers.has(i) {
 			if o := x.own(h, x.ids[i]); o.effect() != noOutcome {
@@ -130,62 +137,37 @@ func (x *expander) expand(movers hostSet) {
 			}
 		}
 	}
-	if x.faulty {
-		x.expandFaulty()
-		return
-	}
-	for _, c := range x.channels {
-		if movers.has(c.To) {
-			x.receive(c)
+	if x.scope.Any || x.scope.Ordered() && x.faults == nil {
+		for _, c := range x.channels {
+			if movers.has(c.To) {
+				x.receive(c)
+			}
 		}
+	} else {
+		x.expandChannels()
+	}
+	if x.faults != nil {
+		x.expandStrikes()
 	}
 }
 
-// receive adds the edges that take a channel's oldest message.
+// receive adds the edges that take a channel's oldest message, or on any network each of its messages.
 func (x *expander) receive(c occupied) {
+	if x.scope.Any {
+		x.receiveAny(c)
+		return
+	}
 	h := x.hosts[c.To]
 	in, rest := x.pop(c.channelTable, c.id)
 	x.follow(h, x.receipt(h, x.ids[c.To], in), c, take{input: in, rest: rest})
 }
 
-func (x *expander) expandFaulty() {
-	budgets := x.budgets.Get(x.key)
-	_, mayLose := x.spend(budgets, engine.LoseMove)
-	_, mayDuplicate := x.spend(budgets, engine.DuplicateMove)
-	for _, c := range x.channels {
-		h := x.hosts[c.To]
-		takes := []take{{receivable: true}}
-		if mayLose || x.scope.Unordered {
-			takes = x.takesOf(c.channelTable, c.id)
-		} else {
-			takes[0].input, takes[0].rest = x.pop(c.channelTable, c.id)
-		}
-		for _, t := range takes {
-			if mayLose {
-				x.add(h, newOutcome(x.ids[c.To], noEffect), engine.LoseMove, c, t)
-			}
-			if !t.receivable {
-				continue
-			}
-			x.eachOutcome(x.receipt(h, x.ids[c.To], t.input), func(o outcome) {
-				x.add(h, o, engine.ReceiveMove, c, t)
-				if mayDuplicate {
-					x.add(h, o, engine.DuplicateMove, c, take{input: t.input, rest: c.id})
-				}
-			})
-		}
-	}
-	if _, mayCrash := x.spend(budgets, engine.CrashMove); mayCrash {
-		for i, h := range x.hosts {
-			if x.phases[i] != engine.Crashed {
-				x.add(h, x.receipt(h, x.ids[i], crashInput), engine.CrashMove, occupied{}, take{})
-			}
-		}
-	}
-}
-
 // follow adds an edge for each outcome that o stands for.
 func (x *expander) follow(h *hostTable, o outcome, from occupied, t take) {
+	if x.use.saturation && o.effect() != branchEffect && x.echoes(x.ids[h.id], o) {
+		x.idle++
+		return
+	}
 	if o.effect() != branchEffect {
 		x.add(h, o, x.effects.at(o.effect()).kind, from, t)
 		return
@@ -195,25 +177,28 @@ func (x *expander) follow(h *hostTable, o outcome, from occupied, t take) {
 	}
 }
 
-// add adds the edge of one outcome, if the budgets allow it.
+// add adds the edge of one outcome, if the environment allows it.
 func (x *expander) add(h *hostTable, o outcome, kind engine.MoveKind, from occupied, t take) {
 	start := len(x.keys)
 	x.keys = store.AppendKey(x.keys, x.key)
 	key, sum := x.keys[start:], x.sum
-	if o.effect() != faultEffect {
-		if kind >= engine.TimerMove && kind != engine.ReceiveMove {
-			change, allowed := x.charge(key, h, kind)
-			if !allowed {
-				x.keys = x.keys[:start]
-				return
-			}
-			sum += change
+	effect := x.effects.at(o.effect())
+	if (effect.reaches || kind != effect.kind) && o.effect() != bugEffect {
+		var change uint64
+		var allowed bool
+		o, change, allowed = x.reach(key, h, o, kind)
+		if !allowed {
+			x.keys = x.keys[:start]
+			return
 		}
+		sum += change
+	}
+	if o.effect() != bugEffect {
 		sum += h.Change(key, x.ids[h.id], o.next())
 		if from.id != 0 {
 			sum += from.Change(key, from.id, t.rest)
 		}
-		for _, s := range x.effects.at(o.effect()).sends {
+		for _, s := range effect.sends {
 			if c := s.channel; x.phases[c.To] != engine.Crashed {
 				old := c.Get(key)
 				sum += c.Change(key, old, x.push(c, old, s.input))
@@ -226,52 +211,42 @@ func (x *expander) add(h *hostTable, o outcome, kind engine.MoveKind, from occup
 	e.sum, e.outcome, e.input, e.host, e.kind = sum, o, t.input, uint16(h.id), kind
 }
 
-// charge spends the budget of a fault or a timer, and empties a crashed host's channels.
-func (x *expander) charge(key []uint64, h *hostTable, kind engine.MoveKind) (change uint64, allowed bool) {
-	if kind == engine.TimerMove && !x.inFlight() {
-		return 0, true
-	}
-	old := x.budgets.Get(key)
-	next, allowed := x.spend(old, kind)
-	if !allowed {
-		return 0, false
-	}
-	change = x.budgets.Change(key, old, next)
-	for _, c := range x.channels {
-		if kind == engine.CrashMove && c.To == h.id {
-			change += c.Change(key, c.id, 0)
-		}
-	}
-	return change, true
-}
-
-func (x *expander) inFlight() bool { return len(x.channels) > 0 }
-
-// activity is how much can still happen in the open state. It may overwrite the edges.
+// activity is invariants.ActivityOf, for the open state. It may overwrite the edges.
 func (x *expander) activity() invariants.Activity {
 	for _, c := range x.channels {
 		if c.From != c.To {
 			return invariants.Busy
 		}
 	}
-	x.expand(everyHost)
+	if x.openEnvironment().IsSplit() {
+		return invariants.Busy
+	}
 	activity := invariants.AtRest
+	heard := func(s send) bool { return x.phases[s.channel.To] != engine.Crashed }
+	for i, h := range x.hosts {
+		x.eachOutcome(x.own(h, x.ids[i]), func(o outcome) {
+			if e := x.effects.at(o.effect()); o.effect() == bugEffect || o.next() != x.ids[i] || e.notifies || slices.ContainsFunc(e.sends, heard) {
+				activity = max(activity, invariants.ActivityOfMove(e.kind, e.futile))
+			}
+		})
+	}
+	if activity == invariants.Busy || len(x.channels) == 0 {
+		return activity
+	}
+	x.expand(everyHost)
 	for i, e := range x.edges {
-		if e.outcome.effect() == faultEffect {
+		if e.kind == engine.ReceiveMove && (e.outcome.effect() == bugEffect || !slices.Equal(x.keyOf(i), x.key)) {
 			return invariants.Busy
-		}
-		if !slices.Equal(x.keyOf(i), x.key) {
-			activity = max(activity, invariants.ActivityOfMove(e.kind, x.effects.at(e.outcome.effect()).futile))
 		}
 	}
 	return activity
 }
 
-// cutBy returns the watched constraint that an edge's state breaks, or -1.
-func (x *expander) cutBy(e *edge) (constraint int, err error) {
-	old := x.ids[e.host]
-	x.ids[e.host] = e.outcome.next()
-	constraint, err = x.judge.broken(x.ids)
-	x.ids[e.host] = old
-	return constraint, err
+// idsAfter returns the states of the nodes after an edge, until the next call. The layout must not have overflowed.
+func (x *expander) idsAfter(edge int) []uint32 {
+	key := x.keyOf(edge)
+	for i, h := range x.nodes {
+		x.next[i] = h.Get(key)
+	}
+	return x.next
 }

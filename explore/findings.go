@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,14 +14,17 @@ import (
 // findings are what a worker, or a whole search, has noticed. Where there is a
 // choice of witness it is the first state by number, so merging them in any order gives the same.
 type findings struct {
-	violation   *violation
-	fault       *fault
-	drops       map[dropKind]*drop
+	violation *violation
+	// beyond is the violation of a state that a constraint cuts off, which lies a step deeper.
+	beyond      *violation
+	heldTimer   bool // as in expander
+	bug         *bug
+	drops       map[dropKind]*sighting
 	ran         []bool // by label
-	took        [engine.CrashMove + 1]bool
-	transmitted []bool // by host
-	reached     []bool // by watched property: it held somewhere
-	cut         []bool // by watched property: this constraint cut something off
+	took        [engine.Kinds]bool
+	transmitted []bool      // by host
+	cut         []bool      // by condition: this constraint cut something off
+	reached     []*sighting // by condition: where this sometimes first held
 }
 
 // A witness is a state with its number.
@@ -36,7 +40,7 @@ type violation struct {
 	order int // of the property among those chosen
 }
 
-type fault struct {
+type bug struct {
 	witness
 	err error
 	// inState says that a property failed to evaluate, which is a step sooner than a step that fails.
@@ -48,10 +52,11 @@ type dropKind struct {
 	kind string
 }
 
-type drop struct {
+// A sighting is a witness of something that is no violation.
+type sighting struct {
 	witness
-	input uint32
-	depth int // -1 until its layer is closed
+	depth int
+	input uint32 // of a drop
 }
 
 // maxDrops bounds the dropped messages that a result lists, since each needs a run.
@@ -60,38 +65,40 @@ const maxDrops = 8
 func (sp *space) newFindings() findings {
 	flags := store.Apart[bool]
 	return findings{
-		drops: map[dropKind]*drop{}, ran: flags(len(sp.labels)), transmitted: flags(len(sp.hosts)),
-		reached: flags(len(sp.watched)), cut: flags(len(sp.watched)),
+		drops: map[dropKind]*sighting{}, ran: flags(len(sp.labels)), transmitted: flags(len(sp.hosts)),
+		reached: make([]*sighting, len(sp.conditions)), cut: flags(len(sp.conditions)),
 	}
 }
 
-func (f *findings) ends() bool { return f.violation != nil || f.fault != nil }
+func (f *findings) ends() bool { return f.violation != nil || f.bug != nil }
 
-func (f *findings) keepViolation(v *violation) {
-	if old := f.violation; v != nil && (old == nil || cmp.Or(v.order-old.order, v.number-old.number) < 0) {
-		f.violation = v
+// earlier returns the violation to report, of two in one layer. Either may be nil.
+func earlier(old, v *violation) *violation {
+	if v != nil && (old == nil || cmp.Or(v.order-old.order, v.number-old.number) < 0) {
+		return v
 	}
+	return old
 }
 
-func (f *findings) noteFault(w *worker, err error, inState bool) {
-	f.keepFault(&fault{w.witness(), err, inState})
+func (f *findings) noteBug(w *worker, err error, inState bool) {
+	f.keepBug(&bug{w.witness(), err, inState})
 }
 
-func (f *findings) keepFault(next *fault) {
-	old := f.fault
+func (f *findings) keepBug(next *bug) {
+	old := f.bug
 	if next != nil && (old == nil || next.inState && !old.inState || next.inState == old.inState && next.number < old.number) {
-		f.fault = next
+		f.bug = next
 	}
 }
 
-func (f *findings) noteDrop(w *worker, e *edge) {
+func (f *findings) noteDrop(w *worker, e *edge, depth int) {
 	kind, ok := w.dropKinds[e.input]
 	if !ok {
 		kind = dropKind{int(e.host), w.messageKind(e.input)}
 		w.dropKinds[e.input] = kind
 	}
 	if f.isFirstDrop(kind, w.number) {
-		f.drops[kind] = &drop{w.witness(), e.input, -1}
+		f.drops[kind] = &sighting{w.witness(), depth, e.input}
 	}
 }
 
@@ -108,27 +115,21 @@ func (sp *space) messageKind(in uint32) (kind string) {
 	return sp.model.MessageKind(sp.inputs.at(in).message)
 }
 
-// admit reports whether an edge's state keeps every constraint.
-func (f *findings) admit(w *worker, e *edge) bool {
-	constraint, err := w.cutBy(e)
-	if err != nil {
-		f.noteFault(w, err, false)
-	} else if constraint >= 0 {
-		f.cut[constraint] = true
-	}
-	return constraint < 0
-}
-
 func (f *findings) merge(other *findings) {
-	f.keepViolation(other.violation)
-	f.keepFault(other.fault)
+	f.violation, f.beyond, f.heldTimer = earlier(f.violation, other.violation), earlier(f.beyond, other.beyond), f.heldTimer || other.heldTimer
+	for c, seen := range other.reached {
+		if seen != nil && (f.reached[c] == nil || seen.number < f.reached[c].number) {
+			f.reached[c] = seen
+		}
+	}
+	f.keepBug(other.bug)
 	for kind, d := range other.drops {
 		if f.isFirstDrop(kind, d.number) {
 			f.drops[kind] = d
 		}
 	}
 	for _, pair := range [...][2][]bool{
-		{f.ran, other.ran}, {f.took[:], other.took[:]}, {f.transmitted, other.transmitted}, {f.reached, other.reached}, {f.cut, other.cut},
+		{f.ran, other.ran}, {f.took[:], other.took[:]}, {f.transmitted, other.transmitted}, {f.cut, other.cut},
 	} {
 		for i, flag := range pair[1] {
 			pair[0][i] = pair[0][i] || flag
@@ -136,16 +137,10 @@ func (f *findings) merge(other *findings) {
 	}
 }
 
-// closeLayer dates the new drops. A layer with a violation is not expanded in
-// full, so which of its drops were seen is a matter of timing.
-func (f *findings) closeLayer(depth int) {
-	for kind, d := range f.drops {
-		if d.depth < 0 && f.violation != nil {
-			delete(f.drops, kind)
-		} else if d.depth < 0 {
-			d.depth = depth
-		}
-	}
+// forgetDrops forgets those of a layer that was not expanded in full, since which
+// of them were seen is a matter of timing.
+func (f *findings) forgetDrops(depth int) {
+	maps.DeleteFunc(f.drops, func(_ dropKind, d *sighting) bool { return d.depth == depth })
 }
 
 // firstDrops returns the shallowest drops.

@@ -1,9 +1,11 @@
 package explore
 
 import (
+	"slices"
 	"sort"
 
 	"dq/explore/internal/store"
+	"dq/internal/engine"
 )
 
 // A graph has the edges of a finished search, which only the search for loops needs.
@@ -48,13 +50,14 @@ func (g *graph) depthOf(node uint32) int { return sort.SearchInts(g.layers, int(
 type graphPart struct {
 	nodes, counts []uint32
 	arcs          []arc
+	faults        []arc // working memory of expand
 	_             [64]byte
 }
 
 // newGraph expands the wanted states again. Free the result even after an error.
 func (s *search) newGraph(wanted func(w *worker) bool) (g *graph, err error) {
 	g = &graph{search: s}
-	if s.states(s.depth) >= nowhere {
+	if s.states(s.depth) >= stillSet {
 		return g, ErrMemory
 	}
 	if g.places, err = store.Alloc[uint64](s.arena, s.store.Len()); err != nil {
@@ -74,8 +77,8 @@ func (s *search) newGraph(wanted func(w *worker) bool) (g *graph, err error) {
 	}
 	for depth := 0; depth <= s.depth && err == nil; depth++ {
 		if depth < s.depth || !s.depthCut.Load() {
-			err = s.sweep(depth, func(w *worker) {
-				if wanted(w) && s.goesOn(w) {
+			err = s.visitLayer(depth, func(w *worker) {
+				if wanted(w) {
 					g.expand(w, parts[w], depth)
 				}
 			}, commit)
@@ -84,20 +87,49 @@ func (s *search) newGraph(wanted func(w *worker) bool) (g *graph, err error) {
 	return g, err
 }
 
+// expand lists the arcs of the open state, those of faults last.
 func (g *graph) expand(w *worker, part *graphPart, depth int) {
+	first := len(part.arcs)
+	part.faults = part.faults[:0]
 	g.successors(w, depth)
 	for i, e := range w.edges {
-		a := arc{to: nowhere}
+		a, effect := arc{to: nowhere}, g.effects.at(e.outcome.effect())
 		if number := g.store.Find(e.sum, w.keyOf(i)); number >= 0 {
 			a.to = uint32(number)
 		}
+		arcs := &part.arcs
 		if e.kind.Rule().Owed {
-			a.action = g.effects.at(e.outcome.effect()).action
+			a.action = effect.action
+		} else if e.kind.Class() == engine.FaultClass {
+			a.action, arcs = byFault, &part.faults
 		}
-		part.arcs = append(part.arcs, a)
+		*arcs = append(*arcs, a)
+		// Setting a timer again pays it too, which takes an arc of its own.
+		for _, timer := range effect.resets {
+			if timer != a.action && slices.Contains(w.timersOf(int(e.host)), timer) {
+				*arcs = append(*arcs, arc{a.to, timer})
+			}
+		}
 	}
-	part.nodes, part.counts = append(part.nodes, uint32(w.number)), append(part.counts, uint32(len(w.edges)))
-	w.weight += len(w.edges)
+	for host := range w.hosts {
+		for _, timer := range w.timersOf(host) {
+			part.arcs = append(part.arcs, arc{stillSet, timer})
+		}
+	}
+	part.arcs = append(part.arcs, part.faults...)
+	part.nodes, part.counts = append(part.nodes, uint32(w.number)), append(part.counts, uint32(len(part.arcs)-first))
+	w.weight += len(part.arcs) - first
+}
+
+func (x *expander) timersOf(host int) []uint32 { return x.hosts[host].details.at(x.ids[host]).timers }
+
+// withoutFaults returns a node's arcs up to the first of a fault.
+func (g *graph) withoutFaults(node uint32) []arc {
+	arcs := g.arcsOf(node)
+	if i := slices.IndexFunc(arcs, func(a arc) bool { return a.action == byFault }); i >= 0 {
+		return arcs[:i]
+	}
+	return arcs
 }
 
 func (g *graph) take(part *graphPart) error {

@@ -34,22 +34,21 @@ func (sp *space) growing() (names []string) {
 	}
 	nodes := make([]*engine.Node, len(sp.hosts))
 	for _, h := range sp.hosts {
+		if h.states.count < suspectSize {
+			continue
+		}
 		variables := map[uint32][]engine.Variable{}
 		of := func(id uint32) []engine.Variable {
 			if variables[id] == nil {
-				variables[id] = sp.load(nodes, h, id, false).Variables()
+				variables[id] = sp.load(nodes, h, h.bytes(id), false).Variables()
 			}
 			return variables[id]
 		}
 		for _, v := range of(h.states.count - 1) {
 			early, late := peaks(h.states.count, func(id uint32) float64 {
-				i := slices.IndexFunc(of(id), func(other engine.Variable) bool { return other.Name == v.Name })
-				if i < 0 {
-					return 0
-				}
-				return size(of(id)[i].Value)
+				return size(valueOf(of(id), v.Name))
 			})
-			if late > early && late >= suspectSize {
+			if late > early && late > size(valueOf(of(0), v.Name)) && late >= suspectSize {
 				names = append(names, fmt.Sprintf("%s of %s has reached %s", v.Name, sp.model.HostName(h.id), extent(v.Value, late)))
 			}
 		}
@@ -58,6 +57,13 @@ func (sp *space) growing() (names []string) {
 		}
 	}
 	return names[:min(len(names), maxGrowing)]
+}
+
+func valueOf(variables []engine.Variable, name string) any {
+	if i := slices.IndexFunc(variables, func(v engine.Variable) bool { return v.Name == name }); i >= 0 {
+		return variables[i].Value
+	}
+	return nil
 }
 
 // peaks samples the greatest measure among the first and the second half of some ids.

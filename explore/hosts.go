@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"bytes"
 	"hash/maphash"
 	"sync"
 	"sync/atomic"
@@ -8,20 +9,20 @@ import (
 	"dq/internal/engine"
 )
 
-// A hostTable numbers the states of one host, and remembers its steps.
+// A hostTable numbers the states of one host or monitor, and remembers its steps.
 type hostTable struct {
 	slot
-	id           int
-	locks, timed bool
-	polls        bool // it takes the wait loop statement by statement
-	states       vector[hostState]
-	receipts     memo // state and input to an outcome
-	views        []viewTable
+	id       int
+	locks    bool
+	states   vector[hostState]
+	receipts memo // state and input to an outcome; for a monitor, state and report
+	views    []viewTable
 
 	_       [64]byte // keeps writers off the cache line that readers use
 	mu      sync.Mutex
 	byHash  memo // to a state that may have those bytes
 	details vector[hostDetails]
+	folded  map[string]uint32 // each state that Canonical changed, to the id of its form
 }
 
 // A hostState is what the search reads of a host at every visit.
@@ -32,24 +33,26 @@ type hostState struct {
 }
 
 type hostDetails struct {
-	bytes string
-	rank  int
+	bytes  string
+	rank   int
+	timers []uint32 // the action of each that is set
 }
 
-// A viewTable numbers what one property reads of a host.
+// A viewTable numbers what one condition sees of a host.
 type viewTable struct {
 	ids     map[string]uint32
+	texts   vector[string]
 	ofState vector[uint32]
 }
 
 func (h *hostTable) bytes(id uint32) string { return h.details.at(id).bytes }
 
-// view returns the id of what watched property p reads of a state.
-func (sp *space) view(h *hostTable, p int, id uint32) uint32 {
-	if !sp.watched[p].Condition.HasViews() {
+// view returns the id of what condition c sees of a state.
+func (sp *space) view(h *hostTable, c int, id uint32) uint32 {
+	if !sp.conditions[c].HasViews() {
 		return id
 	}
-	return *h.views[p].ofState.at(id)
+	return *h.views[c].ofState.at(id)
 }
 
 // An outcome is a host's next state and the step's effect. Some effects give the
@@ -65,7 +68,7 @@ const (
 	noEffect     uint32 = iota // a loss
 	noOutcome                  // there is no step
 	branchEffect               // next is an item of space.branches
-	faultEffect                // next is an item of space.faults
+	bugEffect                  // next is an item of space.bugs
 	firstEffect
 )
 
@@ -78,6 +81,12 @@ type effect struct {
 	rank    int  // what the messages sent and received add to the rank
 	futile  bool // a poll of a loop that cannot fall through
 	dropped bool
+	// reaches says that the step may change the environment or a monitor, as change and report tell.
+	reaches        bool
+	change, report uint32
+	rationed       bool     // it is a timer's, which spends a budget if it is early
+	notifies       bool     // it tells the monitors something, if there are any
+	resets         []uint32 // the actions of the timers that it sets or stops
 }
 
 type send struct {
@@ -103,7 +112,9 @@ func (r *runner) own(h *hostTable, id uint32) outcome {
 	if o := atomic.LoadUint64(&h.states.at(id).own); o != 0 {
 		return outcome(o)
 	}
-	o := r.runOwn(h, id)
+	o := r.combine(r.runOwn(h, id, h.bytes(id)))
+	r.noteSteps(h, id, o)
+	r.noteEchoes(id, o)
 	h.mu.Lock()
 	atomic.StoreUint64(&h.states.at(id).own, uint64(o))
 	h.mu.Unlock()
@@ -115,7 +126,10 @@ func (r *runner) receipt(h *hostTable, id, in uint32) outcome {
 	if o, ok := h.receipts.get(memoKey(id, in)); ok {
 		return outcome(o)
 	}
-	o := r.runInput(h, id, in)
+	o := r.combine(r.runInput(h, id, h.bytes(id), in))
+	if in < firstMessage {
+		r.noteSteps(h, id, o)
+	}
 	if o.effect() == branchEffect {
 		r.branching.Store(true)
 	}
@@ -125,38 +139,90 @@ func (r *runner) receipt(h *hostTable, id, in uint32) outcome {
 	return o
 }
 
-// intern returns the id of a node's state, which it first puts in canonical form.
-// The model's panics pass through.
-func (r *runner) intern(n *engine.Node, raw []byte) uint32 {
-	h := r.hosts[n.ID]
-	if r.canonical && n.Canonical() {
-		r.reduced = n.AppendState(r.reduced[:0])
-		raw = r.reduced
+// noteSteps tells the guesses where a host can go. Its receipts are noted by newInbox,
+// since many are run only to try a guess.
+func (sp *space) noteSteps(h *hostTable, id uint32, o outcome) {
+	sp.eachOutcome(o, func(o outcome) { sp.guesses.noteStep(h.id, id, o) })
+}
+
+// noteEchoes gives coverage the own steps that saturation takes.
+func (sp *space) noteEchoes(id uint32, o outcome) {
+	sp.eachOutcome(o, func(o outcome) {
+		if sp.use.saturation && sp.echoes(id, o) {
+			sp.noteIdle(o)
+		}
+	})
+}
+
+// observe returns a monitor's next state after a report, with noEffect, or a bug.
+func (r *runner) observe(h *hostTable, id, report uint32) outcome {
+	if o, ok := h.receipts.get(memoKey(id, report)); ok {
+		return outcome(o)
 	}
+	o := r.runMonitor(h, id, r.reports.at(report))
+	h.mu.Lock()
+	h.receipts.put(memoKey(id, report), uint64(o))
+	h.mu.Unlock()
+	return o
+}
+
+// intern returns the id of a node's state, given as raw, which it first puts in canonical
+// form. The model's panics pass through.
+func (r *runner) intern(n *engine.Node, raw []byte) uint32 {
+	if !r.use.canonicalForm || n.ID >= len(r.hosts) || !n.Canonical() {
+		return r.internAsItIs(n, raw)
+	}
+	r.reduced = n.AppendState(r.reduced[:0])
+	h, id := r.nodes[n.ID], r.internAsItIs(n, r.reduced)
+	if !bytes.Equal(raw, r.reduced) {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		if h.folded == nil {
+			h.folded = map[string]uint32{}
+		}
+		if _, known := h.folded[string(raw)]; !known {
+			h.folded[string(raw)] = id
+		}
+	}
+	return id
+}
+
+func (r *runner) internAsItIs(n *engine.Node, raw []byte) uint32 {
+	h := r.nodes[n.ID]
 	id, key, ok := h.find(raw, maphash.Bytes(hashSeed, raw)|1)
 	if ok {
 		return id
 	}
-	details, views := hostDetails{bytes: string(raw)}, r.viewsOf(n)
-	if r.ranked {
+	details, views := hostDetails{bytes: string(raw), timers: r.timerActions(n.ID, n.Timers)}, r.viewsOf(n)
+	if r.ranked && n.ID < len(r.hosts) {
 		details.rank = r.model.Rank.Host(n.ReadOnly())
 	}
 	r.interned.Add(int64(len(raw)))
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if id, key, ok = h.find(raw, key); ok {
+	id, key, ok = h.find(raw, key)
+	if ok {
 		return id
 	}
 	id = h.states.append(hostState{phase: n.Phase})
 	h.details.append(details)
-	for p, view := range views {
-		if r.watched[p].Condition.HasViews() {
-			h.views[p].add(view)
+	for c, view := range views {
+		if r.conditions[c].HasViews() {
+			h.views[c].add(view)
 		}
 	}
 	r.admit(&h.slot, id)
 	h.byHash.put(key, uint64(id))
 	return id
+}
+
+func (sp *space) timerActions(host int, timers []int) (actions []uint32) {
+	for _, timer := range timers {
+		sp.mu.Lock()
+		actions = append(actions, sp.actions.intern(engine.TimerAction(host, timer)))
+		sp.mu.Unlock()
+	}
+	return actions
 }
 
 var hashSeed = maphash.MakeSeed()
@@ -176,8 +242,8 @@ func (t *viewTable) add(view []byte) {
 		if t.ids == nil {
 			t.ids = map[string]uint32{}
 		}
-		id = uint32(len(t.ids))
-		t.ids[string(view)] = id
+		id = t.texts.append(string(view))
+		t.ids[*t.texts.at(id)] = id
 	}
 	t.ofState.append(id)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"dq/protocols/lamport"
+	"dq/protocols/random"
 )
 
 func TestLamportHasTheKnownCountAtDepth22(t *testing.T) {
@@ -13,7 +14,9 @@ func TestLamportHasTheKnownCountAtDepth22(t *testing.T) {
 }
 
 func TestAgreesWithTheNaiveCheckerOnLargerGraphs(t *testing.T) {
-	t.Log(agreeWithNaive(t, 1e6, 6000, 1000))
+	for _, draw := range []func(uint64) random.Case{random.New, random.Rich, random.Alike} {
+		t.Log(agreeWithNaive(t, draw, 1e6, 1500, 1000))
+	}
 }
 
 func TestATightBudgetCompressesStatesAndChangesNothing(t *testing.T) {

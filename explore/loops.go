@@ -1,15 +1,11 @@
 package explore
 
 import (
-	"errors"
 	"slices"
 
 	"dq/explore/internal/store"
 	"dq/internal/engine"
 )
-
-// errCycle means that a graph made with partial-order reduction has a cycle, and so proves nothing.
-var errCycle = errors.New("the reduced graph has a cycle")
 
 // A lasso is a set of states that a fair run can stay in for ever.
 type lasso struct {
@@ -20,46 +16,110 @@ type lasso struct {
 // A loopFinder looks for the fair loop with the shortest way in.
 type loopFinder struct {
 	*graph
-	marks []uint32 // by node: 1 plus its place in the set being examined, or 0
-	owed  []uint32
-	best  *lasso
+	marks       []uint32 // by node: 1 plus its place in the set being examined, or 0
+	owed        []uint32
+	best        *lasso
+	heldForEver bool // as in loops
 }
 
-// findLoop returns the states of a fair loop that violates a property, from its
-// entry round to its entry again, and the entry's depth; or nil. In a search for an
-// eventually property any fair loop does, and otherwise one in which a host waits.
-func (s *search) findLoop() (loop []waypoint, depth int, err error) {
-	reduced := s.ampleFrom >= 0
-	if !reduced && s.until < 0 && !s.checks.Starvation && !s.surveys() {
-		return nil, 0, nil
+// loops are what the cycles of a searched graph show.
+type loops struct {
+	// fair has the states of a fair loop that violates a property, from its entry round to
+	// its entry again. In a search for an eventually property that is any loop in which it is
+	// owed, and otherwise one in which a host waits.
+	fair []waypoint
+	// trap is a state that the system keeps coming back to, and that violates a finally property.
+	trap  *violation
+	depth int // of the entry, or of the trap
+	// heldForEver says that a loop was unfair only since the budget of early timers was spent.
+	heldForEver bool
+}
+
+// findLoops returns a setback if the graph has cycles, and a reduction makes them meaningless.
+func (s *search) findLoops() (found loops, err error) {
+	matter := s.until >= 0 || s.checks.Starvation || s.asks(engine.Finally) || s.surveys()
+	reduced := s.ampleFrom >= 0 || s.symmetry != nil && matter
+	if !reduced && !matter {
+		return found, nil
 	}
 	recurrent, err := s.recurrent()
 	if recurrent == nil {
-		return nil, 0, err
+		return found, err
 	}
 	s.stage = "looking for loops"
 	// A fair loop takes each channel's oldest message, so it avoids the states where no loop can.
 	g, err := s.newGraph(func(w *worker) bool {
-		return reduced || !slices.ContainsFunc(w.channels, func(c occupied) bool {
+		owed := s.until < 0 || w.debt.Get(w.key) != 0
+		return reduced && s.goesOn(w) || owed && !slices.ContainsFunc(w.channels, func(c occupied) bool {
 			return !recurrent[c.contents.at(c.id).oldest]
 		})
 	})
 	defer g.free()
 	if err != nil {
-		return nil, 0, err
+		return found, err
 	}
 	if reduced {
-		return nil, 0, g.digraph().eachCycle(s.arena, s.pause, func([]uint32) error { return errCycle })
+		return found, g.digraph().eachCycle(s.arena, s.pause, func([]uint32) error { return errCycle })
 	}
 	f := loopFinder{graph: g}
 	if f.marks, err = store.Alloc[uint32](s.arena, len(g.places)); err != nil {
-		return nil, 0, err
+		return found, err
 	}
 	defer store.Free(s.arena, f.marks)
-	if err := g.digraph().eachCycle(s.arena, s.pause, f.examine); err != nil || f.best == nil {
-		return nil, 0, err
+	if s.until < 0 && s.asks(engine.Finally) {
+		if found.trap, err = f.findTrap(); err != nil {
+			return found, err
+		} else if found.trap != nil {
+			found.depth = g.depthOf(uint32(found.trap.number))
+			return found, nil
+		}
 	}
-	return f.tour(), g.depthOf(f.best.entry), nil
+	if s.until >= 0 || s.checks.Starvation || s.surveys() {
+		err = g.digraph().eachCycle(s.arena, s.pause, f.examine)
+	}
+	if err == nil && f.best != nil {
+		found.fair, found.depth = f.tour(), g.depthOf(f.best.entry)
+	}
+	found.heldForEver = f.heldForEver
+	return found, err
+}
+
+// findTrap returns the first state of a bottom component in which a finally property is false, or nil.
+// A component of one state with no loop is at rest, and the search has tested it.
+func (f *loopFinder) findTrap() (first *violation, err error) {
+	w := f.workers[0]
+	err = digraph{len(f.places), f.withoutFaults}.eachCycle(f.arena, f.pause, func(members []uint32) error {
+		if !f.bottom(members) || !f.fair(members) {
+			return nil
+		}
+		for _, node := range members {
+			if first != nil && first.number < int(node) {
+				continue
+			}
+			s := f.stateOf(node)
+			for p, property := range f.checks.Own {
+				if property.Kind != engine.Finally {
+					continue
+				}
+				if holds, err := w.holds(p, s[:len(f.nodes)]); err != nil {
+					return err
+				} else if !holds {
+					first = &violation{witness{s, int(node)}, f.orderOf(p)}
+					break
+				}
+			}
+		}
+		return nil
+	})
+	return first, err
+}
+
+// bottom reports whether only a fault can lead out of a component.
+func (f *loopFinder) bottom(members []uint32) bool {
+	defer f.mark(members)()
+	return !slices.ContainsFunc(members, func(node uint32) bool {
+		return slices.ContainsFunc(f.withoutFaults(node), func(a arc) bool { return a.to != stillSet && !f.inside(a) })
+	})
 }
 
 // maxSurveyed is the most states among which a loop is sought that no property asks for.
@@ -67,7 +127,7 @@ const maxSurveyed = 1 << 20
 
 // surveys reports whether any fair loop is wanted, to show what a model with no property does.
 func (s *search) surveys() bool {
-	return s.states(s.depth) <= maxSurveyed && len(s.checks.Names()) == 0
+	return s.states(s.depth) <= maxSurveyed && s.asksForNothing()
 }
 
 func (f *loopFinder) mark(members []uint32) (unmark func()) {
@@ -81,7 +141,7 @@ func (f *loopFinder) mark(members []uint32) (unmark func()) {
 	}
 }
 
-func (f *loopFinder) inside(a arc) bool { return a.to != nowhere && f.marks[a.to] != 0 }
+func (f *loopFinder) inside(a arc) bool { return a.leadsToNode() && f.marks[a.to] != 0 }
 
 func (f *loopFinder) examine(component []uint32) error {
 	// An action that is owed in a whole component is owed in each part of it.
@@ -133,7 +193,7 @@ func (f *loopFinder) induced(members []uint32) digraph {
 func (f *loopFinder) forced(node uint32) []uint32 {
 	f.owed = f.owed[:0]
 	for _, a := range f.arcsOf(node) {
-		if a.action != 0 && !slices.Contains(f.owed, a.action) {
+		if a.owed() && !slices.Contains(f.owed, a.action) {
 			f.owed = append(f.owed, a.action)
 		}
 	}
@@ -145,9 +205,10 @@ func (f *loopFinder) excuses(node, action uint32) bool {
 	enabled := false
 	for _, a := range f.arcsOf(node) {
 		if a.action == action {
-			if enabled = true; f.inside(a) {
+			if f.inside(a) {
 				return true
 			}
+			enabled = true
 		}
 	}
 	return !enabled
@@ -156,12 +217,32 @@ func (f *loopFinder) excuses(node, action uint32) bool {
 // fair reports whether a run that tours a strongly connected set is weakly fair.
 func (f *loopFinder) fair(members []uint32) bool {
 	defer f.mark(members)()
+	fair := true
 	for _, action := range f.forced(members[0]) {
-		if !slices.ContainsFunc(members, func(node uint32) bool { return f.excuses(node, action) }) {
+		if slices.ContainsFunc(members, func(node uint32) bool { return f.excuses(node, action) }) {
+			continue
+		}
+		if !f.heldBack(members, action) {
 			return false
 		}
+		fair = false
 	}
-	return true
+	f.heldForEver = f.heldForEver || !fair && !f.surveys() && f.waitsIn(members)
+	return fair
+}
+
+// heldBack reports whether an action is a timer's that the budget of early timers keeps from firing in some state.
+func (f *loopFinder) heldBack(members []uint32, action uint32) bool {
+	return f.found.heldTimer && slices.ContainsFunc(members, func(node uint32) bool {
+		return !slices.ContainsFunc(f.arcsOf(node), func(a arc) bool { return a.action == action && a.to != stillSet })
+	})
+}
+
+// waitsIn reports whether a property could be violated by staying among some states.
+func (f *loopFinder) waitsIn(members []uint32) bool {
+	key := f.keyOf(members[0])
+	return f.until >= 0 || f.asks(engine.Finally) ||
+		slices.ContainsFunc(f.hosts, func(h *hostTable) bool { return h.states.at(h.Get(key)).phase == engine.Waiting })
 }
 
 // consider keeps the best lasso. On a tie the first stays, which is that of the lowest host.
@@ -177,7 +258,8 @@ func (f *loopFinder) tour() []waypoint {
 	var walk []arc
 	at := f.best.entry
 	follow := func(arcs []arc) {
-		if walk = append(walk, arcs...); len(arcs) > 0 {
+		walk = append(walk, arcs...)
+		if len(arcs) > 0 {
 			at = arcs[len(arcs)-1].to
 		}
 	}
@@ -193,7 +275,10 @@ func (f *loopFinder) tour() []waypoint {
 	}
 	loop := make([]waypoint, len(walk))
 	for i, a := range walk {
-		loop[i] = waypoint{f.stateOf(a.to), a.action}
+		loop[i].state = f.stateOf(a.to)
+		if a.owed() {
+			loop[i].action = a.action
+		}
 	}
 	return loop
 }

@@ -21,14 +21,33 @@ type Options struct {
 	Properties []string
 	// Depth bounds the search to the states within so many steps.
 	Depth int
-	// Reduce allows the reductions that keep every verdict and every counterexample's length.
+	// Reduce allows the reductions, which keep every verdict.
 	Reduce bool
+	// Fixed says which bounds the user chose. One that is only a default cannot make a sometimes fail.
+	Fixed Fixed
+	// From, if set, is a run after which the search begins. Each run of the result then begins with it.
+	From *engine.Run
+	// Witnesses asks for Result.Witnesses.
+	Witnesses bool
+	// MaxWork, unless it is 0, stops a search that would pass so much work, counted in
+	// transitions. It stops at the same place in every run, with ErrWork.
+	MaxWork int64
 	// Workers is the number of threads; 0 means one a core.
 	Workers int
 	// Memory is the budget in bytes; 0 follows what the machine or container has.
 	Memory int64
 	// Progress, if set, is called a few times a second, on the calling goroutine.
 	Progress func(Progress)
+}
+
+// Fixed has a field for each bound of a scope that has a default.
+type Fixed struct{ Requests, Early bool }
+
+func (o *Options) stepsBefore() int {
+	if o.From == nil {
+		return 0
+	}
+	return len(o.From.Moves)
 }
 
 // Defaults are the options of dq-check with no flags.
@@ -41,6 +60,7 @@ type Progress struct {
 	Stage   string // what is being done, in words
 	States  int64
 	Depth   int
+	Layers  []int64  // the states at each depth so far
 	Memory  int64    // bytes in use
 	Growing []string // as in Result
 	Walks   int64    // of a hunt
@@ -61,6 +81,8 @@ const (
 // workers, unless the search was stopped early.
 type Result struct {
 	Verdict Verdict
+	// Scope is the one that was searched, and that the runs below belong to.
+	Scope model.Scope
 	// States and Transitions cover the first Depth steps, all of which were searched.
 	States, Transitions int64
 	Depth               int
@@ -69,12 +91,16 @@ type Result struct {
 	Covered int
 	// Properties are those checked; Undecided, those that a cut or a stop left open.
 	Properties, Undecided []string
-	// Reductions names those used: "canonical form", "partial order".
+	// Reductions names those used, and Unused those that might have been.
 	Reductions []string
+	Unused     []Unused
 	// DepthCut says that the depth bound cut something off; CutBy names the constraints that did.
 	DepthCut bool
 	CutBy    []string
-	// Stopped is why the search ended early: ErrMemory, or the context's cause.
+	// TimersHeld says that the budget of early timers kept one from firing. TimersCut says that
+	// this left a property undecided, and RequestsCut the same of the default number of requests.
+	TimersHeld, TimersCut, RequestsCut bool
+	// Stopped is why the search ended early: ErrMemory, ErrWork, or the context's cause.
 	Stopped error
 	// Growing says which variables or channels seem to grow without end, if the search stopped.
 	Growing []string
@@ -85,6 +111,19 @@ type Result struct {
 	// Shortest is false if a shorter counterexample may exist.
 	Shortest bool
 
+	Coverage
+
+	// Hunt is set if the search was by random walks.
+	Hunt *Hunt
+
+	Elapsed time.Duration
+
+	islands     []int // as the search saw them
+	transmitted bool  // some host did
+}
+
+// Coverage is what a search that found no violation saw, and did not.
+type Coverage struct {
 	// NeverRan are the kinds of step that the search did not see; NeverTransmitted, the hosts.
 	NeverRan         []string
 	NeverTransmitted []int
@@ -92,12 +131,12 @@ type Result struct {
 	Dropped []Drop
 	// Endless is a fair run that never comes to rest. It is sought only in a small model with no property.
 	Endless *engine.Run
-
-	// Hunt is set if the search was by random walks.
-	Hunt *Hunt
-
-	Elapsed time.Duration
+	// Witnesses has a run to each sometimes property that can hold, by name, if the options ask.
+	Witnesses map[string]*engine.Run
 }
+
+// An Unused is a reduction that the search went without, and why, in a clause.
+type Unused struct{ Name, Why string }
 
 // A Hunt says which random walks were taken.
 type Hunt struct {

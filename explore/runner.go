@@ -1,47 +1,49 @@
 package explore
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"dq/internal/engine"
 )
 
+// One step's outcomes are all found at once, with no look at the memory budget.
 const (
-	// One step's outcomes are all found at once, with no look at the memory budget.
-	maxOutcomes     = 1 << 16
+	maxOutcomes     = 1 << 17
 	maxOutcomeBytes = 32 << 20
-	// Two runs over a small map often agree by chance, so a worker's first steps get more.
-	earlySteps, earlyRepeats = 256, 12
 )
-
-var errTwoAnswers = errors.New("it answered the same input in two ways; likely causes are ranging over a map, " +
-	"a clock or random numbers, a global or `dq:\"-\"` variable that changes, and telling a nil slice from an empty one")
 
 // A runner runs the model's code for one worker, where the space has no answer yet.
 type runner struct {
 	*space
-	nodes         []*engine.Node // by host, made on first use
-	steps         int            // run so far
-	first, second engine.Effects
-	raw, again    []byte
-	reduced       []byte
-	moves, repeat []engine.Move
-	outcomes      []outcome
-	effectKey     []byte
-	knownEffects  map[string]uint32
-	views         [][]byte
+	// stepping and scratchNodes have a node for each host, made on first use. A step runs on the first.
+	stepping, scratchNodes []*engine.Node
+	repeater               engine.Repeater
+	repeatsLittle          bool // the steps that get many repeats are over
+	unfolded               bool // the steps are run only to verify a canonical form
+
+	stepEffects  engine.Effects
+	raw, reduced []byte // the host's next state, and its canonical form
+	moves        []engine.Move
+	outcomes     []outcome
+	effectKey    []byte
+	knownEffects map[string]uint32
+	views        [][]byte
+	sorter       sorter
 }
 
 func newRunner(sp *space) runner {
-	return runner{space: sp, nodes: make([]*engine.Node, len(sp.hosts)), knownEffects: map[string]uint32{}, views: make([][]byte, len(sp.watched))}
+	return runner{
+		space: sp, stepping: make([]*engine.Node, len(sp.nodes)), scratchNodes: make([]*engine.Node, len(sp.nodes)),
+		knownEffects: map[string]uint32{}, views: make([][]byte, len(sp.conditions)),
+	}
 }
 
-// load restores a host state into one of nodes. The model's panics pass through.
-func (sp *space) load(nodes []*engine.Node, h *hostTable, id uint32, emptyNotNil bool) *engine.Node {
+// load restores a host's state into one of nodes. The model's panics pass through.
+func (sp *space) load(nodes []*engine.Node, h *hostTable, state string, emptyNotNil bool) *engine.Node {
 	if nodes[h.id] == nil {
 		n, err := sp.model.NewNode(h.id, 0)
 		if err != nil {
@@ -49,11 +51,11 @@ func (sp *space) load(nodes []*engine.Node, h *hostTable, id uint32, emptyNotNil
 		}
 		nodes[h.id] = n
 	}
-	nodes[h.id].LoadState(h.bytes(id), emptyNotNil)
+	nodes[h.id].LoadState(state, emptyNotNil)
 	return nodes[h.id]
 }
 
-// guard turns an error or a panic of run into an outcome, since a fault counts
+// guard turns an error or a panic of run into an outcome, since a bug counts
 // only if the search comes to take that step.
 func (r *runner) guard(h *hostTable, where func() string, run func() error) {
 	var err error
@@ -62,69 +64,111 @@ func (r *runner) guard(h *hostTable, where func() string, run func() error) {
 			err = engine.NewBug(where(), p)
 		}
 		if err != nil {
-			r.nodes[h.id] = nil
+			r.stepping[h.id] = nil
 			r.mu.Lock()
-			r.outcomes = append(r.outcomes, newOutcome(r.faults.append(err), faultEffect))
+			r.outcomes = append(r.outcomes, newOutcome(r.bugs.append(err), bugEffect))
 			r.mu.Unlock()
 		}
 	}()
 	err = run()
 }
 
-func (r *runner) runOwn(h *hostTable, id uint32) outcome {
+// repeats is how often to run the next step again. A remembered answer stands for
+// every later visit, so it has to be the only one.
+func (r *runner) repeats() int {
+	if r.unfolded {
+		return 0
+	}
+	if r.repeatsLittle {
+		return r.model.Repeats(math.MaxInt64)
+	}
+	times := r.model.Repeats(r.stepsRun.Add(1))
+	r.repeatsLittle = times <= 1
+	return times
+}
+
+// runOwn returns the outcomes of a host's moves that take no message, until the next run.
+// State is that of id, or one that was folded into it.
+func (r *runner) runOwn(h *hostTable, id uint32, state string) []outcome {
 	r.outcomes, r.moves = r.outcomes[:0], r.moves[:0]
 	r.guard(h, func() string { return r.model.HostName(h.id) + ", listing its steps" }, func() (err error) {
-		if r.moves, err = r.load(r.nodes, h, id, false).Moves(r.moves, r.scope.Grain); err != nil {
+		n := r.load(r.stepping, h, state, false)
+		if r.moves, err = n.Moves(r.moves, r.scope.Grain); err != nil || !n.Can(engine.TakesSteps) {
 			return err
 		}
-		if n := r.nodes[h.id]; r.model.Hermetic || !n.Can(engine.TakesSteps) {
-			return nil
-		}
-		if r.repeat, err = r.load(r.nodes, h, id, true).Moves(r.repeat[:0], r.scope.Grain); err != nil {
-			return err
-		}
-		if !slices.EqualFunc(r.moves, r.repeat, func(a, b engine.Move) bool { return a.Kind == b.Kind && a.Name == b.Name }) {
-			panic(errTwoAnswers)
-		}
-		return nil
+		return r.repeater.CheckMoves(n, &r.scope, state, r.moves, r.repeats())
 	})
 	if len(r.outcomes) == 0 {
 		for _, move := range r.moves {
-			r.run(h, id, move, noInput)
+			r.run(h, id, state, move, noInput)
 		}
 	}
-	return r.combine()
+	return r.outcomes
 }
 
-func (r *runner) runInput(h *hostTable, id, in uint32) outcome {
+// runInput is runOwn for a message, or for a fault that strikes the host.
+func (r *runner) runInput(h *hostTable, id uint32, state string, in uint32) []outcome {
 	r.outcomes = r.outcomes[:0]
-	if in == crashInput {
-		r.run(h, id, engine.Move{Kind: engine.CrashMove, Host: h.id}, noInput)
+	if in < firstMessage {
+		r.run(h, id, state, engine.Move{Kind: engine.MoveKind(in - strike(0)), Host: h.id}, noInput)
 	} else {
 		c := r.inputs.at(in).channel
-		r.run(h, id, engine.Move{Kind: engine.ReceiveMove, Host: h.id, From: c.From, Port: c.Port}, in)
+		r.run(h, id, state, engine.Move{Kind: engine.ReceiveMove, Host: h.id, From: c.From, Port: c.Port}, in)
 	}
-	return r.combine()
+	return r.outcomes
 }
 
-func (r *runner) combine() outcome {
-	switch len(r.outcomes) {
+// runUnfolded runs an input, or the host's own moves, on a state that was folded into id.
+func (r *runner) runUnfolded(h *hostTable, id uint32, state string, in uint32) []outcome {
+	r.unfolded = true
+	defer func() { r.unfolded = false }()
+	if in == noInput {
+		return r.runOwn(h, id, state)
+	}
+	return r.runInput(h, id, state, in)
+}
+
+func (r *runner) runMonitor(h *hostTable, id uint32, told *report) outcome {
+	r.outcomes = r.outcomes[:0]
+	r.guard(h, func() string { return "monitor " + r.model.HostName(h.id) }, func() error {
+		var first string
+		for i := range 1 + r.repeats() {
+			n := r.load(r.stepping, h, h.bytes(id), i%2 == 1)
+			if err := n.Observe(told.from, told.notices); err != nil {
+				return err
+			}
+			r.raw = n.AppendState(r.raw[:0])
+			if i == 0 {
+				first = string(r.raw)
+			} else if first != string(r.raw) {
+				panic(engine.ErrTwoAnswers)
+			}
+		}
+		r.outcomes = append(r.outcomes, newOutcome(r.intern(r.stepping[h.id], r.raw), noEffect))
+		return nil
+	})
+	return r.outcomes[0]
+}
+
+// combine returns the one outcome that stands for several.
+func (r *runner) combine(outcomes []outcome) outcome {
+	switch len(outcomes) {
 	case 0:
 		return newOutcome(0, noOutcome)
 	case 1:
-		return r.outcomes[0]
+		return outcomes[0]
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return newOutcome(r.branches.append(slices.Clone(r.outcomes)), branchEffect)
+	return newOutcome(r.branches.append(slices.Clone(outcomes)), branchEffect)
 }
 
 // run appends every outcome of a move.
-func (r *runner) run(h *hostTable, id uint32, move engine.Move, in uint32) {
+func (r *runner) run(h *hostTable, id uint32, state string, move engine.Move, in uint32) {
 	msg := r.inputs.at(in).message
 	r.guard(h, func() string { return r.model.StepName(move, msg) }, func() error {
 		for count, size := 1, 0; count <= maxOutcomes && size <= maxOutcomeBytes; count, size = count+1, size+len(r.raw) {
-			n, futile, err := r.runStep(h, id, move, msg)
+			n, futile, err := r.runStep(h, state, move, msg)
 			if err != nil {
 				return err
 			}
@@ -135,7 +179,8 @@ func (r *runner) run(h *hostTable, id uint32, move engine.Move, in uint32) {
 				}
 			}
 			r.outcomes = append(r.outcomes, newOutcome(next, effect))
-			if move.Choices = r.first.NextOutcomes(); move.Choices == nil {
+			move.Choices = r.stepEffects.NextOutcomes()
+			if move.Choices == nil {
 				return nil
 			}
 		}
@@ -143,37 +188,18 @@ func (r *runner) run(h *hostTable, id uint32, move engine.Move, in uint32) {
 	})
 }
 
-// runStep leaves the step's effects in r.first and the host's next state in r.raw.
-// A remembered answer stands for every later visit, so it has to be the only one.
-func (r *runner) runStep(h *hostTable, id uint32, move engine.Move, msg engine.Message) (n *engine.Node, futile bool, err error) {
-	n = r.load(r.nodes, h, id, false)
+// runStep leaves the step's effects in r.stepEffects and the host's next state in r.raw.
+func (r *runner) runStep(h *hostTable, state string, move engine.Move, msg engine.Message) (n *engine.Node, futile bool, err error) {
+	n = r.load(r.stepping, h, state, false)
 	futile = move.Kind == engine.PollMove && n.Spinning()
-	if err = n.Do(&r.first, move, msg, r.scope.Grain); err == nil {
-		r.raw = n.AppendState(r.raw[:0])
+	if err = n.Do(&r.stepEffects, move, msg, r.scope.Grain); errors.Is(err, engine.ErrNotEnabled) {
+		panic(engine.ErrTwoAnswers) // it offered the step a moment ago
+	} else if err != nil {
+		return nil, false, err
 	}
-	repeats := 1
-	if r.steps++; r.model.Hermetic {
-		repeats = 0
-	} else if r.steps <= earlySteps {
-		repeats = earlyRepeats
-	}
-	for i := 0; i < repeats && err == nil; i++ {
-		if err = r.load(r.nodes, h, id, i%2 == 0).Do(&r.second, move, msg, r.scope.Grain); err == nil && !r.agrees(n) {
-			panic(errTwoAnswers)
-		}
-	}
-	if errors.Is(err, engine.ErrNotEnabled) {
-		panic(errTwoAnswers)
-	}
-	return n, futile, err
-}
-
-// agrees reports whether a repeat of a step did what its first run did.
-func (r *runner) agrees(n *engine.Node) bool {
-	r.again = n.AppendState(r.again[:0])
-	sameSend := func(a, b engine.Send) bool { return a.Message == b.Message && a.To == b.To && a.Port == b.Port }
-	return bytes.Equal(r.raw, r.again) && slices.EqualFunc(r.first.Sends, r.second.Sends, sameSend) &&
-		slices.Equal(r.first.Choices, r.second.Choices) && r.first.Dropped == r.second.Dropped
+	r.raw = n.AppendState(r.raw[:0])
+	step := engine.Step{Move: move, Message: msg, Before: state, After: r.raw, Effects: &r.stepEffects}
+	return n, futile, r.repeater.Check(n, &r.scope, step, r.repeats())
 }
 
 func appendNumbers(dst []byte, numbers ...int) []byte {
@@ -183,34 +209,49 @@ func appendNumbers(dst []byte, numbers ...int) []byte {
 	return dst
 }
 
-// internEffect returns the id of the effect in r.first.
+func appendText(dst []byte, text string) []byte {
+	return append(appendNumbers(dst, len(text)), text...)
+}
+
+func bit(set bool) int {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// internEffect returns the id of the effect in r.stepEffects.
 func (r *runner) internEffect(move engine.Move, in uint32, futile bool) uint32 {
-	e := &r.first
-	flags := 0
-	for i, flag := range [...]bool{futile, e.Dropped} {
-		if flag {
-			flags |= 1 << i
+	e := &r.stepEffects
+	key := appendNumbers(r.effectKey[:0], int(move.Kind), move.Host, int(in), move.Timer, bit(futile), bit(e.Dropped), len(e.Timers))
+	for _, t := range e.Timers {
+		key = appendNumbers(key, t.Timer)
+		if r.scope.Timed {
+			key = appendNumbers(key, bit(t.Due < 0), int(t.Least), int(t.Most))
 		}
 	}
-	key := appendNumbers(r.effectKey[:0], int(move.Kind), move.Host, int(in), move.Timer, flags, len(move.Name), len(e.Label))
-	key = append(append(key, move.Name...), e.Label...)
+	key = appendNotices(appendText(appendText(key, move.Name), e.Label), e.Notices)
 	for _, s := range e.Sends {
 		key = s.Message.Append(appendNumbers(key, int(s.To), int(s.Port)))
 	}
 	r.effectKey = key
 	id, ok := r.knownEffects[string(key)]
 	if !ok {
-		id = r.newEffect(move, in, futile, flags)
+		id = r.newEffect(move, in, futile)
 		r.knownEffects[string(key)] = id
 		r.interned.Add(int64(len(key)))
 	}
 	return id
 }
 
-func (r *runner) newEffect(move engine.Move, in uint32, futile bool, flags int) uint32 {
-	e, msg := &r.first, r.inputs.at(in).message
-	made := effect{kind: move.Kind, futile: futile, dropped: e.Dropped}
+func (r *runner) newEffect(move engine.Move, in uint32, futile bool) uint32 {
+	e, msg := &r.stepEffects, r.inputs.at(in).message
+	made := effect{kind: move.Kind, futile: futile, dropped: e.Dropped, notifies: len(e.Notices) > 0}
 	made.label = uint32(max(0, slices.Index(r.labels, r.model.Label(move, msg, e))))
+	made.rationed = move.Kind == engine.TimerMove && r.scope.Rations(move.Timer)
+	for _, t := range e.Timers {
+		made.resets = append(made.resets, r.timerActions(move.Host, []int{t.Timer})...)
+	}
 	if r.ranked {
 		for _, sent := range e.Deliveries() {
 			made.rank += r.model.Rank.Message(sent)
@@ -222,7 +263,14 @@ func (r *runner) newEffect(move engine.Move, in uint32, futile bool, flags int) 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	made.action = r.actions.intern(r.scope.Action(move, msg))
-	key := appendNumbers(nil, int(made.action), int(made.label), made.rank, flags)
+	made.change, made.report = r.changeOf(move, e.Timers), r.reportOf(move.Host, e.Notices)
+	keepsTime := r.scope.Timed && (move.Kind == engine.TimerMove || len(e.Timers) > 0)
+	made.reaches = move.Kind.Class() == engine.FaultClass || made.rationed || keepsTime || made.report != 0
+	key := appendNumbers(nil, int(made.action), int(made.label), made.rank, bit(futile), bit(e.Dropped), bit(made.notifies))
+	key = appendNumbers(key, int(made.change), int(made.report), len(made.resets))
+	for _, action := range made.resets {
+		key = appendNumbers(key, int(action))
+	}
 	for channel, sent := range e.Deliveries() {
 		c := r.channel(channel)
 		made.sends = append(made.sends, send{c, r.input(c, sent)})
@@ -236,11 +284,11 @@ func (r *runner) newEffect(move engine.Move, in uint32, futile bool, flags int) 
 	return id
 }
 
-// viewsOf captures what each watched property reads of a node.
+// viewsOf captures what each condition sees of a node.
 func (r *runner) viewsOf(n *engine.Node) [][]byte {
-	for p, property := range r.watched {
-		if property.Condition.HasViews() {
-			r.views[p] = property.Condition.AppendView(r.views[p][:0], n)
+	for c, condition := range r.conditions {
+		if condition.HasViews() {
+			r.views[c] = condition.AppendView(r.views[c][:0], n)
 		}
 	}
 	return r.views

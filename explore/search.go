@@ -1,13 +1,10 @@
 package explore
 
 import (
-	"math/bits"
 	"slices"
 	"sync/atomic"
 
 	"dq/explore/internal/store"
-	"dq/internal/engine"
-	"dq/invariants"
 )
 
 // A plan is what one search is for.
@@ -15,13 +12,11 @@ type plan struct {
 	stage string
 	limit int  // the deepest layer, or NoDepthLimit
 	ample bool // partial-order reduction may be used
-	// until, unless it is -1, is a watched eventually property. The search then stops
-	// at each state where that holds, and looks only for states at rest.
+	// until, unless it is -1, is the condition of an eventually property. The search then keeps
+	// the debt of each state, and looks only for runs that stop or loop while that is owed.
 	until int
 	// keep is how many bytes of a ranked graph's old layers stay in memory.
 	keep int64
-	// most, unless it is 0, is the number of states past which the search is not worth going on with.
-	most int64
 }
 
 // A search is one breadth-first pass over a space. States are numbered as a single
@@ -42,6 +37,7 @@ type search struct {
 	revisits  atomic.Bool // some step leads to no later layer, as every cycle has to
 	depthCut  atomic.Bool
 	settled   atomic.Bool // a violation is known, so successors are not needed
+	trusted   int         // the deepest layer that rests on no wrong guess
 	tracing   bool        // a run is being rebuilt from layers in memory, which is worth finishing
 	moved     int         // states, by changes of layout
 	found     findings
@@ -49,11 +45,11 @@ type search struct {
 
 func (c *checker) newSearch(p plan) *search {
 	for _, w := range c.workers {
-		w.found = c.newFindings()
+		w.found, w.heldTimer = c.newFindings(), false
 	}
 	c.fit(false)
 	s := &search{checker: c, plan: p, layers: []int{0}, ampleFrom: -1, found: c.newFindings()}
-	s.diamonds = p.until < 0 && c.independent()
+	s.diamonds = p.until < 0 && c.commutes && !c.use.rewrites()
 	s.store = store.NewSet(c.arena, c.layout, c.team)
 	s.store.KeepNotes = s.diamonds
 	return s
@@ -77,37 +73,102 @@ func (s *search) run() error {
 		if s.ample && s.ampleFrom < 0 && s.layerSize(s.depth) > s.tuning.ampleLayer {
 			s.ampleFrom, s.diamonds = s.depth, false
 		}
-		if s.depth == s.limit {
-			err := s.sweep(s.depth, s.visitLast, nil)
+		if err := s.goOn(); err != nil {
+			return err
+		}
+		s.found.violation, s.found.beyond = earlier(s.found.violation, s.found.beyond), nil
+		if s.depth == s.limit || s.found.violation != nil {
+			err := s.visitLayer(s.depth, s.visitLast, nil)
 			s.gather()
 			return err
 		}
-		if s.most > 0 && s.states(s.depth) > s.most {
-			return ErrMemory
-		}
 		s.store.KeepNotes = s.diamonds && s.depth+1 != s.limit // the last layer is not expanded
 		transitions, err := s.expandLayer()
-		if s.gather(); s.found.ends() || err != nil {
+		s.gather()
+		if err == nil {
+			err = s.checkRewrites()
+		}
+		last := s.found.ends() || s.store.Len() == s.layers[s.depth+1] && s.found.beyond == nil
+		if err == nil && last && s.guessedWrong() {
+			return errWrongGuess
+		}
+		if s.found.ends() || err != nil {
 			return err
 		}
-		s.transitions, s.earlierTransitions = s.transitions+transitions, s.transitions
-		if s.store.Len() == s.layers[s.depth+1] {
+		s.transitions, s.earlierTransitions, s.work = s.transitions+transitions, s.transitions, s.work+transitions
+		if last {
 			return nil
 		}
 	}
 }
 
+func (s *search) guessedWrong() bool { return s.guesses != nil && s.guesses.wrong }
+
+// checkRewrites is called after each layer.
+func (s *search) checkRewrites() error {
+	if slices.ContainsFunc(s.workers, func(w *worker) bool { return w.rewriter.endless }) {
+		return &setback{saturation, errEndlessEchoes.Error()}
+	}
+	if s.guesses == nil {
+		return nil
+	}
+	return s.checkGuesses()
+}
+
+// hostStateWork is how many transitions cost about as much as finding a host's state.
+const hostStateWork = 100
+
+// goOn says why the next layer is not worth expanding, if it is not. After a wrong guess
+// the search goes on for a while, to find more of them before it starts again.
+func (s *search) goOn() error {
+	if !s.guessedWrong() {
+		s.trusted = s.depth
+	} else if s.states(s.depth) > s.patience || s.depth == s.limit || s.found.beyond != nil {
+		return errWrongGuess
+	}
+	if s.options.MaxWork == 0 || s.depth == s.limit {
+		return nil
+	}
+	expected := int64(0)
+	if s.depth > 0 {
+		expected = (s.transitions - s.earlierTransitions) * int64(s.layerSize(s.depth)) / int64(max(1, s.layerSize(s.depth-1)))
+	}
+	if s.work+expected+hostStateWork*s.hostStates() > s.options.MaxWork {
+		return ErrWork
+	}
+	return nil
+}
+
 func (s *search) seed() error {
-	s.found.merge(&s.startFindings)
-	batch := s.workers[0].batch
-	for part := range slices.Chunk(s.initial, 4096) {
-		for _, initial := range part {
-			key := s.layout.Pack(nil, initial)
-			batch.Put(s.layout.Sum(key), key, uint8(unknownArrival))
+	w := s.workers[0]
+	var initial []state
+	for _, root := range s.roots {
+		rewritten, _ := w.rewritten(root.state)
+		if s.until >= 0 {
+			rewritten[s.debt.index] = uint32(bit(slices.Contains(root.owed, s.conditions[s.until].property)))
 		}
-		batch.EndChunk(0)
+		if admitted, err := s.admits(w, rewritten[:len(s.nodes)], func() state { return rewritten }); err != nil {
+			return err
+		} else if admitted {
+			initial = append(initial, rewritten)
+		}
+	}
+	s.gather()
+	if err := s.checkRewrites(); err != nil {
+		return err
+	}
+	if err := s.refit(); err != nil {
+		return err
+	}
+	for part := range slices.Chunk(initial, 4096) {
+		for _, root := range part {
+			key := s.layout.Pack(nil, root)
+			w.batch.Put(s.layout.Sum(key), key, uint8(unknownArrival))
+		}
+		w.batch.EndChunk(0)
 		_, err := s.store.Add(s.batches)
-		if batch.Reset(); err != nil {
+		w.batch.Reset()
+		if err != nil {
 			return err
 		}
 	}
@@ -125,7 +186,7 @@ func (s *search) expandLayer() (transitions int64, err error) {
 		}
 		dropping = s.dropOldLayers()
 	}
-	err = s.sweep(s.depth, s.visit, func(next int) error {
+	err = s.visitLayer(s.depth, s.visit, func(next int) error {
 		for _, w := range s.workers {
 			transitions += int64(w.batch.Len() + w.skipped)
 		}
@@ -154,121 +215,16 @@ func (s *search) holdsLayer(depth int) bool {
 	return depth+1 < len(s.layers) && s.layers[depth] >= s.store.First()
 }
 
-// successors expands the open state as this search does at some depth.
-func (s *search) successors(w *worker, depth int) {
-	movers := everyHost
-	// Now and then all move, or one endless host could hide the others' violations.
-	if s.ampleFrom >= 0 && depth >= s.ampleFrom && (depth < 256 || bits.OnesCount(uint(depth)) > 1) {
-		movers = w.ample(s.links)
-	}
-	w.expand(movers)
-}
-
-// inspect tests the open state, and reports whether the search goes on from it.
-func (s *search) inspect(w *worker) bool {
-	if w.transmitting > 0 {
-		for i, phase := range w.phases {
-			if phase == engine.Transmitting {
-				w.found.transmitted[i] = true
-			}
-		}
-	}
-	order, goesOn, err := s.violated(w)
-	switch {
-	case err != nil:
-		w.found.noteFault(w, err, true)
-	case order >= 0 && !s.overflow.Load():
-		w.found.keepViolation(&violation{w.witness(), order})
-		s.settled.Store(true)
-	}
-	return goesOn && !s.settled.Load()
-}
-
-// violated returns the place among the chosen properties of the first that the open state violates, or -1.
-func (s *search) violated(w *worker) (order int, goesOn bool, err error) {
-	checks, first := &s.checks, 0
-	if checks.MutualExclusion {
-		first = 1
-	}
-	if s.until >= 0 {
-		holds, err := w.judge.holds(s.until, w.ids)
-		if err != nil || holds || w.activity() != invariants.AtRest {
-			return -1, !holds && err == nil, err
-		}
-		return first + s.until, false, nil
-	}
-	if checks.MutualExclusion && invariants.Collides(s.model, w.transmitting) {
-		return 0, false, nil
-	}
-	for p, property := range checks.Own {
-		if property.Kind == engine.Eventually || property.Kind == engine.Finally && w.activity() != invariants.AtRest {
-			continue
-		}
-		holds, err := w.judge.holds(p, w.ids)
-		switch {
-		case err != nil:
-			return -1, false, err
-		case holds:
-			w.found.reached[p] = true
-		case property.Kind != engine.Sometimes:
-			return first + p, false, nil
-		}
-	}
-	if checks.Deadlock && w.waiting > 0 && w.activity() != invariants.Busy {
-		return first + len(checks.Own), false, nil
-	}
-	return -1, true, nil
-}
-
-func (s *search) visit(w *worker) {
-	if !s.inspect(w) {
-		return
-	}
-	if s.diamonds {
-		w.skipped += w.expandNew(arrival(s.store.Note(w.number)))
-	} else {
-		s.successors(w, s.depth)
-	}
-	constrained := len(s.checks.Constraints) > 0
-	for i := range w.edges {
-		e := &w.edges[i]
-		if e.outcome.effect() == faultEffect {
-			w.found.noteFault(w, *s.faults.at(e.outcome.next()), false)
-			continue
-		}
-		effect := w.effects.at(e.outcome.effect())
-		if w.found.ran[effect.label], w.found.took[e.kind] = true, true; effect.dropped && e.kind == engine.ReceiveMove {
-			w.found.noteDrop(w, e)
-		}
-		if !constrained || w.found.admit(w, e) {
-			w.batch.Put(e.sum, w.keyOf(i), uint8(arrivalBy(e, effect)))
-		}
-	}
-	w.weight += len(w.keys) + len(w.edges)
-}
-
-// visitLast tests a state at the limit, and whether anything lies beyond it.
-func (s *search) visitLast(w *worker) {
-	if !s.inspect(w) || s.depthCut.Load() {
-		return
-	}
-	w.expand(everyHost)
-	for i, e := range w.edges {
-		if e.outcome.effect() == faultEffect || s.ranked {
-			s.depthCut.Store(true)
-		} else if s.store.Find(e.sum, w.keyOf(i)) < 0 && !s.overflow.Load() {
-			s.depthCut.Store(true)
-		} else {
-			s.revisits.Store(true)
-		}
-	}
-	w.weight += len(w.keys) + len(w.edges)
-}
-
 // gather takes in what the workers found in this layer.
 func (s *search) gather() {
 	for _, w := range s.workers {
+		w.found.heldTimer = w.heldTimer
 		s.found.merge(&w.found)
 	}
-	s.found.closeLayer(s.depth)
+	for label, ran := range s.ranIdle {
+		s.found.ran[label] = s.found.ran[label] || ran
+	}
+	if s.found.violation != nil {
+		s.found.forgetDrops(s.depth)
+	}
 }

@@ -11,8 +11,8 @@ import (
 	"dq/model"
 )
 
-// A state has a number for each slot: the hosts, the budgets, then the channels
-// in the order in which they were first used. Slots past its end hold 0.
+// A state has a number for each slot: the hosts, the monitors, the environment, the debt, and
+// then the channels in the order in which they were first used. Slots past its end hold 0.
 type state []uint32
 
 func (s state) at(slot int) uint32 {
@@ -22,31 +22,116 @@ func (s state) at(slot int) uint32 {
 	return 0
 }
 
+// equal overlooks zeros at the end.
+func (s state) equal(other state) bool {
+	for slot := range max(len(s), len(other)) {
+		if s.at(slot) != other.at(slot) {
+			return false
+		}
+	}
+	return true
+}
+
+// with returns the state with one slot changed, in place if it is long enough.
+func (s state) with(slot int, id uint32) state {
+	if slot >= len(s) {
+		s = append(s, make(state, slot+1-len(s))...)
+	}
+	s[slot] = id
+	return s
+}
+
 // A slot is one part of a state, with its place in the current layout.
 type slot struct {
 	store.Field
-	index int
-	_     [56]byte // writers change most, and readers should keep their cache line
-	most  uint32   // its highest id so far
-	_     [60]byte
+	index   int
+	channel *channelTable // nil if it is no channel's
+	_       [56]byte      // writers change most, and readers should keep their cache line
+	most    uint32        // its highest id so far
+	_       [60]byte
+	// marks and renames serve symmetry: see symmetry.go.
+	marks, renames memo
 }
 
 // A space is a model's graph in small numbers. Each host state and each channel's
 // contents gets an id, and each step of a host runs once and is then looked up.
 // Millions of states hold only thousands of these, so protocol code hardly runs.
 type space struct {
-	model     *model.Model
-	scope     model.Scope
-	checks    invariants.Set
-	watched   []*engine.Property // the chosen properties, then the constraints
-	canonical bool
-	ranked    bool
-	faulty    bool // a step may do more to a channel than take its oldest message
-	hosts     []*hostTable
-	budgets   budgetTable
-	labels    []string // those that coverage expects; 0 stands for all others
+	question
+	use    reductions
+	ranked bool // the model's Rank applies
+	// faults are the kinds of step, besides a host's own and a plain receipt, that the scope allows.
+	faults []engine.MoveKind
 
-	// These change only between rounds.
+	nodes       []*hostTable // the hosts, and then the monitors
+	hosts       []*hostTable
+	monitors    []*hostTable // those that are told of steps
+	environment environmentTable
+	// debt is 1 in a state where the eventually property being searched for is owed.
+	debt     slot
+	symmetry *symmetry // nil unless it is used
+	guesses  *guesses  // nil unless dead messages are dropped
+
+	packing
+	catalog
+}
+
+// A question is what a check asks.
+type question struct {
+	model  *model.Model
+	scope  model.Scope
+	checks invariants.Set
+	// conditions has those of checks.Own, at the same indexes, then those of the
+	// constraints, and then each whenever.
+	conditions []condition
+	labels     []string // those that coverage expects; 0 stands for all others
+}
+
+type condition struct {
+	*engine.Condition
+	property *engine.Property
+	whenever int // the index of the property's whenever, or -1
+}
+
+func newQuestion(m *model.Model, scope model.Scope, checks invariants.Set) question {
+	q := question{model: m, scope: scope, checks: checks, labels: expectedLabels(m)}
+	for _, p := range slices.Concat(checks.Own, checks.Constraints) {
+		q.conditions = append(q.conditions, condition{p.Condition, p, -1})
+	}
+	for i, p := range checks.Own {
+		if p.Whenever != nil {
+			q.conditions[i].whenever = len(q.conditions)
+			q.conditions = append(q.conditions, condition{p.Whenever, p, -1})
+		}
+	}
+	return q
+}
+
+// asks reports whether a property of some kind is checked.
+func (q *question) asks(kind engine.PropertyKind) bool {
+	return slices.ContainsFunc(q.checks.Own, func(p *engine.Property) bool { return p.Kind == kind })
+}
+
+// watches is false for the monitor of a linearizable property that is not checked, which would only enlarge the graph.
+func (q *question) watches(monitor int) bool {
+	return !slices.ContainsFunc(q.model.Properties, func(p engine.Property) bool {
+		return p.HistoryMonitor == monitor && !slices.Contains(q.checks.Names(), p.Name)
+	})
+}
+
+// asksForNothing reports whether there is no property, in a scope that can tell whether the model comes to rest.
+func (q *question) asksForNothing() bool { return len(q.checks.Names()) == 0 && !q.scope.Any }
+
+// orderOf is the place of one of checks.Own among checks.Names.
+func (q *question) orderOf(own int) int { return own + bit(q.checks.MutualExclusion) }
+
+// asksForLoops reports whether a verdict can depend on the cycles of the graph.
+func (q *question) asksForLoops() bool {
+	return q.checks.Starvation || q.asks(engine.Eventually) || q.asks(engine.Finally)
+}
+
+// packing is how states are packed into keys. It changes only between rounds.
+type packing struct {
 	layout  *store.Layout
 	active  []*channelTable // the channels that the layout has room for, in order
 	placeOf []int32         // by slot: its place in active, or -1
@@ -59,11 +144,16 @@ type space struct {
 	// branching says that some receipt has several outcomes.
 	branching atomic.Bool
 	_         [64]byte
+}
+
+// A catalog numbers what all hosts share.
+type catalog struct {
 	// interned counts bytes of host states, so that a round cannot outrun the memory check.
 	interned atomic.Int64
+	stepsRun atomic.Int64 // counted only while steps are repeated many times
 
 	mu        sync.Mutex // guards the rest, and is taken after any table's lock
-	slots     []*slot
+	slots     vector[*slot]
 	channels  map[engine.Channel]*channelTable
 	inputs    vector[input]
 	inputIDs  map[input]uint32
@@ -71,7 +161,11 @@ type space struct {
 	effectIDs map[string]uint32
 	actions   interner[engine.Action]
 	branches  vector[[]outcome]
-	faults    vector[error]
+	reports   vector[report]
+	reportIDs map[string]uint32
+	bugs      vector[error]
+	// ranIdle has, by label, whether a step ran that needs no edge.
+	ranIdle []bool
 }
 
 // An input is a message in a certain channel.
@@ -80,52 +174,75 @@ type input struct {
 	message engine.Message
 }
 
-// The inputs that are no message.
+// The first inputs are no message: 0 stands for none, and the next for the faults that strike a host.
 const (
-	noInput uint32 = iota
-	crashInput
+	noInput      uint32 = 0
+	firstMessage uint32 = 1 + engine.Kinds
 )
 
-func newSpace(m *model.Model, scope model.Scope, checks invariants.Set, reduce bool) (*space, error) {
-	sp := &space{
-		model: m, scope: scope, checks: checks, watched: slices.Concat(checks.Own, checks.Constraints),
-		channels: map[engine.Channel]*channelTable{}, inputIDs: map[input]uint32{}, effectIDs: map[string]uint32{},
-		faulty: scope.Faulty() || scope.Unordered,
-		ranked: m.Rank != nil && !scope.Faulty() && !slices.Contains(scope.Requests, engine.Unlimited),
-	}
-	for id := range m.Hosts {
+func strike(kind engine.MoveKind) uint32 { return 1 + uint32(kind) }
+
+func newSpace(q question, use reductions) (*space, error) {
+	m := q.model
+	sp := &space{question: q, use: use}
+	sp.channels, sp.inputIDs = map[engine.Channel]*channelTable{}, map[input]uint32{}
+	sp.effectIDs, sp.reportIDs, sp.ranIdle = map[string]uint32{}, map[string]uint32{}, make([]bool, len(q.labels))
+	sp.ranked = m.Rank != nil && !q.scope.Faulty() && !slices.Contains(q.scope.Requests, engine.Unlimited) && !use.rewrites()
+	for id := range m.Nodes() {
 		n, err := m.NewNode(id, 0)
 		if err != nil {
 			return nil, err
 		}
-		sp.canonical = sp.canonical || n.HasCanonicalForm() && reduce
-		h := &hostTable{id: id, views: make([]viewTable, len(sp.watched))}
-		h.polls = n.Can(engine.Polls) && scope.Grain == engine.StatementGrain
-		h.locks, h.timed = n.Can(engine.Locks), n.Can(engine.SetsTimers)
-		sp.ranked = sp.ranked && !h.polls
-		sp.hosts = append(sp.hosts, h)
+		h := &hostTable{id: id, views: make([]viewTable, len(q.conditions)), locks: n.Can(engine.Locks)}
+		sp.ranked = sp.ranked && !polls(n, &q.scope)
+		sp.nodes = append(sp.nodes, h)
 		sp.addSlot(&h.slot)
 	}
-	sp.addSlot(&sp.budgets.slot)
-	sp.budgets.values.intern(scope.Budgets)
-	sp.labels = expectedLabels(m)
-	sp.inputs.append(input{})
-	sp.inputs.append(input{})
-	sp.actions.intern(engine.Action{})
+	sp.hosts = sp.nodes[:m.Hosts]
+	for _, monitor := range sp.nodes[m.Hosts:] {
+		if q.watches(monitor.id) {
+			sp.monitors = append(sp.monitors, monitor)
+		}
+	}
+	sp.addSlot(&sp.environment.slot)
+	sp.addSlot(&sp.debt)
+	if q.asks(engine.Eventually) {
+		sp.debt.most = 1
+	}
+	for range firstMessage {
+		sp.inputs.append(input{})
+	}
 	for range firstEffect {
 		sp.effects.append(effect{})
+	}
+	sp.actions.intern(engine.Action{})
+	sp.reports.append(report{})
+	sp.listFaults()
+	if use.symmetry {
+		sp.symmetry = newSymmetry(m)
+	}
+	if use.deadMessages {
+		sp.guesses = newGuesses(m.Hosts)
 	}
 	return sp, nil
 }
 
-func (sp *space) addSlot(s *slot) {
-	s.index = len(sp.slots)
-	sp.slots = append(sp.slots, s)
+// polls reports whether a host takes the wait loop statement by statement.
+func polls(n *engine.Node, scope *model.Scope) bool {
+	return n.Can(engine.Polls) && scope.Grain == engine.StatementGrain
 }
+
+func (sp *space) addSlot(s *slot) {
+	s.index = int(sp.slots.count)
+	sp.slots.append(s)
+}
+
+func (sp *space) slotAt(index int) *slot { return *sp.slots.at(uint32(index)) }
 
 // admit notes a slot's new id. It must come before the id is handed to anyone.
 func (sp *space) admit(s *slot, id uint32) {
-	if s.most = max(s.most, id); uint64(id) > s.Mask {
+	s.most = max(s.most, id)
+	if uint64(id) > s.Mask {
 		sp.overflow.Store(true)
 	}
 }
@@ -133,14 +250,16 @@ func (sp *space) admit(s *slot, id uint32) {
 // fit makes a layout that holds every id so far, or if it is to be roomy twice as
 // many. No worker may be running.
 func (sp *space) fit(roomy bool) {
-	maxima := make([]uint32, len(sp.slots))
-	for i, s := range sp.slots {
-		if maxima[i] = s.most; roomy {
+	slots := sp.slots.all()
+	maxima := make([]uint32, len(slots))
+	for i, s := range slots {
+		maxima[i] = s.most
+		if roomy {
 			maxima[i] |= s.most << 1
 		}
 	}
 	sp.layout = store.NewLayout(maxima)
-	for i, s := range sp.slots {
+	for i, s := range slots {
 		s.Field = sp.layout.Fields[i]
 	}
 	sp.active = sp.active[:0]
@@ -150,33 +269,17 @@ func (sp *space) fit(roomy bool) {
 		}
 	}
 	slices.SortFunc(sp.active, func(a, b *channelTable) int { return a.Compare(b.Channel) })
-	sp.placeOf = slices.Repeat([]int32{-1}, len(sp.slots))
+	sp.placeOf = slices.Repeat([]int32{-1}, len(slots))
 	for place, c := range sp.active {
 		sp.placeOf[c.index] = int32(place)
 	}
 	sp.overflow.Store(false)
 }
 
-// A budgetTable numbers the budgets that can be left.
-type budgetTable struct {
-	slot
-	mu     sync.Mutex
-	values interner[engine.Budgets]
-	spends memo // to the next id plus 1, or 0 if the move is not allowed
-}
-
-// spend returns the budgets after a fault or an early timer, and whether they allow it.
-func (sp *space) spend(id uint32, kind engine.MoveKind) (uint32, bool) {
-	b, key := &sp.budgets, memoKey(id, uint32(kind))
-	next, ok := b.spends.get(key)
-	if !ok {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		if left, allowed := b.values.values.at(id).Spend(kind, true); allowed {
-			next = uint64(b.values.intern(left)) + 1
-			sp.admit(&b.slot, uint32(next-1))
-		}
-		b.spends.put(key, next)
+// hostStates counts the states of all hosts and monitors so far. No worker may be running.
+func (sp *space) hostStates() (count int64) {
+	for _, h := range sp.nodes {
+		count += int64(h.states.count)
 	}
-	return uint32(next - 1), next != 0
+	return count
 }

@@ -18,6 +18,9 @@ type vector[T any] struct {
 
 func (v *vector[T]) at(id uint32) *T { return &(*v.items.Load())[id] }
 
+// all needs the owner's lock, or else no writer.
+func (v *vector[T]) all() []T { return (*v.items.Load())[:v.count] }
+
 // add returns a new item for the caller to fill in, before it lets go of the lock.
 func (v *vector[T]) add() (*T, uint32) {
 	if old := v.items.Load(); old == nil || int(v.count) == len(*old) {
@@ -97,6 +100,12 @@ func freeEntry(entries []memoEntry, key uint64) *memoEntry {
 		i = (i + 1) & (len(entries) - 1)
 	}
 	return &entries[i]
+}
+
+// clear needs there to be no reader or writer.
+func (m *memo) clear() {
+	m.entries.Store(nil)
+	m.count = 0
 }
 
 // each needs the owner's lock, or else no writer.

@@ -37,7 +37,7 @@ func ActivityOf(w *engine.World) (Activity, error) {
 	if w.Scope.Any || w.IsSplit() || w.InFlightBetweenHosts() {
 		return Busy, nil
 	}
-	var trial Trial
+	trial := Trial{Crashed: func(host int) bool { return w.Nodes[host].Phase == engine.Crashed }}
 	activity := AtRest
 	for _, n := range w.Nodes {
 		own, err := trial.ActivityOfHost(n, w.Scope.Grain)
@@ -72,6 +72,9 @@ func someReceiptChanges(w *engine.World) (changes bool, err error) {
 
 // A Trial tries a host's steps on a copy. It is reusable working memory.
 type Trial struct {
+	// Crashed, if it is set, says to which hosts a message would vanish, and so change nothing.
+	Crashed func(host int) bool
+
 	copies  map[int]*engine.Node // by host
 	effects engine.Effects
 	moves   []engine.Move
@@ -118,8 +121,13 @@ func (t *Trial) Changes(n *engine.Node, m engine.Move, grain engine.Grain) (chan
 			return true
 		}
 		t.state = trial.AppendState(t.state[:0])
-		if len(t.effects.Sends)+len(t.effects.Notices) > 0 || !bytes.Equal(before, t.state) {
+		if len(t.effects.Notices) > 0 || !bytes.Equal(before, t.state) {
 			return true
+		}
+		for c := range t.effects.Deliveries() {
+			if t.Crashed == nil || !t.Crashed(c.To) {
+				return true
+			}
 		}
 	}
 	return false

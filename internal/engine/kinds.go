@@ -122,6 +122,9 @@ var rules = [Kinds]Rule{
 	},
 }
 
+// Strikes reports whether a step of NeedsHost can happen to a host in some phase.
+func (r *Rule) Strikes(p Phase) bool { return slices.Contains(r.Phases, p) }
+
 // Rule returns the kind's row of the table, which must not be changed.
 func (k MoveKind) Rule() *Rule { return &rules[k] }
 

@@ -17,13 +17,16 @@ type blueprint struct {
 	hosts, values, fuel                  int
 	ring, queue, choices, forwards, rank bool
 	able                                 model.Ability
+	// longest is the most ticks of a timer; watched says that hosts emit to a monitor.
+	longest int
+	watched bool
 }
 
 type randomHost struct {
 	*blueprint `dq:"-"`
 	id         int `dq:"-"`
 	value      int
-	fuel       int // sends left, besides forwarding
+	fuel       int `dq:"durable"` // sends left, besides forwarding
 	steps      int // counted only for a rank
 	lastHeard  int // never read, so the canonical form forgets it
 }
@@ -52,7 +55,10 @@ func (h *randomHost) act(c *randomCtx, input int, mayForward bool) {
 		h.send(c, dice)
 	}
 	if h.able&model.SetsTimers != 0 && dice.IntN(3) == 0 && (h.forwards || input < 100) {
-		c.SetTimer(dice.IntN(2), 1)
+		c.SetTimer(dice.IntN(2), int64(1+h.value%h.longest))
+	}
+	if h.watched && h.value == 0 {
+		c.Emit(c.ID())
 	}
 	if c.Phase() == model.Waiting && h.able&model.Polls == 0 && dice.IntN(2) == 0 {
 		c.Enter()
@@ -79,21 +85,23 @@ func (h *randomHost) Start(c *randomCtx) {
 }
 
 func (h *randomHost) Receive(c *randomCtx, from, m int) {
-	if h.lastHeard = m; h.value == 1 && m == 2 {
+	h.lastHeard = m
+	if h.value == 1 && m == 2 {
 		c.Drop()
 	}
 	h.act(c, from*4+m, true)
 }
 
 func (h *randomHost) Request(c *randomCtx) {
-	if h.act(c, 91, false); h.able&model.Polls != 0 {
+	h.act(c, 91, false)
+	if h.able&model.Polls != 0 {
 		c.Await()
 	}
 }
 
 func (h *randomHost) Release(c *randomCtx)            { h.act(c, 92, false) }
 func (h *randomHost) Timeout(c *randomCtx, timer int) { h.act(c, 100+timer, false) }
-func (h *randomHost) Blocks(j int) bool               { return h.dice(200+j).IntN(3) == 0 }
+func (h *randomHost) Blocks(j int) bool               { return j < h.hosts && h.dice(200+j).IntN(3) == 0 }
 func (h *randomHost) Abilities() model.Ability        { return h.able }
 func (h *randomHost) Canonical(model.Status)          { h.lastHeard = 0 }
 
@@ -108,10 +116,24 @@ func (h *randomHost) Steps(s *model.Steps[int]) {
 	}
 }
 
+// A valued is a host or a monitor, with the one number that properties read.
+type valued interface{ shown() int }
+
+func (h *randomHost) shown() int { return h.value }
+
+// A lastEmitter is a monitor that remembers who emitted last.
+type lastEmitter struct{ host int }
+
+func (m *lastEmitter) Observe(from, _ int) { m.host = from }
+func (m *lastEmitter) shown() int          { return m.host }
+
 func randomProperty(dice *rand.Rand, b *blueprint, kind model.PropertyKind) model.Property {
 	one, other, x, y := dice.IntN(b.hosts), dice.IntN(b.hosts), dice.IntN(b.values), dice.IntN(b.values)
+	if b.watched {
+		other = b.hosts
+	}
 	view := func(n *model.Node) [2]bool {
-		value := n.Host().(*randomHost).value
+		value := n.Host().(valued).shown()
 		return [2]bool{n.ID == one && value == x, n.ID == other && value == y}
 	}
 	holds := func(views [][2]bool) bool {
@@ -136,6 +158,7 @@ type Case struct {
 	Scope      model.Scope
 	Properties []string
 	Depth      int // -1 for no limit
+	def        model.Def[int]
 }
 
 func must[T any](value T, err error) T {
@@ -145,12 +168,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// New returns the case of a seed.
-func New(seed uint64) Case {
+// New returns the case of a seed. Its faults are loss, duplication, reordering and crashes.
+func New(seed uint64) Case { return newCase(seed, func(*blueprint, *model.Def[int]) {}) }
+
+// newCase lets extend change the model before its properties are drawn.
+func newCase(seed uint64, extend func(*blueprint, *model.Def[int])) Case {
 	dice := rand.New(rand.NewPCG(seed, 0))
 	oneIn := func(n int) bool { return dice.IntN(n) == 0 }
 	b := &blueprint{
-		seed: seed, hosts: 2 + dice.IntN(2), values: 2 + dice.IntN(3), fuel: 1 + dice.IntN(2),
+		longest: 1, seed: seed, hosts: 2 + dice.IntN(2), values: 2 + dice.IntN(3), fuel: 1 + dice.IntN(2),
 		ring: oneIn(2), queue: oneIn(4), choices: oneIn(3), forwards: oneIn(3),
 	}
 	for i, odds := range [...]int{2, 4, 3, 6} {
@@ -178,12 +204,13 @@ func New(seed uint64) Case {
 	if b.rank {
 		d.Rank = &model.Rank[int]{Host: func(n *model.Node) int { return n.Host().(*randomHost).steps }, Message: func(int) int { return 0 }}
 	}
+	extend(b, &d)
 	for kind, odds := range [...]int{4, 4, 3, 5, 8} {
 		if oneIn(odds) {
 			d.Properties = append(d.Properties, randomProperty(dice, b, model.PropertyKind(kind)))
 		}
 	}
-	o := Case{Model: must(model.New(d)), Scope: model.DefaultScope(), Depth: -1}
+	o := Case{Model: must(model.New(d)), def: d, Scope: model.DefaultScope(), Depth: -1}
 	o.Model.Hermetic = seed%8 != 0 // true of all, and saves running each step many times
 	if oneIn(2) {
 		o.Scope.Unordered, o.Scope.Early = oneIn(3), dice.IntN(2)

@@ -138,12 +138,19 @@ func cram(order, widths []int, count int) []word {
 // Pack appends the key of a state. Numbers missing from its end are 0.
 func (l *Layout) Pack(dst []uint64, state []uint32) []uint64 {
 	dst = append(dst, make([]uint64, l.Words)...)
-	key := dst[len(dst)-l.Words:]
-	for i, value := range state {
-		f := l.Fields[i]
-		key[f.Word] |= uint64(value) << (f.Shift & 63)
-	}
+	l.Repack(dst[len(dst)-l.Words:], state)
 	return dst
+}
+
+// Repack writes a state over a key, and returns its Sum. Numbers past the last field must be 0.
+func (l *Layout) Repack(key []uint64, state []uint32) (sum uint64) {
+	clear(key)
+	for i, value := range state[:min(len(state), len(l.Fields))] {
+		f := &l.Fields[i]
+		key[f.Word] |= uint64(value) << (f.Shift & 63)
+		sum += uint64(value) * f.Weight
+	}
+	return sum
 }
 
 // Unpack appends the numbers of a key.

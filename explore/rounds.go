@@ -29,11 +29,11 @@ const (
 	chunkWords    = 256
 )
 
-// sweep opens each state of a layer in some worker, and visits it. After each round
+// visitLayer opens each state of a layer in some worker, and visits it. After each round
 // it calls commit, if any, with the first state not yet visited. If ids outgrew the
 // layout during a round, it is done again instead, so until commit a visitor may
 // only note what is true whatever the successors' keys.
-func (s *search) sweep(depth int, visit func(w *worker), commit func(next int) error) error {
+func (s *search) visitLayer(depth int, visit func(w *worker), commit func(next int) error) error {
 	for next, end := s.layers[depth], s.layers[depth+1]; next < end; {
 		size, limit := max(1, chunkWords/s.layout.Words), s.interned.Load()+roundInterned
 		var claimed atomic.Int64
@@ -50,8 +50,11 @@ func (s *search) sweep(depth int, visit func(w *worker), commit func(next int) e
 		var err error
 		if s.overflow.Load() {
 			err = s.refit()
-		} else if next = min(next+int(claimed.Load())*size, end); commit != nil {
-			err = commit(next)
+		} else {
+			next = min(next+int(claimed.Load())*size, end)
+			if commit != nil {
+				err = commit(next)
+			}
 		}
 		for _, w := range s.workers {
 			w.weight, w.skipped = 0, 0
@@ -105,6 +108,9 @@ func (s *search) pause() error {
 	if s.options.Progress != nil && now.Sub(s.reported) >= progressInterval {
 		s.reported = now
 		p := Progress{Stage: s.stage, States: s.states(s.depth), Depth: s.depth, Memory: s.arena.Used()}
+		for depth := range len(s.layers) - 1 {
+			p.Layers = append(p.Layers, int64(s.layerSize(depth)))
+		}
 		if s.depth >= suspectDepth {
 			p.Growing = s.growing()
 		}

@@ -1,0 +1,175 @@
+package explore
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"dq/explore/internal/store"
+	"dq/internal/engine"
+)
+
+// A checker is what the searches of one attempt share.
+type checker struct {
+	*space
+	ctx      context.Context
+	options  Options
+	tuning   tuning
+	commutes bool
+	links    *links // for partial order
+	roots    []root
+
+	arena   *store.Arena
+	team    *store.Team
+	workers []*worker
+	batches []*store.Batch // the workers'
+
+	work     int64 // transitions, in all searches so far
+	patience int64 // the states that a search goes on to after a wrong guess
+	// When the memory was last checked, and progress last reported.
+	measured, reported time.Time
+}
+
+// A root is a state that the searches begin with.
+type root struct {
+	state state
+	owed  []*engine.Property // by the run up to there
+}
+
+// attempt searches with some reductions. The error may be a setback.
+func (in *inquiry) attempt(ctx context.Context, o Options, use reductions, stage string) (*Result, error) {
+	sp, err := newSpace(in.question, use)
+	if err != nil {
+		return nil, &BugError{Cause: err}
+	}
+	c := &checker{
+		space: sp, ctx: ctx, options: o, tuning: in.tuning, commutes: sp.commutes(in.traits), patience: in.tuning.patience,
+		arena: store.NewArena(o.Memory), team: store.NewTeam(o.Workers), reported: time.Now(),
+	}
+	defer c.team.Close()
+	for range o.Workers {
+		w := &worker{expander: newExpander(sp), batch: store.NewBatch(o.Workers), dropKinds: map[uint32]dropKind{}}
+		if use.symmetry && !sp.model.AlikeProven && !sp.model.Hermetic {
+			w.evaluator.renamings = w.allRenamings()
+		}
+		c.workers, c.batches = append(c.workers, w), append(c.batches, w.batch)
+	}
+	if use.partialOrder {
+		c.links = newLinks(sp.model)
+	}
+	if stopped, err := c.findRoots(); err != nil {
+		return nil, &BugError{Cause: err}
+	} else if stopped != nil {
+		return &Result{Verdict: Incomplete, Scope: sp.scope, Stopped: stopped, Covered: -1, Undecided: sp.checks.Names()}, nil
+	}
+	return c.decide(plan{stage: stage, ample: use.partialOrder})
+}
+
+// eachRoot visits the worlds that the searches begin with, and the run to each, until visit returns false.
+func (c *checker) eachRoot(visit func(w *engine.World, before engine.Run) bool) error {
+	from := c.options.From
+	if from == nil {
+		return engine.EachInitial(c.model, c.scope, func(w *engine.World, start [][]int) bool { return visit(w, engine.Run{Start: start}) })
+	}
+	w, err := engine.Initial(c.model, c.scope, from.Start)
+	for i := 0; i < len(from.Moves) && err == nil; i++ {
+		err = w.Apply(from.Moves[i])
+	}
+	if err == nil {
+		visit(w, engine.Run{Start: from.Start, Moves: slices.Clone(from.Moves)})
+	}
+	return err
+}
+
+func (c *checker) findRoots() (stopped, err error) {
+	defer engine.Catch(&err, func() string { return "the initial state" })
+	x, clock := &c.workers[0].expander, search{checker: c, layers: []int{0}}
+	var failure error
+	err = c.eachRoot(func(world *engine.World, before engine.Run) bool {
+		r := root{state: x.stateOf(world)}
+		r.owed, failure = c.owedAfter(before)
+		if failure == nil {
+			failure = c.repeatStart(before.Start)
+		}
+		c.roots = append(c.roots, r)
+		if len(c.roots)%1024 == 0 {
+			stopped = clock.pause()
+		}
+		return stopped == nil && failure == nil
+	})
+	if err == nil {
+		err = failure
+	}
+	return stopped, err
+}
+
+// repeatStart checks that making and starting the hosts gives the same each time.
+func (c *checker) repeatStart(start [][]int) error {
+	var first string
+	for i := range 1 + c.model.Repeats(int64(len(c.roots)+1)*int64(c.model.Hosts*c.model.Hosts)) {
+		w, err := engine.Initial(c.model, c.scope, start)
+		if err != nil {
+			return err
+		}
+		if key, err := w.Key(); err != nil {
+			return err
+		} else if i == 0 {
+			first = key
+		} else if key != first {
+			panic(engine.ErrTwoAnswers)
+		}
+	}
+	return nil
+}
+
+// owedAfter lists the properties that are owed at the end of a run.
+func (c *checker) owedAfter(run engine.Run) ([]*engine.Property, error) {
+	if !c.asks(engine.Eventually) {
+		return nil, nil
+	}
+	w, err := engine.Initial(c.model, c.scope, run.Start)
+	if err != nil {
+		return nil, err
+	}
+	judge := c.checks.NewJudge(c.model, w.Watched())
+	_, err = judge.Step()
+	for i := 0; i < len(run.Moves) && err == nil; i++ {
+		if err = w.Apply(run.Moves[i]); err == nil {
+			_, err = judge.Step(run.Moves[i].Host)
+		}
+	}
+	return judge.Owed(), err
+}
+
+// islands numbers the hosts by whom they have been seen to talk to, from 0 in order of their
+// first hosts. Those of the scope stay together.
+func (sp *space) islands() []int {
+	island := identity(len(sp.hosts))
+	join := func(a, b int) {
+		low, high := min(island[a], island[b]), max(island[a], island[b])
+		for id := range island {
+			if island[id] == high && low != high {
+				island[id] = low
+			}
+		}
+	}
+	for c := range sp.channels {
+		join(c.From, c.To)
+		if y := sp.symmetry; y != nil {
+			// The search has seen only one of the renamings of this channel.
+			for _, end := range [...]int{c.From, c.To} {
+				for i := 0; c.From != c.To && y.groupOf[end] >= 0 && i < len(y.groups[y.groupOf[end]]); i++ {
+					join(end, y.groups[y.groupOf[end]][i])
+				}
+			}
+		}
+	}
+	for id, given := range sp.scope.Islands {
+		join(id, slices.Index(sp.scope.Islands, given))
+	}
+	firsts := slices.Compact(slices.Sorted(slices.Values(island)))
+	for id := range island {
+		island[id] = slices.Index(firsts, island[id])
+	}
+	return island
+}

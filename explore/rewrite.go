@@ -1,0 +1,156 @@
+package explore
+
+import (
+	"errors"
+
+	"dq/internal/engine"
+)
+
+// Three reductions rewrite each state before it is stored, so that many become one:
+//
+//   - dead messages are dropped (dead.go);
+//   - saturation takes at once every step that only adds messages to any network, since
+//     more messages there never keep anything from happening;
+//   - symmetry renames the hosts that are alike (symmetry.go).
+//
+// The first two are settle, and the third is sortHosts.
+
+// A rewriter is one worker's working memory for that.
+type rewriter struct {
+	state  state
+	parent state // the open state
+	// unsent are the messages that saturation has yet to add.
+	unsent []send
+	// endless says that saturation came to no end, so that the search has to do without.
+	endless bool
+}
+
+// maxEchoes is the most messages that saturation adds to one state.
+const maxEchoes = 1 << 10
+
+var errEndlessEchoes = errors.New("steps that change no host go on sending new messages")
+
+// rewriteEdges rewrites the state of each edge.
+func (x *expander) rewriteEdges() {
+	w := &x.rewriter
+	w.parent = x.layout.Unpack(w.parent[:0], x.key)
+	for i := range x.edges {
+		e, key := &x.edges[i], x.keyOf(i)
+		if e.outcome.effect() == bugEffect || x.overflow.Load() {
+			continue
+		}
+		w.state = x.layout.Unpack(w.state[:0], key)
+		if x.use.deadMessages || x.use.saturation {
+			x.settleStep(x.hosts[e.host], x.effects.at(e.outcome.effect()).sends)
+		}
+		if x.symmetry != nil {
+			x.sortHosts()
+		}
+		if !x.overflow.Load() {
+			e.sum = x.layout.Repack(key, w.state)
+		}
+	}
+}
+
+// settleStep drops and adds messages in rewriter.state, which was settled before a step of some host.
+func (x *expander) settleStep(h *hostTable, sent []send) {
+	w := &x.rewriter
+	if w.state[h.id] != w.parent[h.id] {
+		x.settleHost(h, x.incoming(h.id))
+	}
+	for _, s := range sent {
+		x.settleChannel(s.channel, w.state[s.channel.index])
+	}
+	x.saturate()
+}
+
+// settle is settleStep for a state of which nothing is known. No worker may be running.
+func (x *expander) settle() {
+	if !x.use.deadMessages && !x.use.saturation {
+		return
+	}
+	incoming := make([][]*channelTable, len(x.hosts))
+	for _, c := range x.space.channels {
+		incoming[c.To] = append(incoming[c.To], c)
+	}
+	for _, h := range x.hosts {
+		x.settleHost(h, incoming[h.id])
+	}
+	x.saturate()
+}
+
+func (x *expander) settleHost(h *hostTable, incoming []*channelTable) {
+	w := &x.rewriter
+	if x.use.saturation {
+		x.restartAtOnce(h)
+		x.eachOutcome(x.own(h, w.state[h.id]), func(o outcome) {
+			if x.echoes(w.state[h.id], o) {
+				w.unsent = append(w.unsent, x.effects.at(o.effect()).sends...)
+			}
+		})
+	}
+	for _, c := range incoming {
+		x.settleChannel(c, w.state.at(c.index))
+	}
+}
+
+// restartAtOnce brings a host up that is down, if no property can tell. On any network
+// it has nothing else to do, and misses nothing by being up.
+func (x *expander) restartAtOnce(h *hostTable) {
+	w := &x.rewriter
+	id := w.state[h.id]
+	if h.states.at(id).phase != engine.Down {
+		return
+	}
+	o := x.own(h, id)
+	if o.effect() < firstEffect || x.effects.at(o.effect()).reaches {
+		return
+	}
+	for c := range x.conditions {
+		if x.view(h, c, id) != x.view(h, c, o.next()) {
+			return
+		}
+	}
+	w.state[h.id], w.unsent = o.next(), append(w.unsent, x.effects.at(o.effect()).sends...)
+}
+
+// settleChannel gives a channel some contents less their dead messages, and reports whether that changed it.
+func (x *expander) settleChannel(c *channelTable, contents uint32) bool {
+	w := &x.rewriter
+	if contents == 0 {
+		return false
+	}
+	box, old := x.inbox(c, w.state[c.To], contents), w.state.at(c.index)
+	if box.kept == old && contents != old {
+		return false // all that was added is dead
+	}
+	w.state, w.unsent = w.state.with(c.index, box.kept), append(w.unsent, box.echoes...)
+	return box.kept != old
+}
+
+func (x *expander) saturate() {
+	w := &x.rewriter
+	for added := 0; len(w.unsent) > 0 && !w.endless; {
+		s := w.unsent[len(w.unsent)-1]
+		w.unsent = w.unsent[:len(w.unsent)-1]
+		old := w.state.at(s.channel.index)
+		if next := x.push(s.channel, old, s.input); next != old && x.settleChannel(s.channel, next) {
+			added++
+			w.endless = added > maxEchoes
+		}
+	}
+	w.unsent = w.unsent[:0]
+}
+
+// rewritten returns a state as the search stores it, and the renaming that was applied, or nil.
+// No worker may be running.
+func (x *expander) rewritten(s state) (state, *renaming) {
+	w := &x.rewriter
+	w.state = append(w.state[:0], s...)
+	x.settle()
+	var applied *renaming
+	if x.symmetry != nil {
+		applied = x.sortHosts()
+	}
+	return append(state(nil), w.state...), applied
+}

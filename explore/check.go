@@ -134,7 +134,7 @@ func (in *inquiry) search(ctx context.Context) (*Result, error) {
 	for stage := "searching"; ; {
 		r, err := in.attemptAndVouch(ctx, stage)
 		if err == nil && r.Run != nil && !r.Shortest && in.options.Depth != NoDepthLimit && in.tooLong(r) {
-			in.use = in.use.keepingLengths(&in.question.scope)
+			in.use = in.use.keepingLengths(&in.question)
 			continue
 		}
 		rest, unused, again := in.use.without(err)
@@ -148,7 +148,7 @@ func (in *inquiry) search(ctx context.Context) (*Result, error) {
 
 // tooLong reports whether steps that the search took at once have carried a run past the depth asked for.
 func (in *inquiry) tooLong(r *Result) bool {
-	return in.use != in.use.keepingLengths(&in.question.scope) && len(r.Run.Moves)-r.Run.Loop-in.options.stepsBefore() > in.options.Depth
+	return in.use != in.use.keepingLengths(&in.question) && len(r.Run.Moves)-r.Run.Loop-in.options.stepsBefore() > in.options.Depth
 }
 
 const (
@@ -198,7 +198,7 @@ const improvementWork = 8_000_000
 
 // improve looks briefly for a shortest counterexample, or for one whose loop is exact.
 func (in *inquiry) improve(ctx context.Context, found *Result) *Result {
-	o, use := in.options, in.use.keepingLengths(&in.question.scope)
+	o, use := in.options, in.use.keepingLengths(&in.question)
 	if (found.Run.Loop > 0 || found.Run.Trapped) && use.canonicalForm {
 		// That run returns only to a state of the same form. The plain graph may have no end.
 		use.canonicalForm = false

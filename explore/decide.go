@@ -269,7 +269,7 @@ func (d *decision) offer(s *search, end ending) error {
 		return err
 	}
 	run.Trapped = end.trapped
-	exact := d.use.keepingLengths(&d.scope)
+	exact := d.use.keepingLengths(&d.question)
 	exact.partialOrder = d.use.partialOrder
 	shortest := exact == d.use && (s.ampleFrom < 0 || end.depth <= s.ampleFrom)
 	v, steps, err := only.Run(d.model, d.scope, *run)

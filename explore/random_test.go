@@ -103,6 +103,13 @@ func agreeOn(t *testing.T, name string, m *model.Model, o Options, most int) (se
 	return append(append(seen, reduced.Reductions...), "cases", string(want.verdict), want.property)
 }
 
+// apart draws a case beside two hosts that keep a message in flight for ever.
+func apart(seed uint64) random.Case {
+	c := random.New(seed)
+	c.Scope.Grain, c.Scope.Budgets = model.StepGrain, model.Budgets{Early: c.Scope.Early}
+	return c.Beside(random.Batters)
+}
+
 func TestAgreesWithTheNaiveChecker(t *testing.T) {
 	for name, c := range map[string]struct {
 		draw  func(uint64) random.Case
@@ -114,7 +121,8 @@ func TestAgreesWithTheNaiveChecker(t *testing.T) {
 			"holds", "bounded", "empty", partialOrder, canonicalForm, "always", "finally", "eventually", "sometimes",
 			model.MutualExclusion, model.Deadlock, model.Starvation,
 		}},
-		"rich":  {random.Rich, 1500, 150, []string{"holds", "whenever", "trap", "islands", deadMessages, saturation}},
+		"rich":  {random.Rich, 1500, 150, []string{"holds", "whenever", "trap", deadMessages, saturation}},
+		"apart": {apart, 1000, 200, []string{"islands"}},
 		"alike": {random.Alike, 600, 400, []string{"holds", "always", symmetric, "no " + symmetric, deadMessages, saturation}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -37,8 +37,9 @@ func (r reductions) names() []string {
 func (r *reductions) rewrites() bool { return r.deadMessages || r.saturation || r.symmetry }
 
 // keepingLengths returns those under which a shortest path of the search is a shortest run.
-func (r reductions) keepingLengths(scope *engine.Scope) reductions {
-	r.partialOrder, r.saturation, r.deadMessages = false, false, r.deadMessages && scope.Any
+func (r reductions) keepingLengths(q *question) reductions {
+	r.partialOrder, r.saturation, r.deadMessages = false, false, r.deadMessages && q.scope.Any
+	r.symmetry = r.symmetry && q.model.AlikeProven // a mere claim is verified only if no violation is found
 	return r
 }
 

@@ -13,10 +13,12 @@ import (
 
 // A builder makes a trace by taking its steps. It does not judge them.
 type builder struct {
-	trace     *Trace
-	set       invariants.Set
-	world     *engine.World
-	flights   *flightLog
+	trace   *Trace
+	set     invariants.Set
+	world   *engine.World
+	flights *flightLog
+	// listener is told of the operations; see [advance]. It may be nil.
+	listener  *invariants.Judge
 	variables []engine.Record // of each host and monitor, read when first needed
 }
 
@@ -30,7 +32,7 @@ func newBuilder(m *model.Model, scope model.Scope, properties []string) (*builde
 		return nil, err
 	}
 	file := File{Origin: m.Origin, Scope: scope, UnorderedTimers: scope.UnorderedTimers, Properties: set.Names(), Steps: []Step{}}
-	b := &builder{trace: &Trace{File: file, model: m}, set: set, world: w}
+	b := &builder{trace: &Trace{File: file, model: m}, set: set, world: w, listener: idleJudge(w)}
 	return b, b.open()
 }
 
@@ -112,7 +114,7 @@ func (b *builder) take(s *Step, number int) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := apply(b.world, s.Move, s.Repeat); err != nil {
+	if err := advance(b.world, b.listener, s.Move, s.Repeat, number); err != nil {
 		return err
 	}
 	for id, variables := range b.describe(s, before, b.world) {
@@ -174,6 +176,19 @@ func (b *builder) describe(s *Step, before circumstances, after *engine.World) m
 	}
 	s.word(after, before)
 	return variables
+}
+
+// advance takes a step of some number, and tells a judge of its operations. Even a judge of no
+// property is needed in a long run: it retires the search's monitor of linearizability, once that gets slow.
+func advance(w *engine.World, listener *invariants.Judge, move engine.Move, repeat, number int) error {
+	if err := apply(w, move, repeat); err != nil || listener == nil {
+		return err
+	}
+	return listener.Record(move.Host, int64(number), w.Effects.Notices)
+}
+
+func idleJudge(w *engine.World) *invariants.Judge {
+	return invariants.Set{}.NewJudge(w.Model, w.Watched())
 }
 
 // apply takes a move, or so many polls. Passes of the wait loop that change

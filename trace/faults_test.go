@@ -205,3 +205,68 @@ func TestAPlayerMayGoOnFromWhereTheRunCouldStop(t *testing.T) {
 		t.Error(run)
 	}
 }
+
+// A client of a register that keeps nothing: a put is answered at once, and a get always with none.
+type client struct{ open bool }
+
+func (h *client) Receive(*model.Ctx[string], int, string) {}
+
+func (h *client) Steps(s *model.Steps[string]) {
+	if h.open {
+		s.Add("end", func(c *model.Ctx[string]) { h.open = false; c.Answer(nil) })
+		return
+	}
+	s.AddEvent("put", func(c *model.Ctx[string]) { h.open = true; c.Call("put", map[string]int{"value": 1}) })
+	s.AddEvent("get", func(c *model.Ctx[string]) { h.open = true; c.Call("get", nil) })
+}
+
+func clients(hosts int) *model.Model {
+	return must(model.New(model.Def[string]{
+		Name: "clients", Hosts: hosts, Host: func(int) model.Host[string] { return new(client) },
+		Properties: []model.Property{{Name: "atomic", Linearizable: model.GetPutCAS()}},
+	}))
+}
+
+func end(host int) engine.Move { return engine.Move{Kind: engine.OwnMove, Host: host, Name: "end"} }
+
+func TestAStaleReadIsShownAsBars(t *testing.T) {
+	m, moves := clients(2), []engine.Move{event(0, "put"), end(0), event(1, "get"), end(1)}
+	p := must(trace.NewPlayer(m, model.Scope{}, nil, nil))
+	for _, move := range moves {
+		must(0, p.Take(move))
+	}
+	for made, run := range map[string]*trace.Trace{
+		"whole": must(trace.New(m, model.Scope{}, nil, engine.Run{Moves: moves})), "by a player": must(p.Trace(0, false)),
+		"in a window that lacks the put": record(m, model.Scope{}, moves, 2),
+	} {
+		const want = `
+host 0  |---|          put(value=1)
+host 1          |---|  get() = none  <- no order explains this
+
+atomic is violated: no order of the operations explains the answer none to host 1's get(), which could only be 1
+`
+		if !strings.HasSuffix(run.String(), want) {
+			t.Errorf("%s:\n%v", made, run)
+		}
+		for _, svg := range []string{run.Timeline(), written(run, trace.SVG)} {
+			if _, text := elements(t, svg); strings.Count(svg, `<rect class="span`) != 2 || !strings.Contains(text, "get() = none: no order explains this") {
+				t.Errorf("%s: %s", made, svg)
+			}
+		}
+	}
+}
+
+// The search's monitor could not follow so many operations at once.
+func TestARunWithManyClientsCanBeShown(t *testing.T) {
+	m := clients(16)
+	r := must(trace.NewRecorder(m, model.Scope{}, nil, nil))
+	for _, move := range []func(int) engine.Move{func(host int) engine.Move { return event(host, "put") }, end} {
+		for host := range m.Hosts {
+			must(0, r.Add(trace.Event{Move: move(host)}))
+		}
+	}
+	run := must(r.Trace())
+	if err := run.EachState(func(int, *engine.World) {}); err != nil || len(run.Steps) != 32 || run.Conclusion() != "" {
+		t.Errorf("%v\n%v", err, run)
+	}
+}

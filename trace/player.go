@@ -22,10 +22,11 @@ type Player struct {
 // NewPlayer starts the hosts, with the choices of [engine.Run].Start.
 func NewPlayer(m *model.Model, scope model.Scope, properties []string, start [][]int) (*Player, error) {
 	b, err := newBuilder(m, scope, properties)
-	if err == nil {
-		err = b.start(start)
-	}
 	if err != nil {
+		return nil, err
+	}
+	b.listener = nil // the search's monitor decides linearizability here, since it never puts an answer off
+	if err := b.start(start); err != nil {
 		return nil, err
 	}
 	p := &Player{builder: b, judge: b.set.NewJudge(m, b.world.Watched())}
@@ -81,10 +82,10 @@ func (p *Player) Trace(loop int, trapped bool) (*Trace, error) {
 	if p.bug != nil {
 		return t, nil
 	}
-	if err != nil || loop == 0 && !trapped && !p.mayStopOwing() {
+	if err != nil || loop == 0 && !trapped && t.Violation == nil && !p.mayStopOwing() {
 		return t, err
 	}
-	// A judge cannot take back an end, so a new one is told the whole run.
+	// A judge cannot take back an end, so a new one is told the whole run. It also keeps the history of operations.
 	run := t.Run()
 	run.Loop, run.Trapped = loop, trapped
 	violation, _, err := p.builder.set.Run(t.model, t.Scope, run)

@@ -27,14 +27,19 @@ func (t *Trace) writeSVG(w io.Writer) error {
 		}
 	}
 	width = max(width, textWidth(title)*5/4+2*margin)
+	timeline, timelineWidth, timelineHeight := t.timeline()
+	if timeline != "" {
+		notes = append(notes, fmt.Sprintf(`<g transform="translate(0 %d)">%s</g>`, d.Height, timeline))
+	}
+	width, height := max(width, timelineWidth), d.Height+timelineHeight
 	conclusion := wrap(t.Conclusion(), (width-2*margin)*9/10)
 	for i, line := range conclusion {
-		notes = append(notes, label(margin, d.Height+10+lineHeight*i, "conclusion", line))
+		notes = append(notes, label(margin, height+10+lineHeight*i, "conclusion", line))
 	}
 
 	out := bufio.NewWriter(w) // keeps the first error
 	fmt.Fprintf(out, `<svg xmlns="http://www.w3.org/2000/svg" class="dq" role="img" aria-label="%s" width="%d" height="%d" viewBox="0 0 %[2]d %[3]d">`+"\n",
-		html.EscapeString(words.Printable(cmp.Or(t.Conclusion(), "a run of "+t.model.Name))), width, titleHeight+d.Height+lineHeight*len(conclusion)+margin)
+		html.EscapeString(words.Printable(cmp.Or(t.Conclusion(), "a run of "+t.model.Name))), width, titleHeight+height+lineHeight*len(conclusion)+margin)
 	fmt.Fprintf(out, "<style>\n%s</style>\n"+`<rect class="paper" width="100%%" height="100%%"/>`+"\n", fileStyle())
 	fmt.Fprintf(out, "%s\n"+`<g transform="translate(0 %d)">`+"\n%s\n%s\n", label(margin, margin+6, "title", title), titleHeight, d.Heads, legend)
 	for _, part := range d.Parts {

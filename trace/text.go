@@ -71,10 +71,13 @@ func (t *Trace) shownStart() []Step {
 	return t.Start
 }
 
-// WriteText writes one numbered line a step, and then the [Trace.Conclusion].
+// WriteText writes one numbered line a step, the operations if they are not linearizable, and the [Trace.Conclusion].
 func (t *Trace) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	t.writeSteps(out)
+	if h := t.history(); h != nil {
+		fmt.Fprintf(out, "\n%s\n", h.Timeline(t.model.HostName))
+	}
 	if conclusion := t.Conclusion(); conclusion != "" {
 		fmt.Fprintln(out, conclusion)
 	}

@@ -87,15 +87,18 @@ func (t *Trace) conclude(violation *invariants.Violation, run engine.Run) {
 // state after each step. The world is the same one each time.
 func (t *Trace) EachState(visit func(step int, w *engine.World)) error {
 	w, err := engine.Initial(t.model, t.Scope, t.startChoices())
-	if err == nil {
-		err = t.LeadIn.each(func(move engine.Move, repeat int) error { return apply(w, move, repeat) })
+	if err != nil {
+		return err
 	}
+	listener := idleJudge(w)
+	take := func(move engine.Move, repeat int) error { return advance(w, listener, move, repeat, 0) }
+	err = t.LeadIn.each(take)
 	for i := 0; err == nil; i++ {
 		visit(i, w)
 		if i == len(t.Steps) {
 			break
 		}
-		err = apply(w, t.Steps[i].Move, t.Steps[i].Repeat)
+		err = take(t.Steps[i].Move, t.Steps[i].Repeat)
 	}
 	return err
 }

@@ -16,7 +16,7 @@ type window struct {
 	builder *builder
 	// ofStates judges what one state settles, from where the window begins.
 	ofStates *invariants.Judge
-	// ofHistory judges the rest, from start-up. It is nil if there is no such property.
+	// ofHistory judges the rest, from start-up.
 	ofHistory *invariants.Judge
 	states    invariants.Set // those of ofStates
 }
@@ -26,18 +26,19 @@ func newWindow(b *builder, start [][]int) (*window, error) {
 	var history invariants.Set
 	w.states.Own = nil
 	for _, p := range b.set.Own {
-		switch p.Kind {
-		case engine.Sometimes: // one run cannot violate it
-		case engine.Always, engine.Finally:
-			w.states.Own = append(w.states.Own, p)
-		default:
+		switch {
+		case p.Kind == engine.Sometimes: // one run cannot violate it
+		case p.Kind == engine.Eventually || p.HistoryMonitor != 0:
 			history.Own = append(history.Own, p)
+		default:
+			w.states.Own = append(w.states.Own, p)
 		}
 	}
-	if err := b.start(start); err != nil || history.Own == nil {
+	w.ofHistory = history.NewJudge(b.world.Model, b.world.Watched())
+	b.listener = w.ofHistory
+	if err := b.start(start); err != nil {
 		return w, err
 	}
-	w.ofHistory = history.NewJudge(b.world.Model, b.world.Watched())
 	if _, err := w.ofHistory.Step(); err != nil {
 		return w, misfit(0, err)
 	}
@@ -45,8 +46,8 @@ func newWindow(b *builder, start [][]int) (*window, error) {
 }
 
 func (w *window) skip(move engine.Move, repeat int) error {
-	err := apply(w.builder.world, move, repeat)
-	if err == nil && w.ofHistory != nil {
+	err := advance(w.builder.world, w.ofHistory, move, repeat, 0)
+	if err == nil && w.ofHistory.Follows() {
 		_, err = w.ofHistory.Step(move.Host)
 	}
 	return err
@@ -84,10 +85,15 @@ func (w *window) end() error {
 		if j == w.ofStates {
 			return j.Pass(activity)
 		}
-		if a, err := activity(); a != invariants.AtRest || err != nil {
-			return nil, err
+		violations, err := j.CloseHistory()
+		if j.Owed() == nil || err != nil {
+			return violations, err
 		}
-		return j.Stop(activity)
+		if a, err := activity(); a != invariants.AtRest || err != nil {
+			return violations, err
+		}
+		owed, err := j.Stop(activity)
+		return append(violations, owed...), err
 	})
 }
 
@@ -99,9 +105,6 @@ func (w *window) ask(question func(*invariants.Judge) ([]*invariants.Violation, 
 		t.Violation.Also = nil
 	}
 	for _, j := range []*invariants.Judge{w.ofStates, w.ofHistory} {
-		if j == nil {
-			continue
-		}
 		found, err := question(j)
 		if err != nil {
 			return misfit(len(t.Steps), err)

@@ -188,7 +188,7 @@ func editTheFile(u exploring) {
 }
 
 func walkTheGraph(u exploring) {
-	u.start("2", "--lose", "1")
+	u.start("2", "-p", "ricart-agrawala", "--lose", "1")
 	u.Clicks("button", "Graph")
 	u.Reads(".graph", "states and")
 	u.Clicks(".node.wrong", "deadlock")

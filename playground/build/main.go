@@ -38,6 +38,7 @@ func build(editor, site string) error {
 		create(filepath.Join(site, "index.html"), func(w io.Writer) error { return writePage(w, editor) }),
 		create(filepath.Join(site, "worker.js"), writeWorker),
 		create(filepath.Join(site, "dq.wasm.gz"), writeProgram),
+		create(filepath.Join(site, "NOTICES-editor.txt"), func(w io.Writer) error { return join(w, filepath.Join(editor, "NOTICES.txt")) }),
 	)
 }
 
@@ -78,12 +79,17 @@ func writeWorker(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	for _, path := range []string{filepath.Join(strings.TrimSpace(string(root)), "lib/wasm/wasm_exec.js"), "playground/wasm/worker.js"} {
-		script, err := os.ReadFile(path)
+	return join(w, filepath.Join(strings.TrimSpace(string(root)), "lib/wasm/wasm_exec.js"), "playground/wasm/worker.js")
+}
+
+// join copies files, one after another.
+func join(w io.Writer, paths ...string) error {
+	for _, path := range paths {
+		text, err := os.ReadFile(path)
 		if err != nil {
 			return err
 		}
-		if _, err := w.Write(script); err != nil {
+		if _, err := w.Write(text); err != nil {
 			return err
 		}
 	}
@@ -103,11 +109,6 @@ func writeProgram(w io.Writer) error {
 	if err := compile.Run(); err != nil {
 		return err
 	}
-	program, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
 	zipper := gzip.NewWriter(w)
-	_, err = zipper.Write(program)
-	return errors.Join(err, zipper.Close())
+	return errors.Join(join(zipper, path), zipper.Close())
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"dq/internal/engine"
+	"dq/internal/words"
 	"dq/invariants"
 	"dq/model"
 )
@@ -33,9 +34,23 @@ func gaugesOf(m *model.Model, set invariants.Set) (gauges []gauge) {
 		count(engine.Starvation, "", engine.Waiting)
 	}
 	for _, p := range slices.Concat(set.Own, set.Constraints) {
-		gauges = append(gauges, gauge{p.Name, p.Kind.String(), func(w *engine.World) string { return valueOf(p, w) }})
+		if p.HistoryMonitor != 0 {
+			gauges = append(gauges, gauge{p.Name, "linearizable", openOperations})
+		} else {
+			gauges = append(gauges, gauge{p.Name, p.Kind.String(), func(w *engine.World) string { return valueOf(p, w) }})
+		}
 	}
 	return gauges
+}
+
+func openOperations(w *engine.World) string {
+	open := 0
+	for _, n := range w.Nodes {
+		if n.Open != "" {
+			open++
+		}
+	}
+	return words.Count(open, "open operation")
 }
 
 func valueOf(p *engine.Property, w *engine.World) string {

@@ -36,8 +36,10 @@ type Run struct {
 	ChannelsAre string `json:"channelsAre"`
 	Loop        int    `json:"loop"`
 	// Conclusion is what is wrong at the end of the run, if anything is.
-	Conclusion string         `json:"conclusion"`
-	Diagram    *trace.Diagram `json:"diagram"`
+	Conclusion string `json:"conclusion"`
+	// Timeline is SVG, as from [trace.Trace.Timeline].
+	Timeline string         `json:"timeline,omitempty"`
+	Diagram  *trace.Diagram `json:"diagram"`
 }
 
 // A Card is a host or a monitor.
@@ -88,7 +90,7 @@ func RunOf(t *trace.Trace) (*Run, error) {
 // Run puts the frames together with the rest of their trace.
 func (f *Film) Run(t *trace.Trace) *Run {
 	r := &Run{
-		Frames: f.frames, Loop: t.Loop, Conclusion: t.Conclusion(), Diagram: t.Diagram(),
+		Frames: f.frames, Loop: t.Loop, Conclusion: t.Conclusion(), Timeline: t.Timeline(), Diagram: t.Diagram(),
 		Properties: make([]Property, len(f.gauges)),
 	}
 	var violated []string
@@ -98,10 +100,12 @@ func (f *Film) Run(t *trace.Trace) *Run {
 	}
 	m, involved := t.Model(), t.Involved()
 	for id := range m.Nodes() {
-		if id >= m.Hosts || involved[id] || m.Hosts <= everyHostShown {
-			r.Cards = append(r.Cards, Card{id, words.Printable(m.HostName(id)), slices.Contains(violators, id)})
-		} else {
+		switch isHost := id < m.Hosts; {
+		case !isHost && len(f.frames[0].States[id].Variables) == 0: // a monitor with nothing to show
+		case isHost && !involved[id] && m.Hosts > everyHostShown:
 			r.Unshown++
+		default:
+			r.Cards = append(r.Cards, Card{id, words.Printable(m.HostName(id)), slices.Contains(violators, id)})
 		}
 	}
 	for i, g := range f.gauges {

@@ -56,7 +56,7 @@ func Open(t testing.TB, path string) context.Context {
 		case *runtime.EventExceptionThrown:
 			problems = append(problems, "the page threw "+describe(e.ExceptionDetails))
 		case *network.EventRequestWillBeSent:
-			if e.Type != network.ResourceTypeDocument && !isOwn(e.Request.URL, path) {
+			if e.Type != network.ResourceTypeDocument && !isOwn(e.Request.URL, e.DocumentURL) {
 				problems = append(problems, "the page asked for "+e.Request.URL)
 			}
 		}

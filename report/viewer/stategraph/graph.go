@@ -172,7 +172,9 @@ func describe(w *engine.World) string {
 		for _, v := range n.Variables() {
 			parts = append(parts, v.Name+"="+engine.Format(v.Value))
 		}
-		add(w.Model.HostName(n.ID), parts)
+		if parts != nil || n.ID < w.Model.Hosts {
+			add(w.Model.HostName(n.ID), parts)
+		}
 	}
 	for _, c := range w.Channels() {
 		var messages []string

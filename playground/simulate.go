@@ -8,7 +8,7 @@ import (
 
 	"dq/internal/words"
 	"dq/model"
-	"dq/report/simpage/simtext"
+	"dq/report/simpage"
 	"dq/simulate"
 	"dq/simulate/sweep"
 )
@@ -48,9 +48,6 @@ func simulateText(m *model.Model, f *form, progress func(text string)) (string, 
 		return "", err
 	}
 	var table strings.Builder
-	err = simtext.WriteTable(&table, rows)
-	for _, note := range simtext.Notes(rows) {
-		fmt.Fprintln(&table, words.Printable(note.Text))
-	}
+	err = simpage.WriteTable(&table, rows)
 	return table.String(), err
 }

@@ -2,6 +2,7 @@ package explorer
 
 import (
 	"encoding/json"
+	"io"
 	"math/rand/v2"
 	"os"
 	"reflect"
@@ -218,4 +219,16 @@ func FuzzAnswer(f *testing.F) {
 			t.Error(err)
 		}
 	})
+}
+
+// BenchmarkAStepAfter500 is the Go side of one click, with its JSON.
+func BenchmarkAStepAfter500(b *testing.B) {
+	subject := subjectOf(example("ricart-agrawala.yml", 3), model.Scope{Requests: []int{model.Unlimited}})
+	whole := must(new(Session).Answer(b.Context(), subject, Request{Action: "wander", Number: 600}, nil)).(*Run)
+	var session Session
+	for i := 0; b.Loop(); i++ {
+		steps := 500 + i%100
+		r := Request{Action: "show", Run: Run{Moves: whole.Moves[:steps]}, Known: steps, Version: subject.Version()}
+		must(0, Send(io.Discard, func(func(string)) (any, error) { return session.Answer(b.Context(), subject, r, nil) }))
+	}
 }

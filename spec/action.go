@@ -181,7 +181,8 @@ func (f *file) send(t *template, at *script.Site, args, fields arguments) script
 		})
 	}
 	t.targets = append(t.targets, to.Path)
-	return effect(func(h *host) {
-		h.send(to.At, to.Eval(&h.frame), message(compose(&h.frame)))
-	})
+	return func(frame *script.Frame) script.Value {
+		hostOf(frame).send(to.At, to.Eval(frame), message(compose(frame)))
+		return script.None
+	}
 }

@@ -65,6 +65,7 @@ func (h *host) send(at *script.Site, to script.Value, m message) {
 
 func (h *host) checkLink(at *script.Site, to int) {
 	switch other := h.system.nodes[to]; {
+	case h.node.reachesAll:
 	case other.template.oneShot:
 		h.frame.Failf(at, "%s is one_shot, and receives nothing", other.name)
 	case !h.node.reaches(other):
@@ -73,8 +74,8 @@ func (h *host) checkLink(at *script.Site, to int) {
 }
 
 func (h *host) broadcast(at *script.Site, m message) {
-	if s := h.system; h.node.shape == "all" && s.allReceive {
-		h.frame.Spend(at, sendWork*len(s.nodes))
+	if h.node.reachesAll {
+		h.frame.Spend(at, sendWork*len(h.system.nodes))
 		h.act(at, 1).Broadcast(m)
 	} else {
 		h.send(at, selfFacts["peers"](&h.frame), m)

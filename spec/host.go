@@ -30,7 +30,7 @@ func hostOf(frame *script.Frame) *host { return frame.Host.(*host) }
 
 func (s *system) newHost(n *node) *host {
 	h := &host{system: s, node: n}
-	h.frame.Host = h
+	h.frame.Host, h.frame.PlainSender = h, !s.anyField && !s.fields[script.SenderField]
 	if n != nil {
 		h.frame.Variables = script.NewVariables(len(n.template.variables))
 		h.frame.Load(n.firstValues)
@@ -125,7 +125,9 @@ func (h *host) perform(r *rule) (result script.Value) {
 func (h *host) run(c *ctx, r *rule) {
 	h.ctx, h.phase = c, c.Phase()
 	c.Label(r.label)
-	h.memory.dropTokens()
+	if h.memory != nil {
+		h.memory.dropTokens()
+	}
 	h.perform(r)
 	c.Tick(h.frame.Statements)
 	if r.cost != nil {
@@ -188,7 +190,7 @@ func (h *host) runOwn(c *ctx, i int) {
 }
 
 func (h *host) Receive(c *ctx, from int, m message) {
-	h.frame.Message = script.Message{Fields: string(m), Sender: from}
+	h.frame.Message.Fields, h.frame.Message.Sender = string(m), from
 	receivers := h.node.template.receivers
 	var taker *rule
 	if queue := c.Queue(); queue < 0 {

@@ -8,6 +8,7 @@ import (
 // This file works out whom each node may send to directly.
 
 func (s *system) link(h *host, n *node) {
+	n.reachesAll = n.shape == "all" && s.allReceive
 	switch n.shape {
 	case "ring":
 		n.linked = []int{n.along(1), n.along(-1)}

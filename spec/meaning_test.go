@@ -242,7 +242,7 @@ func TestAPropertyReadsOnlyWhatItNames(t *testing.T) {
 
 func TestMessagesAreJSON(t *testing.T) {
 	w := start(t, build(t, solo(`send(n, {"z": 1}, kind="é\"", list=[1, (2.0, None)], map={"b": True, "a": []}, z=-pow(2, 40), long="x" * 200)`,
-		`r: {do: ["self.a = message.list", "self.b = message.get('absent', 5)", "self.c = 'map' in message and message['map']"]}`), 0, nil))
+		`r: {do: ["self.a = message.list[0], message.list[-1]", "self.b = message.get('absent', 5)", "self.c = 'map' in message and message['map']"]}`), 0, nil))
 	sent := w.Contents(engine.Channel{})[0]
 	body, err := w.Model.MessageJSON(sent)
 	want := `{"kind":"é\"","list":[1,[2.0,null]],"long":"` + strings.Repeat("x", 200) + `","map":{"a":[],"b":true},"z":-1099511627776}`

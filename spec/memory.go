@@ -14,7 +14,7 @@ import (
 // But each of its variables takes few values, and each rule reads few variables. So such a
 // node's state is a token per variable, and it remembers what a rule did by the tokens that it read.
 
-// A memory is that of one large host. Its methods that a host calls in every step do nothing on nil.
+// A memory is that of one large host. Any other host has nil, on which hasTokens, isFresh, fillFrame and choose may be called.
 type memory struct {
 	host   *host
 	tables []internTable // per variable
@@ -156,7 +156,7 @@ func (m *memory) loadFrame() {
 
 // dropTokens comes before any change of the variables.
 func (m *memory) dropTokens() {
-	if m != nil && m.stage != recording {
+	if m.stage != recording {
 		m.fillFrame()
 		m.stage = noTokens
 	}

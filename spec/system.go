@@ -42,6 +42,7 @@ type node struct {
 	name        string
 	number, id  int
 	linked      []int         // in order; unused if its shape is all
+	reachesAll  bool          // it may send to every node
 	queues      []int         // for each pipe
 	firstValues string        // of its variables, encoded
 	tables      []internTable // per variable, if it is a large node

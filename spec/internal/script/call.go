@@ -211,7 +211,7 @@ func (c *compiler) callFunction(at *Site, name string, list []syntax.Expr) Expr 
 		f.Spend(at, fn.size)
 		outer := f.enter(f.push(code), fn.slots)
 		result := None
-		if fn.body(f) == returning {
+		if fn.body.run(f) == returning {
 			result = f.result
 		}
 		f.leave(outer)

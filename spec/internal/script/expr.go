@@ -86,8 +86,7 @@ func (c *compiler) expr(e syntax.Expr) Expr {
 	case *syntax.BinaryExpr:
 		return c.binary(e)
 	case *syntax.IndexExpr:
-		at, container, key := c.site(e.Lbrack), c.expr(e.X), c.expr(e.Y)
-		return func(f *Frame) Value { return f.index(at, container(f), key(f)) }
+		return c.index(e)
 	case *syntax.SliceExpr:
 		return c.slice(e)
 	case *syntax.CondExpr:
@@ -166,6 +165,15 @@ func (c *compiler) dot(e *syntax.DotExpr) Expr {
 		}
 		return nil
 	}
+}
+
+func (c *compiler) index(e *syntax.IndexExpr) Expr {
+	at, container, key := c.site(e.Lbrack), c.expr(e.X), c.expr(e.Y)
+	if dot, ok := e.X.(*syntax.DotExpr); ok && c.is(dot.X, "message") {
+		fieldAt, name := c.site(dot.Name.NamePos), nameOf(dot.Name)
+		return func(f *Frame) Value { return f.itemOfField(fieldAt, at, name, key(f)) }
+	}
+	return func(f *Frame) Value { return f.index(at, container(f), key(f)) }
 }
 
 func (c *compiler) slice(e *syntax.SliceExpr) Expr {

@@ -32,7 +32,9 @@ type Test func(*Frame) bool
 type Frame struct {
 	Variables         // of self
 	Message   Message // the one being received
-	Host      any     // for the functions in a [Scope]
+	// PlainSender promises that no message from a node has a field of its own called sender.
+	PlainSender bool
+	Host        any // for the functions in a [Scope]
 	// Statements counts those run. The host resets it.
 	Statements int
 	// Rule names what is running, in errors.

@@ -10,7 +10,7 @@ import (
 // A function is one that the file defines.
 type function struct {
 	parameters, slots, size int
-	body                    statement
+	body                    block
 }
 
 // Define compiles def statements, and adds their functions to this scope and its later copies.

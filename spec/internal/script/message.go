@@ -3,11 +3,9 @@ package script
 import (
 	"cmp"
 	"encoding/binary"
-	"hash/maphash"
 	"iter"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"go.starlark.net/syntax"
 )
@@ -89,32 +87,23 @@ func (f *Frame) field(at *Site, m Message, name string) Value {
 		return Int(m.Sender)
 	case data == "":
 		f.failAbsent(at, m, name)
-	case data[0] == tupleTag && len(m.Fields) <= longestCached:
-		return decodeTuple(data)
 	}
 	v, _ := Decode(data)
 	return v
 }
 
-// decodedTuples are recent fields of messages, for all goroutines. A broadcast reaches many nodes,
-// and a rule often reads a field twice. They hold nothing that can change, so they may be shared.
-var (
-	decodedTuples [1024]atomic.Pointer[variable]
-	tupleSeed     = maphash.MakeSeed()
-)
-
-// longestCached is the size of the largest message that decodedTuples may keep alive.
-const longestCached = 256
-
-func decodeTuple(data string) Value {
-	slot := &decodedTuples[maphash.String(tupleSeed, data)%uint64(len(decodedTuples))]
-	if known := slot.Load(); known != nil && known.encoding == data {
-		return known.value
+// itemOfField is message.name[key]. Of a tuple, it decodes only that item.
+func (f *Frame) itemOfField(fieldAt, at *Site, name string, key Value) Value {
+	data := f.Message.Encoded(name)
+	if data == "" || data[0] != tupleTag {
+		return f.index(at, f.field(fieldAt, f.Message, name), key)
+	}
+	f.Spend(at, len(f.Message.Fields)/bytesPerOperation)
+	count, data := CutNumber(data[1:])
+	for range f.position(at, key, int(count)) {
+		data = Skip(data)
 	}
 	v, _ := Decode(data)
-	if isFrozen(v) {
-		slot.Store(&variable{v, data})
-	}
 	return v
 }
 

@@ -107,7 +107,7 @@ func (s *Scope) Block(source *Source) Expr {
 	s.Uses.record(source, statements...)
 	body := c.body(statements)
 	return withLocals(c.slots, func(f *Frame) Value {
-		if body(f) == returning {
+		if body.run(f) == returning {
 			return f.result
 		}
 		return nil
@@ -115,7 +115,7 @@ func (s *Scope) Block(source *Source) Expr {
 }
 
 // body compiles a rule's or a function's statements.
-func (c *compiler) body(statements []syntax.Stmt) statement {
+func (c *compiler) body(statements []syntax.Stmt) block {
 	code := c.block(statements)
 	for _, name := range c.Variables {
 		if l := c.locals[name]; l != nil && l.unread != nil {
@@ -157,20 +157,38 @@ func (s *Scope) Setter(at *Site, name string, fresh bool) func(*Frame, Value) {
 		}
 		s.Attribute(at, name) // fails
 	}
-	return func(f *Frame, v Value) {
-		f.Act(at)
-		f.set(i, v)
-		if !is[Int](v) {
-			f.keep(at, v, fresh, nil, i)
-		}
+	return func(f *Frame, v Value) { f.assign(at, i, v, fresh) }
+}
+
+func (f *Frame) assign(at *Site, variable int, v Value, fresh bool) {
+	f.Act(at)
+	f.set(variable, v)
+	if !is[Int](v) {
+		f.keep(at, v, fresh, nil, variable)
 	}
+}
+
+// variableOf returns the variable that e is, if it is self.NAME, and else -1.
+func (c *compiler) variableOf(e syntax.Expr) int {
+	if dot, ok := e.(*syntax.DotExpr); ok && c.is(dot.X, "self") {
+		return slices.Index(c.Variables, nameOf(dot.Name))
+	}
+	return -1
 }
 
 // Field compiles message.name.
 func (s *Scope) Field(at *Site, name string) Expr {
 	s.needMessage(at)
 	s.Uses.Fields = append(s.Uses.Fields, Use{name, at})
-	return func(f *Frame) Value { return f.field(at, f.Message, name) }
+	if name != SenderField {
+		return func(f *Frame) Value { return f.field(at, f.Message, name) }
+	}
+	return func(f *Frame) Value {
+		if f.PlainSender && f.Message.Sender >= 0 {
+			return Int(f.Message.Sender)
+		}
+		return f.field(at, f.Message, name)
+	}
 }
 
 func (s *Scope) needMessage(at *Site) {

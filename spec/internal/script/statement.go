@@ -19,8 +19,20 @@ type statement = func(*Frame) flow
 // A setter assigns to a target.
 type setter = func(*Frame, Value)
 
-func (c *compiler) block(statements []syntax.Stmt) statement {
-	var code []statement
+type block []statement
+
+func (b block) run(f *Frame) flow {
+	for _, next := range b {
+		f.Statements++
+		how := next(f)
+		if how != onward {
+			return how
+		}
+	}
+	return onward
+}
+
+func (c *compiler) block(statements []syntax.Stmt) (code block) {
 	for _, s := range statements {
 		if e, ok := s.(*syntax.ExprStmt); ok {
 			if comment, ok := e.X.(*syntax.Literal); ok && comment.Token == syntax.STRING {
@@ -30,16 +42,7 @@ func (c *compiler) block(statements []syntax.Stmt) statement {
 		c.size++
 		code = append(code, c.statement(s))
 	}
-	return func(f *Frame) flow {
-		for _, run := range code {
-			f.Statements++
-			how := run(f)
-			if how != onward {
-				return how
-			}
-		}
-		return onward
-	}
+	return code
 }
 
 func (c *compiler) statement(s syntax.Stmt) statement {
@@ -59,19 +62,11 @@ func (c *compiler) statement(s syntax.Stmt) statement {
 		return c.assign(s)
 	case *syntax.IfStmt:
 		test, yes, no := c.test(s.Cond), c.block(s.True), c.block(s.False)
-		if len(s.False) == 0 {
-			return func(f *Frame) flow {
-				if test(f) {
-					return yes(f)
-				}
-				return onward
-			}
-		}
 		return func(f *Frame) flow {
 			if test(f) {
-				return yes(f)
+				return yes.run(f)
 			}
-			return no(f)
+			return no.run(f)
 		}
 	case *syntax.ForStmt:
 		return c.loop(s)
@@ -94,7 +89,7 @@ func (c *compiler) statement(s syntax.Stmt) statement {
 	return nil
 }
 
-func (c *compiler) loopBody(statements []syntax.Stmt) statement {
+func (c *compiler) loopBody(statements []syntax.Stmt) block {
 	c.loops++
 	defer func() { c.loops-- }()
 	return c.block(statements)
@@ -127,7 +122,7 @@ func (c *compiler) loop(s *syntax.ForStmt) statement {
 		for item := items.next(); item != nil; item = items.next() {
 			f.Spend(at, work)
 			set(f, item)
-			how := body(f)
+			how := body.run(f)
 			if how == breaking || how == returning {
 				return afterLoop(how)
 			}
@@ -143,7 +138,7 @@ func (c *compiler) while(s *syntax.WhileStmt) statement {
 	return func(f *Frame) flow {
 		for test(f) {
 			f.Spend(at, work)
-			how := body(f)
+			how := body.run(f)
 			if how == breaking || how == returning {
 				return afterLoop(how)
 			}
@@ -160,7 +155,12 @@ func (c *compiler) assign(s *syntax.AssignStmt) statement {
 			compile = c.iterable
 		}
 		value := compile(s.RHS)
-		set := c.target(s.LHS, isFresh(s.RHS))
+		fresh := isFresh(s.RHS)
+		if i := c.variableOf(s.LHS); i >= 0 { // the commonest statement goes without a setter
+			at := c.siteOf(s.LHS)
+			return func(f *Frame) flow { f.assign(at, i, value(f), fresh); return onward }
+		}
+		set := c.target(s.LHS, fresh)
 		return func(f *Frame) flow { set(f, value(f)); return onward }
 	}
 	// a, b = x, y needs no tuple.
@@ -262,6 +262,9 @@ func (c *compiler) update(s *syntax.AssignStmt) statement {
 			return onward
 		}
 	case *syntax.Ident, *syntax.DotExpr:
+		if i := c.variableOf(target); i >= 0 {
+			return updateVariable(at, op, i, c.expr(s.RHS))
+		}
 		old, operand, set := c.expr(target), c.expr(s.RHS), c.target(target, true)
 		return func(f *Frame) flow {
 			v := f.updated(at, op, old(f), operand(f))
@@ -273,4 +276,15 @@ func (c *compiler) update(s *syntax.AssignStmt) statement {
 	}
 	at.Failf("%s needs a name, self.NAME or items[key] on its left", s.Op)
 	return nil
+}
+
+func updateVariable(at *Site, op syntax.Token, variable int, operand Expr) statement {
+	return func(f *Frame) flow {
+		old := f.Variable(variable)
+		v := f.updated(at, op, old, operand(f))
+		if v != nil {
+			f.assign(at, variable, v, true)
+		}
+		return onward
+	}
 }

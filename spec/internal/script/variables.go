@@ -34,14 +34,20 @@ func (vs *Variables) Touched() VariableSet { return vs.touched }
 // Variable returns one for code to read or change.
 func (vs *Variables) Variable(i int) Value {
 	vs.touched |= 1 << (i & 63)
-	v := &vs.all[i]
-	if v.value == nil {
-		v.decode()
+	if v := vs.all[i].value; v != nil {
+		return v
 	}
-	return v.value
+	return vs.decode(i)
 }
 
-func (v *variable) decode() { v.value, _ = Decode(v.encoding) }
+// decode stands apart so that Variable is inlined.
+//
+//go:noinline
+func (vs *Variables) decode(i int) Value {
+	v := &vs.all[i]
+	v.value, _ = Decode(v.encoding)
+	return v.value
+}
 
 func (vs *Variables) set(i int, v Value) {
 	vs.touched |= 1 << (i & 63)

@@ -7,70 +7,77 @@ import (
 	"time"
 )
 
-// A halt is panicked to leave a run from the middle of a step, and never escapes
-// the package. It keeps a test for failure out of every hot path.
-type halt struct{ cause error }
-
-// A budget rations the looks at the clock, the context and the memory.
+// A budget says when a run checks its context, the clock and its memory. Those
+// checks are slow, so they are made only once in so much work.
 type budget struct {
-	fuel     int   // the work left until the next look
-	work     int64 // steps and sends, up to the last look
-	reserved int   // bytes since the last look at the memory
-	lookedAt time.Time
+	fuel      int   // the work left until the next check
+	work      int64 // steps and sends, up to the last check
+	reserved  int   // bytes since the last check of the memory
+	checkedAt time.Time
+	ctx       context.Context
 }
 
 const (
-	fuelPerLook    = 1024
+	fuelPerCheck   = 1024
 	timeBetween    = 2 * time.Millisecond
-	bytesPerLook   = 1 << 20
+	bytesPerCheck  = 1 << 20
 	collectPercent = 95 // of the memory budget, above which garbage is collected
 	stopPercent    = 85 // above which too little is then left to go on
 )
 
-func (e *player) spend(work int) {
-	if e.fuel -= work; e.fuel < 0 {
-		e.look()
+func (p *player) spend(work int) {
+	p.budget.fuel -= work
+	if p.budget.fuel < 0 {
+		p.checkBudget()
 	}
 }
 
-func (e *player) look() {
-	e.work += int64(fuelPerLook - e.fuel)
-	e.fuel = fuelPerLook
-	if e.noteProgress(); e.runningOn {
-		e.checkStall()
+func (p *player) checkBudget() {
+	b := &p.budget
+	b.work += int64(fuelPerCheck - b.fuel)
+	b.fuel = fuelPerCheck
+	p.noteProgress()
+	if p.overtime.begun {
+		p.checkStall()
 	}
-	if e.ctx.Err() != nil {
-		e.stop(context.Cause(e.ctx))
+	if b.ctx.Err() != nil {
+		p.stopEarly(context.Cause(b.ctx))
 	}
-	if time.Since(e.lookedAt) < timeBetween {
+	if time.Since(b.checkedAt) < timeBetween {
 		return
 	}
-	e.checkMemory(0)
-	if e.Progress != nil {
-		e.doer = nobody
-		e.Progress(e.now)
+	p.checkMemory(0)
+	if p.config.Progress != nil {
+		host := p.step.host
+		p.step.host = nobody
+		p.config.Progress(p.now)
+		p.step.host = host
 	}
-	e.lookedAt = time.Now()
+	b.checkedAt = time.Now()
 }
 
 // reserve stops the run unless it can afford so many more bytes.
-func (e *player) reserve(bytes int) {
-	if e.reserved += bytes; e.reserved > bytesPerLook {
-		e.checkMemory(int64(bytes))
+func (p *player) reserve(bytes int) {
+	p.budget.reserved += bytes
+	if p.budget.reserved > bytesPerCheck {
+		p.checkMemory(int64(bytes))
 	}
 }
 
-func (e *player) checkMemory(more int64) {
-	if e.reserved = 0; e.Memory <= 0 || memoryInUse()+more <= e.Memory/100*collectPercent {
+func (p *player) checkMemory(more int64) {
+	p.budget.reserved = 0
+	percent := p.config.Memory / 100
+	if p.config.Memory <= 0 || memoryInUse()+more <= percent*collectPercent {
 		return
 	}
-	if debug.FreeOSMemory(); memoryInUse()+more > e.Memory/100*stopPercent {
-		e.stop(ErrMemory)
+	debug.FreeOSMemory()
+	if memoryInUse()+more > percent*stopPercent {
+		p.stopEarly(ErrMemory)
 	}
 }
 
-func (e *player) stop(cause error) {
-	e.result.Stopped = cause
+func (p *player) stopEarly(cause error) {
+	p.result.Stopped = cause
 	panic(halt{})
 }
 

@@ -12,6 +12,7 @@ const mostKinds = 64
 // counts are what the network has carried.
 type counts struct {
 	messages, lost, sends int64
+	warmup                *Traffic // as it stood when the warm-up ended, or nil
 	kinds                 map[string]*int64
 	// recent finds a kind by the address of its name, which is nearly always a constant.
 	recent [64]struct {
@@ -28,16 +29,29 @@ type counts struct {
 	lastMessages *int64
 }
 
-func (e *player) countKind(s *engine.Send) {
+// traffic is that of the whole run so far.
+func (p *player) traffic() *Traffic {
+	c := &p.counts
+	t := &Traffic{Entries: p.section.entries, Messages: c.messages, Lost: c.lost, Sends: c.sends}
+	if p.config.Kinds {
+		t.Kinds = map[string]int64{}
+		for kind, messages := range c.kinds {
+			t.Kinds[kind] = *messages
+		}
+	}
+	return t
+}
+
+func (p *player) countKind(s *engine.Send) {
 	receivers := int64(1)
 	if s.To == engine.Everyone {
-		receivers = int64(len(e.hosts) - 1)
+		receivers = int64(len(p.hosts) - 1)
 	}
-	mask := e.model.KindMask()
+	mask := p.model.KindMask()
 	lo, _, _ := s.Message.Parts()
-	t := &e.counts.tagged[spread(lo&mask)]
+	t := &p.counts.tagged[spread(lo&mask)]
 	if mask == 0 || t.tag != lo&mask || t.messages == nil {
-		t.tag, t.messages = lo&mask, e.counterOf(s)
+		t.tag, t.messages = lo&mask, p.counterOf(s)
 	}
 	*t.messages += receivers
 }
@@ -45,10 +59,10 @@ func (e *player) countKind(s *engine.Send) {
 // spread hashes to one of 64 places.
 func spread(key uint64) uint64 { return key * 0x9e3779b97f4a7c15 >> 58 }
 
-func (e *player) counterOf(s *engine.Send) *int64 {
-	c := &e.counts
+func (p *player) counterOf(s *engine.Send) *int64 {
+	c := &p.counts
 	if c.lastMessages == nil || s.Message != c.last {
-		kind := e.model.MessageKind(s.Message)
+		kind := p.model.MessageKind(s.Message)
 		address := unsafe.StringData(kind)
 		r := &c.recent[spread(uint64(uintptr(unsafe.Pointer(address))))]
 		if unsafe.StringData(r.kind) != address || len(r.kind) != len(kind) || r.messages == nil {

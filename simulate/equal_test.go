@@ -7,7 +7,6 @@ import (
 	"slices"
 	"testing"
 
-	"dq/internal/engine"
 	"dq/model"
 	"dq/protocols/central"
 	"dq/protocols/lamport"
@@ -32,10 +31,15 @@ func randomConfig(r *rand.Rand, m *model.Model, ticks int64) Config {
 	c.Seed, c.Probes, c.Kinds = r.Uint64(), r.IntN(20), r.IntN(2) == 0
 	c.Gap, c.Hold = pick[int64](r, 3, 50, 300, 1000), pick[int64](r, 0, 0, 1, 7, 100)
 	c.Latency = pick[int64](r, 1, 2, 5, 5, 17, 60, 90)
-	c.Card = pick(r, engine.MulticastCard, engine.MulticastCard, engine.BroadcastCard, engine.UnicastCard)
+	c.Card = pick(r, Multicast, Multicast, Broadcast, Unicast)
 	if r.IntN(3) == 0 {
 		c.Jitter, c.Unordered = pick[int64](r, 0, 1, 30), r.IntN(3) == 0
 		c.Topology, c.Loss = pick(r, Full, Full, Ring, Line, Grid, Star), pick(r, 0, 0, 0.01, 0.2)
+	}
+	c.Cost, c.Arrivals = pick(r, Statements, Statements, Steps), pick(r, Uniform, Uniform, Periodic, Poisson)
+	c.Inbox = pick[int64](r, 0, 0, 0, 0, 0, 1, 3)
+	if r.IntN(3) == 0 {
+		c.Faults = randomFaults(r, m, c.Ticks)
 	}
 	if r.IntN(2) == 0 {
 		var events []Event
@@ -47,6 +51,20 @@ func randomConfig(r *rand.Rand, m *model.Model, ticks int64) Config {
 		c.Script = NewScript(events...)
 	}
 	return c
+}
+
+// randomFaults stops each host at most once, and splits them at most once.
+func randomFaults(r *rand.Rand, m *model.Model, ticks int64) (faults []Fault) {
+	add := func(kind FaultKind, hosts ...int) {
+		faults = append(faults, Fault{Kind: kind, Target: Target{Hosts: hosts}, At: 1 + r.Int64N(ticks), Lasts: pick[int64](r, 1, 2, 7, 100)})
+	}
+	for _, id := range r.Perm(m.Hosts)[:r.IntN(3)] {
+		add(pick(r, Crash, Restart, Restart), id)
+	}
+	if r.IntN(2) == 0 {
+		add(Partition, r.Perm(m.Hosts)[:1+r.IntN(m.Hosts-1)]...)
+	}
+	return faults
 }
 
 // eachRandomRun calls test with seeded runs of every protocol, and of random ones.
@@ -61,10 +79,13 @@ func eachRandomRun(t *testing.T, runs int, test func(t *testing.T, m *model.Mode
 				m := build(r, seed)
 				c := randomConfig(r, m, ticks)
 				// Most protocols may panic at a message that a sound network never brings.
-				if name != "random" && name != "lamport" && !m.Layered() {
-					c.Unordered, c.Loss = false, 0
+				if !survivesAnything(m) && !m.Layered() {
+					c.Unordered, c.Loss, c.Inbox, c.Faults = false, 0, 0, nil
+				} else if !survivesAnything(m) {
+					c.Faults = slices.DeleteFunc(c.Faults, func(f Fault) bool { return f.Kind == Restart })
 				}
-				if test(t, m, c); t.Failed() {
+				test(t, m, c)
+				if t.Failed() {
 					t.Fatalf("seed %d: %d hosts, layered %v, %+v, script %v", seed, m.Hosts, m.Layered(), c, c.Script)
 				}
 			}
@@ -92,19 +113,21 @@ func eachRandomRun(t *testing.T, runs int, test func(t *testing.T, m *model.Mode
 	family("random", 10*runs, 300, func(_ *rand.Rand, seed uint64) *model.Model { return random.New(seed).Model })
 }
 
+func survivesAnything(m *model.Model) bool { return m.Name == "random" || m.Name == "lamport" }
+
 // measured plays the first T ticks, and no overtime.
 func measured(t *testing.T, m *model.Model, c Config) (*Result, []Sample) {
 	var samples []Sample
 	c.Observe = func(s *Sample) { samples = append(samples, *s) }
-	e := newPlayer(t.Context(), m, c)
-	if err := e.guard(e.measure); err != nil {
+	p := newPlayer(t.Context(), m, c)
+	if err := p.guard(p.measure); err != nil {
 		t.Error(err)
 	}
-	e.sumUp()
-	return e.result, samples
+	p.sumUp()
+	return p.result, samples
 }
 
-func TestEngineEqualsPlainStepping(t *testing.T) {
+func TestPlayerEqualsPlainStepping(t *testing.T) {
 	eachRandomRun(t, 100, func(t *testing.T, m *model.Model, c Config) {
 		r, samples := measured(t, m, c)
 		got := outcome{samples, nil, r.Messages, r.Lost, r.Sends, r.Unserved, r.Rest, r.Kinds}
@@ -119,10 +142,10 @@ func TestEngineEqualsPlainStepping(t *testing.T) {
 			got, want = outcome{Samples: got.Samples, Failures: got.Failures}, outcome{Samples: want.Samples, Failures: want.Failures}
 		}
 		if !reflect.DeepEqual(got, want) {
-			t.Errorf("\nengine %v\nplain  %v", got, want)
+			t.Errorf("\nplayer %v\nplain  %v", got, want)
 		}
 		for _, probe := range r.Backlog {
-			if want := backlogAt(m, &c, samples, probe.Tick); probe.Tick < c.Ticks && probe.Unserved != want {
+			if want := backlogAt(m, &c, samples, probe.Tick); probe.Tick < c.Ticks && c.Faults == nil && probe.Unserved != want {
 				t.Errorf("the backlog at tick %d is %d, want %d", probe.Tick, probe.Unserved, want)
 			}
 		}
@@ -142,6 +165,12 @@ func backlogAt(m *model.Model, c *Config, samples []Sample, tick int64) (backlog
 // Trace applies each step to a engine.World, which is the checker's graph.
 func TestEveryRunIsAPathOfTheCheckersGraph(t *testing.T) {
 	eachRandomRun(t, 20, func(t *testing.T, m *model.Model, c Config) {
+		if dice := rand.New(rand.NewPCG(c.Seed, 2)); survivesAnything(m) && dice.IntN(2) == 0 {
+			for range 1 + dice.IntN(3) {
+				kind := pick(dice, Crash, Restart, Restart, Partition, Partition)
+				c.Faults = append(c.Faults, Fault{Kind: kind, Target: Target{Any: true}, Mean: pick[int64](dice, 5, 40, 300), Lasts: pick[int64](dice, 1, 4, 30)})
+			}
+		}
 		r, _ := measured(t, m, c)
 		from, to := int64(0), c.Ticks-1
 		if r.Failures != nil {
@@ -166,7 +195,7 @@ func TestEveryRunIsAPathOfTheCheckersGraph(t *testing.T) {
 		// In the checker's graph a script does not run out, so there a run may not be at rest.
 		case r.Failures != nil && trace.Violation == nil && r.Failures[0].Tick != r.Rest:
 			t.Errorf("the trace does not show %v", r.Failures[0])
-		case r.Failures == nil && trace.Violation != nil && slices.ContainsFunc(Locks, func(p *model.Protocol) bool { return p.Name == m.Name }) && !c.Unordered && c.Loss == 0:
+		case r.Failures == nil && trace.Violation != nil && slices.ContainsFunc(Locks, func(p *model.Protocol) bool { return p.Name == m.Name }) && !c.Unordered && c.Loss == 0 && c.Inbox == 0 && c.Faults == nil:
 			t.Error("only the trace shows", trace.Violation)
 		}
 	})

@@ -24,10 +24,10 @@ func ExampleRun() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("mean at host 0:", r.Delay.Rounded(), "messages:", r.Messages)
+	fmt.Println("mean:", r.Delay.Rounded(), "messages:", r.Messages)
 	// Output:
 	// host 0 waited 32
 	// host 1 waited 61
 	// host 0 waited 81
-	// mean at host 0: 57 messages: 18
+	// mean: 58 messages: 18
 }

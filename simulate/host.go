@@ -1,8 +1,12 @@
 package simulate
 
-import "dq/internal/engine"
+import (
+	"fmt"
 
-// A host is a node, and where it stands in time.
+	"dq/internal/engine"
+)
+
+// A host is a node, and where it stands in time. What every message touches comes first.
 type host struct {
 	node  *engine.Node
 	id    int
@@ -11,9 +15,9 @@ type host struct {
 	// due is when the last step next shows, by a message that leaves or a transmission
 	// that starts, or never. The host takes no further step until then.
 	due int64
-	// open is a tick up to which a handler may begin with nothing to come before it,
-	// or closed. An open host has an empty inbox, and is scheduled for no later than
-	// its own code next acts.
+	// A message that the host can begin by the tick open is handled as it is sent, and skips
+	// the inbox. So a host that is not closed has an empty inbox, and nothing else to do
+	// by then. It already has its turn in the schedule for whatever comes after.
 	open    int64
 	spinner engine.Spinner
 	sent    int   // how many of the last step's sends have left
@@ -21,23 +25,21 @@ type host struct {
 	effects engine.Effects
 
 	code  int64 // when its request or release is ready to begin, or never
-	wake  int64 // when a timer or a step of a Stepper is, or never
+	wake  int64 // when a timer or one of its own steps is, or never
 	entry int64 // the tick after its wait loop falls through, or never
 
-	active   int  // 1 if it counts in player.active
-	restless bool // a timer is set, or a step of the protocol is on offer
-	watched  bool // each step needs player.follow
-	opens    bool // it is not watched, and every message arrives after Latency
-	locks    bool
-	inside   bool
-	inbox
+	active  int  // 1 if it counts in turns.active
+	offers  bool // one of its own steps of the protocol is ready
+	watched bool // every step must go through finishUnusual
+	opens   bool // it may be open: it is not watched, and the network is plain
+	inbox   inbox
+	claim   claim
 
-	event, requested, released int64 // of the latest request, and the latest release
-	entriesBefore              int64 // of all hosts, when that request began
-	events, counter            source
-	timers                     timers
-	stepper                    *stepper
-	dice                       dice
+	events    events
+	timers    timers
+	stepper   *stepper   // nil unless it has steps of its own
+	operation *Operation // its latest, or nil
+	dice      dice
 }
 
 const (
@@ -48,269 +50,100 @@ const (
 	noSender = -1
 )
 
+func (p *player) makeHost(id int) {
+	n, err := p.model.NewNode(id, engine.Unlimited)
+	haltOn(err)
+	h := &p.hosts[id]
+	*h = host{
+		node: n, id: id, events: events{source: newSource(&p.config, id)}, dice: newDice(&p.config, id, forSteps),
+		claim: claim{locks: n.Can(engine.Locks), released: None}, inbox: inbox{arrival: never},
+	}
+	h.forgetPlans()
+	h.effects.Card, h.effects.Choose, h.effects.DrawTicks = p.config.Card.inEngine(), h.dice.below, h.dice.upTo
+	h.effects.SkipLabels = true // a trace gets them from its own replay
+	if n.Can(engine.TakesSteps) {
+		h.stepper = &stepper{eventAt: never}
+	} else if script := p.config.Script; !h.claim.locks && script != nil && h.events.next != never {
+		haltOn(script.errorAbout(id, fmt.Errorf("%s takes no events", p.model.HostName(id))))
+	}
+}
+
+// forgetPlans leaves a host with nothing to do but handle its inbox.
+func (h *host) forgetPlans() {
+	h.due, h.start, h.code, h.wake, h.entry = never, never, never, never, never
+	h.open, h.offers, h.timers, h.spinner = closed, false, timers{}, engine.NewSpinner(h.node)
+}
+
+// runs reports whether the host is neither down nor crashed.
+func (h *host) runs() bool { return h.node.Phase != engine.Down && h.node.Phase != engine.Crashed }
+
 // advance takes a host as far as it can go, and schedules its next turn.
 //
 // Others see only its sends, its transmissions and its releases, so only those wait
 // for its turn. Any message still to be posted will come after those in its inbox,
 // so until that is empty the host can run ahead of the present.
-func (e *player) advance(h *host, now int64) {
-	for h.open = closed; ; {
+func (p *player) advance(h *host, now int64) {
+	h.open = closed
+	for {
 		if h.due <= now {
-			e.show(h)
+			p.show(h)
 		}
 		if h.due != never {
-			e.hold(h)
+			p.scheduleShowing(h)
 			return
 		}
-		t := h.next()
-		if min(t, h.entry) > now && (h.arrival == never || t >= e.horizon) {
-			e.wait(h)
+		t := max(h.free, min(h.inbox.arrival, h.code, h.wake))
+		if min(t, h.entry) > now && (h.inbox.arrival == never || t >= p.turns.horizon) {
+			p.scheduleStep(h)
 			return
 		}
 		if h.entry <= t {
-			if e.fallThrough(h); h.start != now {
+			p.fallThrough(h)
+			if h.start != now {
 				continue
 			}
-			e.transmit(h)
+			p.transmit(h)
+			h.due = never
 			// With no hold, the release is mostly what comes next.
-			if h.due = never; h.code == now && min(h.arrival, h.wake) > now {
+			if h.code == now && min(h.inbox.arrival, h.wake) > now {
 				h.began = now
-				e.release(h)
+				p.release(h)
 			}
 			continue
 		}
-		if e.record != nil {
-			e.recordPolls(h, t)
+		if p.record != nil {
+			p.recordPolls(h, t)
 		}
 		h.pollUntil(t)
-		switch e.spend(1); {
-		case h.arrival <= t:
-			e.doing, e.doer = engine.ReceiveMove, h.id
-			from, port, m := h.pop()
+		p.spend(1)
+		switch {
+		case h.inbox.arrival <= t:
+			p.begin(h, engine.ReceiveMove)
+			from, port, m := h.inbox.pop()
 			h.node.Receive(&h.effects, from, port, m)
-			if e.finish(h, from); h.parcels.len() >= leastBatch && !h.watched {
-				e.receiveBatch(h)
+			p.finish(h, from)
+			if h.inbox.parcels.len() >= leastBatch && !h.watched {
+				p.receiveBatch(h)
 			}
 		case h.wake <= t:
-			e.takeOwn(h)
-		case !h.inside:
-			e.request(h)
+			p.takeOwn(h)
+		case !h.claim.inside:
+			p.request(h)
 		case t > now:
-			e.sleep(h, t, 1)
+			p.sleep(h, t, 1)
 			return
 		default:
-			e.release(h)
+			p.release(h)
 		}
-	}
-}
-
-// deliver gives a host one of the sender's messages. Most hosts are open to it, and
-// nothing follows for their own code, so this is post and advance with all else left out.
-func (e *player) deliver(h *host, s *engine.Send) {
-	t := max(e.arrival, h.free)
-	if t > h.open || h.due != never {
-		if e.plainNetwork {
-			e.post(h, e.arrival, e.sender, s)
-		} else {
-			e.route(h, s)
-		}
-		return
-	}
-	h.spinner.Pass(t - h.free)
-	h.began, e.doing, e.doer = t, engine.ReceiveMove, h.id
-	fx := &h.effects
-	h.node.Receive(fx, e.sender, s.Port, s.Message)
-	if !fx.OnlySent() {
-		e.finish(h, e.sender)
-		e.advance(h, notItsTurn)
-		return
-	}
-	h.free = h.began + fx.Ticks
-	if h.spinner.Heeds(e.sender) && e.foresee(h, e.sender) {
-		e.wait(h)
-	}
-	if len(fx.Sends) > 0 {
-		h.due, h.sent = h.began+fx.Sends[0].At, 0
-		if h.due-e.now < wheelTicks && len(fx.Sends) < fuelPerLook {
-			if e.wheel.ticks != 0 || !e.wheel.addOnly(h.id, h.due) {
-				e.wheel.put(h.id, h.due)
-			}
-		} else {
-			e.spend(len(fx.Sends))
-			e.hold(h)
-		}
-	}
-}
-
-// next is the tick in which the host's next step begins, unless its wait loop falls through first.
-func (h *host) next() int64 { return max(h.free, min(h.arrival, h.code, h.wake)) }
-
-// goesOn reports whether a host has more to do once it has shown what was due.
-func (h *host) goesOn() bool { return h.open == closed || h.due != never }
-
-// goOn is advance for a host whose turn came from the wheel, and so needs no other turn set.
-func (e *player) goOn(h *host) {
-	if h.due-e.now >= wheelTicks {
-		e.advance(h, e.now)
-	} else if e.wheel.ticks != 0 || !e.wheel.addOnly(h.id, h.due) {
-		e.wheel.put(h.id, h.due)
-	}
-}
-
-// hold schedules a host whose last step has yet to show.
-func (e *player) hold(h *host) {
-	if h.due == e.now || h.due-e.now >= wheelTicks { // the wheel may be past this tick
-		h.open = closed
-		e.sleep(h, min(h.due, never), 1)
-		return
-	}
-	if e.wheel.ticks != 0 || !e.wheel.addOnly(h.id, h.due) {
-		e.wheel.put(h.id, h.due)
-	}
-	if min(h.arrival, h.start) == never && h.opens {
-		e.wait(h)
-	} else {
-		h.open = closed
-		e.sleep(h, never, 1)
-	}
-}
-
-// wait schedules a host for its next step.
-func (e *player) wait(h *host) {
-	t, active := min(max(h.free, min(h.code, h.wake)), h.entry), 1
-	if h.arrival != never {
-		t = min(t, max(h.free, h.arrival))
-	} else {
-		if h.entry == never && !h.restless && !h.inside {
-			active = 0
-		}
-		if h.opens {
-			h.open = min(t, e.horizon) - 1
-		}
-	}
-	e.sleep(h, t, active)
-}
-
-func (e *player) sleep(h *host, until int64, active int) {
-	e.active += active - h.active
-	h.active = active
-	e.schedule.set(h.id, until)
-}
-
-// pollUntil lets a host poll, if it does, until its next step begins in tick t.
-func (h *host) pollUntil(t int64) {
-	h.spinner.Pass(t - h.free)
-	h.began, h.free = t, t
-}
-
-// foresee finds when the wait loop falls through after a step, and reports whether that may have changed.
-func (e *player) foresee(h *host, from int) bool {
-	if !h.spinner.Follow(&h.effects, from) {
-		return false
-	}
-	h.entry = never
-	if left := h.spinner.UntilEntry(); left != engine.Forever {
-		h.entry = h.free + left
-	}
-	return true
-}
-
-// fallThrough ends a wait loop, whose last statement runs in the tick before the entry.
-func (e *player) fallThrough(h *host) {
-	start := h.entry
-	if e.record != nil {
-		e.recordPolls(h, start-1)
-		h.pollUntil(start - 1)
-		e.recordPolls(h, start)
-	}
-	h.spinner.FallThrough()
-	h.began, h.free, h.start, h.due, h.entry = start-1, start, start, start, never
-	if h.watched {
-		e.doing, e.doer = engine.PollMove, h.id
-		e.follow(h)
-	}
-}
-
-func (e *player) request(h *host) {
-	if h.code = never; e.draining {
-		return
-	}
-	h.event, h.requested, h.entriesBefore = h.events.take(), h.began, e.entries
-	e.waiting++
-	e.doing, e.doer = engine.RequestMove, h.id
-	h.node.Request(&h.effects)
-	e.finish(h, noSender)
-}
-
-func (e *player) release(h *host) {
-	if e.lastRelease != e.now {
-		e.lastRelease, e.releases = e.now, 0
-	}
-	e.releases++
-	e.inside--
-	e.handOver = e.now
-	h.inside, h.released, h.code = false, e.now, h.events.next
-	e.doing, e.doer = engine.ReleaseMove, h.id
-	h.node.Release(&h.effects)
-	e.finish(h, noSender)
-}
-
-// finish books the effects of a host's step.
-func (e *player) finish(h *host, from int) {
-	fx := &h.effects
-	h.free, h.sent = h.began+fx.Ticks, 0
-	if len(fx.Sends) > 0 {
-		h.due = h.began + fx.Sends[0].At
-	}
-	if h.node.Polling() && from == noSender || !fx.OnlySent() || h.spinner.Heeds(max(from, 0)) {
-		e.foresee(h, from)
-	}
-	if !fx.OnlySent() || h.watched || len(fx.Sends) > fuelPerLook {
-		e.finishUnusual(h)
-	}
-}
-
-func (e *player) finishUnusual(h *host) {
-	fx := &h.effects
-	if fx.Entered {
-		h.start = h.began + fx.EnteredAt
-		h.due = min(h.due, h.start)
-	}
-	if h.watched || len(fx.Timers) > 0 {
-		for _, c := range fx.Timers {
-			h.timers.change(c, h.began)
-		}
-		if e.record != nil {
-			e.recordStep(h)
-		}
-		e.follow(h)
-	}
-	e.spend(len(fx.Sends))
-}
-
-// follow finds out what a step has enabled, and whether the properties still hold.
-func (e *player) follow(h *host) {
-	n := h.node
-	h.wake, h.restless = h.timers.due(), len(h.timers) > 0
-	if n.Phase == engine.Idle {
-		if h.code = never; n.CanRequest() {
-			h.code = h.events.next
-		}
-	}
-	if h.stepper != nil {
-		e.listSteps(h)
-	}
-	if e.watcher != nil && e.doing != engine.StartMove {
-		e.judge(h.began, h.node)
 	}
 }
 
 // show lets the others see what a host's last step does in the present tick.
-func (e *player) show(h *host) {
-	if h.start == e.now {
-		e.transmit(h)
+func (p *player) show(h *host) {
+	if h.start == p.now {
+		p.transmit(h)
 	}
-	e.sender, e.arrival = h.id, e.now+e.Latency
+	p.step.sender, p.step.arrival = h.id, p.now+p.config.Latency
 	for first := true; ; first = false {
 		sends := h.effects.Sends
 		if uint(h.sent) >= uint(len(sends)) {
@@ -318,28 +151,120 @@ func (e *player) show(h *host) {
 			return
 		}
 		s := &sends[h.sent]
-		if leaves := h.began + s.At; leaves > e.now {
+		if leaves := h.began + s.At; leaves > p.now {
 			h.due = min(h.start, leaves)
 			return
 		}
 		if first {
-			e.counts.sends++
+			p.counts.sends++
 		}
-		if e.Kinds {
-			e.countKind(s)
+		if p.config.Kinds {
+			p.countKind(s)
 		}
 		if s.To != engine.Everyone {
-			e.counts.messages++
-			e.deliver(&e.hosts[s.To], s)
+			p.counts.messages++
+			p.deliver(&p.hosts[s.To], s)
 		} else {
-			e.counts.messages += int64(len(e.hosts) - 1)
-			e.fuel -= len(e.hosts)
-			for to := 0; to < len(e.hosts); to++ {
-				if to != e.sender {
-					e.deliver(&e.hosts[to], s)
+			p.counts.messages += int64(len(p.hosts) - 1)
+			p.budget.fuel -= len(p.hosts)
+			for to := 0; to < len(p.hosts); to++ {
+				if to != p.step.sender {
+					p.deliver(&p.hosts[to], s)
 				}
 			}
 		}
 		h.sent++
 	}
+}
+
+// deliver gives a host one of the sender's messages. Most hosts are open to it, and
+// nothing follows for their own code, so this is post and advance with all else left out.
+func (p *player) deliver(h *host, s *engine.Send) {
+	t := max(p.step.arrival, h.free)
+	if t > h.open || h.due != never {
+		if p.network.plain {
+			p.post(h, p.step.arrival, p.step.sender, s)
+		} else {
+			p.route(h, s)
+		}
+		return
+	}
+	h.spinner.Pass(t - h.free)
+	h.began = t
+	p.begin(h, engine.ReceiveMove)
+	fx := &h.effects
+	h.node.Receive(fx, p.step.sender, s.Port, s.Message)
+	if !fx.OnlySent() {
+		p.finishUnusual(h, p.step.sender)
+		p.advance(h, notItsTurn)
+		return
+	}
+	h.free = h.began + fx.Ticks
+	if h.spinner.Heeds(p.step.sender) {
+		entry := h.entry
+		h.foreseeEntry(p.step.sender)
+		if h.entry != entry {
+			p.scheduleStep(h)
+		}
+	}
+	if len(fx.Sends) > 0 {
+		h.due, h.sent = h.began+fx.Sends[0].At, 0
+		if h.due-p.now < wheelTicks && len(fx.Sends) < fuelPerCheck {
+			p.turns.wheel.add(h.id, h.due)
+		} else {
+			p.spend(len(fx.Sends))
+			p.scheduleShowing(h)
+		}
+	}
+}
+
+// needsTurn reports whether a host that has just shown lacks a turn for what comes next.
+// An open one has its next step in the schedule already.
+func (h *host) needsTurn() bool { return h.open == closed || h.due != never }
+
+// afterShowing gives such a host that turn. It is advance, for a host whose turn came from the wheel.
+func (p *player) afterShowing(h *host) {
+	if h.due-p.now >= wheelTicks {
+		p.advance(h, p.now)
+	} else {
+		p.turns.wheel.add(h.id, h.due)
+	}
+}
+
+// scheduleShowing gives a turn to a host whose last step has yet to show.
+func (p *player) scheduleShowing(h *host) {
+	if h.due == p.now || h.due-p.now >= wheelTicks { // the wheel may be past the present tick
+		h.open = closed
+		p.sleep(h, min(h.due, never), 1)
+		return
+	}
+	p.turns.wheel.add(h.id, h.due)
+	if min(h.inbox.arrival, h.start) == never && h.opens {
+		p.scheduleStep(h)
+	} else {
+		h.open = closed
+		p.sleep(h, never, 1)
+	}
+}
+
+// scheduleStep gives a host a turn for its next step, and opens it until then if it can.
+func (p *player) scheduleStep(h *host) {
+	t, active := min(max(h.free, min(h.code, h.wake)), h.entry), 1
+	if h.inbox.arrival != never {
+		t = min(t, max(h.free, h.inbox.arrival))
+	} else {
+		if h.entry == never && !h.offers && !h.claim.inside {
+			active = 0
+		}
+		if h.opens {
+			h.open = min(t, p.turns.horizon) - 1
+		}
+	}
+	p.sleep(h, t, active)
+}
+
+func (p *player) sleep(h *host, until int64, active int) {
+	p.turns.active += active - h.active
+	h.active = active
+	p.turns.schedule.set(h.id, until)
 }

@@ -34,36 +34,38 @@ type inbox struct {
 }
 
 // post adds a message that arrives no sooner than those already there.
-func (e *player) post(h *host, arrival int64, from int, s *engine.Send) {
+func (p *player) post(h *host, arrival int64, from int, s *engine.Send) {
 	lo, hi, rest := s.Message.Parts()
 	stamp := arrival<<arrivalShift | int64(from)
-	if rest == "" && s.Port == 0 && h.arrival != never && !h.parcels.full() {
-		h.parcels.push(parcel{stamp, lo, hi})
+	if in := &h.inbox; rest == "" && s.Port == 0 && in.arrival != never && !in.parcels.full() {
+		in.parcels.push(parcel{stamp, lo, hi})
 		return
 	}
-	e.postAny(h, stamp, s)
+	p.postAny(h, stamp, s)
 }
 
-func (e *player) postAny(h *host, stamp int64, s *engine.Send) {
+func (p *player) postAny(h *host, stamp int64, s *engine.Send) {
+	in := &h.inbox
 	lo, hi, rest := s.Message.Parts()
 	if rest != "" || s.Port != 0 {
 		stamp |= hasAnnex
-		if h.annexes.full() {
-			h.annexes.grow(e)
+		if in.annexes.full() {
+			in.annexes.grow(p)
 		}
-		h.annexes.push(annex{rest, s.Port})
+		in.annexes.push(annex{rest, s.Port})
 	}
-	if h.parcels.full() {
-		h.parcels.grow(e)
+	if in.parcels.full() {
+		in.parcels.grow(p)
 	}
-	if h.arrival != never {
-		h.parcels.push(parcel{stamp, lo, hi})
+	if in.arrival != never {
+		in.parcels.push(parcel{stamp, lo, hi})
 		return
 	}
-	h.parcels.head, h.parcels.tail = 0, 0 // the start of the ring is the likeliest to be in the cache
-	h.parcels.push(parcel{stamp, lo, hi})
-	if h.arrival, h.open = stamp>>arrivalShift, closed; h.due == never {
-		e.advance(h, notItsTurn)
+	in.parcels.head, in.parcels.tail = 0, 0 // the start of the ring is the likeliest to be in the cache
+	in.parcels.push(parcel{stamp, lo, hi})
+	in.arrival, h.open = stamp>>arrivalShift, closed
+	if h.due == never {
+		p.advance(h, notItsTurn)
 	}
 }
 
@@ -73,15 +75,19 @@ const leastBatch, mostBatch = 8, 32
 // receiveBatch goes on receiving, back to back, even if the last step has yet to
 // show, and then makes all the sends look like those of one step. Many hosts that
 // took turns message by message would keep pushing each other out of the cache.
-func (e *player) receiveBatch(h *host) {
+func (p *player) receiveBatch(h *host) {
 	fx, began := &h.effects, h.began
 	batch := slices.Grow(fx.Sends, max(mostBatch-len(fx.Sends), 0))
-	for fx.Sends = batch[len(batch):]; h.arrival <= h.free && h.free < e.horizon && h.start == never && len(batch) < mostBatch; e.fuel-- {
-		h.began, e.doing = h.free, engine.ReceiveMove
-		from, port, m := h.pop()
+	fx.Sends = batch[len(batch):]
+	p.begin(h, engine.ReceiveMove)
+	for h.inbox.arrival <= h.free && h.free < p.turns.horizon && h.start == never && len(batch) < mostBatch {
+		p.budget.fuel--
+		h.began = h.free
+		from, port, m := h.inbox.pop()
 		h.node.Receive(fx, from, port, m)
-		if h.free += fx.Ticks; !fx.OnlySent() || h.spinner.Heeds(from) {
-			e.finish(h, from)
+		h.free += fx.Ticks
+		if !fx.OnlySent() || h.spinner.Heeds(from) {
+			p.finish(h, from)
 		}
 		if len(fx.Sends) > 0 {
 			for i := range fx.Sends {
@@ -91,7 +97,8 @@ func (e *player) receiveBatch(h *host) {
 			fx.Sends = batch[len(batch):]
 		}
 	}
-	if fx.Sends, h.began = batch, began; len(batch) > 0 {
+	fx.Sends, h.began = batch, began
+	if len(batch) > 0 {
 		h.due = min(h.start, began+batch[0].At)
 	}
 }
@@ -99,7 +106,8 @@ func (e *player) receiveBatch(h *host) {
 // pop removes the first message and returns it.
 func (in *inbox) pop() (from int, port int32, m engine.Message) {
 	p := in.parcels.first()
-	if in.parcels.head++; in.parcels.empty() {
+	in.parcels.head++
+	if in.parcels.empty() {
 		in.arrival = never
 	} else {
 		in.arrival = in.parcels.first().stamp >> arrivalShift
@@ -139,11 +147,11 @@ func (q *queue[T]) push(item T) {
 	q.tail++
 }
 
-func (q *queue[T]) grow(e *player) {
+func (q *queue[T]) grow(p *player) {
 	var item T
 	// An inbox that fills is likely to get a message from every host, so hurry to that size.
-	size := max(4, 2*len(q.ring), min(8*len(q.ring), 1<<bits.Len(uint(len(e.hosts)))))
-	e.reserve(size * int(unsafe.Sizeof(item)))
+	size := max(4, 2*len(q.ring), min(8*len(q.ring), 1<<bits.Len(uint(len(p.hosts)))))
+	p.reserve(size * int(unsafe.Sizeof(item)))
 	ring := make([]T, size)
 	head := q.head & max(len(q.ring)-1, 0)
 	copy(ring[copy(ring, q.ring[head:]):], q.ring[:head])

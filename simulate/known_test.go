@@ -35,6 +35,12 @@ func run(t testing.TB, m *model.Model, c simulate.Config) (*simulate.Result, []s
 	return r, samples
 }
 
+func atHost0(ticks int64) simulate.Config {
+	c := simulate.Defaults(ticks)
+	c.Host = 0
+	return c
+}
+
 // scripted has events given as a tick and a host, in turn.
 func scripted(ticks int64, pairs ...int64) simulate.Config {
 	var events []simulate.Event
@@ -42,7 +48,7 @@ func scripted(ticks int64, pairs ...int64) simulate.Config {
 		events = append(events, simulate.Event{Tick: pair[0], Host: int(pair[1])})
 	}
 	c := simulate.Defaults(ticks)
-	c.Script, c.Host = simulate.NewScript(events...), simulate.AllHosts
+	c.Script = simulate.NewScript(events...)
 	return c
 }
 
@@ -96,7 +102,7 @@ func TestKnownMeans(t *testing.T) {
 
 func TestOverloadGrowsInStepWithT(t *testing.T) {
 	for hosts, want := range map[int]float64{11: 0.03, 40: 0.45} {
-		r, _ := run(t, build(t, lamport.Protocol, hosts), simulate.Defaults(2e6))
+		r, _ := run(t, build(t, lamport.Protocol, hosts), atHost0(2e6))
 		if got := r.Delay.Mean() / 2e6; math.Abs(got-want) > 0.012 {
 			t.Errorf("N=%d: the mean is %.3f T, want %v T", hosts, got, want)
 		}

@@ -1,8 +1,6 @@
 package simulate
 
 import (
-	"cmp"
-	"container/heap"
 	"math"
 	"slices"
 	"unsafe"
@@ -10,47 +8,32 @@ import (
 	"dq/internal/engine"
 )
 
-// A network holds the messages in flight when they do not all take the same time.
-// It has turns like one more host, after the others, and posts each message in the
-// tick before it arrives. So inboxes stay in order.
+// A network carries the messages. A plain one puts each straight into its inbox.
+//
+// If messages may take different times, or their fate depends on how things stand when they
+// arrive, the network holds them. It then has turns like one more host, after the others, and
+// posts each message in the tick before it arrives. So inboxes stay in order.
 type network struct {
-	flights flights
-	serial  int64
+	plain, holds bool
+	dice         dice
+	flights      flights
+	serial       int64 // of the latest flight
 	// latest is the last arrival in each channel that jitter must not reorder.
 	latest map[int64]int64
-	active int // 1 if it counts in player.active
+	active int   // 1 if it counts in turns.active
+	acted  int64 // the last tick that it has made ready
 }
 
-func channelKey(from, to int, port int32) int64 { return turnOf(turnOf(int64(port), from), to) }
-
-type flight struct {
-	turn   int64 // the arrival and the sender
-	serial int64
-	engine.Send
-}
-
-type flights []flight
-
-func (f flights) Len() int      { return len(f) }
-func (f flights) Swap(i, j int) { f[i], f[j] = f[j], f[i] }
-func (f flights) Less(i, j int) bool {
-	return f[i].turn < f[j].turn || f[i].turn == f[j].turn && f[i].serial < f[j].serial
-}
-
-// Push and Pop leave the item in the slice, where passing it would allocate.
-func (f *flights) Push(any) { *f = (*f)[:len(*f)+1] }
-func (f *flights) Pop() any { *f = (*f)[:len(*f)-1]; return nil }
-
-func newNetwork(c *Config) *network {
-	if c.Jitter == 0 && c.Topology == Full {
-		return nil
-	}
-	n := &network{}
+func newNetwork(c *Config) network {
+	n := network{dice: newDice(c, 0, forNetwork), holds: c.Jitter > 0 || c.Topology != Full || c.Inbox > 0 || c.Faults != nil}
+	n.plain = !n.holds && c.Loss == 0
 	if c.Jitter > 0 && !c.Unordered {
 		n.latest = map[int64]int64{}
 	}
 	return n
 }
+
+func channelKey(from, to int, port int32) int64 { return turnOf(turnOf(int64(port), from), to) }
 
 // hops is the distance between two of so many hosts. A host is one hop from itself.
 func (t Topology) hops(a, b, hosts int) int {
@@ -70,61 +53,124 @@ func (t Topology) hops(a, b, hosts int) int {
 	return 1
 }
 
-// route takes a message to a host over a network that may lose or delay it.
-func (e *player) route(h *host, s *engine.Send) {
-	from, to := e.sender, h.id
-	if e.Loss > 0 && e.dice.chance(e.Loss) {
-		e.counts.lost++
-		if e.record != nil {
-			e.recordLoss(engine.Channel{From: from, To: to, Port: int(s.Port)}, s.Message)
+// route takes the sender's message to a host over a network that is not plain.
+func (p *player) route(h *host, s *engine.Send) {
+	n, c, from := &p.network, &p.config, p.step.sender
+	if c.Loss > 0 {
+		if chance := n.dice.fraction(); chance < c.Loss {
+			p.lose(h, engine.LoseMove, from, s, p.hosts[from].sent+1, nil)
+			return
 		}
+	}
+	if !n.holds {
+		p.post(h, p.step.arrival, from, s)
 		return
 	}
-	n := e.network
-	if n == nil {
-		e.post(h, e.arrival, from, s)
-		return
+	arrival := p.now + c.Latency*int64(c.Topology.hops(from, h.id, len(p.hosts)))
+	if c.Jitter > 0 || c.Topology != Full {
+		arrival += n.dice.upTo(c.Jitter)
 	}
-	arrival := e.now + e.Latency*int64(e.Topology.hops(from, to, len(e.hosts))) + e.dice.upTo(e.Jitter)
 	if n.latest != nil {
-		channel := channelKey(from, to, s.Port)
+		channel := channelKey(from, h.id, s.Port)
 		arrival = max(arrival, n.latest[channel])
 		n.latest[channel] = arrival
 	}
-	size := len(n.flights)
-	if size == cap(n.flights) {
-		e.reserve(2 * size * int(unsafe.Sizeof(flight{})))
-		n.flights = slices.Grow(n.flights, cmp.Or(size, 1))
+	if size := len(n.flights); size == cap(n.flights) {
+		p.reserve(2 * size * int(unsafe.Sizeof(flight{})))
+		n.flights = slices.Grow(n.flights, max(size, 1))
 	}
 	n.serial++
-	n.flights[:size+1][size] = flight{turnOf(arrival, from), n.serial, engine.Send{Message: s.Message, To: int32(to), Port: s.Port}}
-	if heap.Push(&n.flights, nil); n.flights[0].serial == n.serial {
-		e.scheduleNetwork()
+	n.flights.push(flight{turnOf(arrival, from), n.serial, engine.Send{Message: s.Message, To: int32(h.id), Port: s.Port}})
+	if n.flights[0].serial == n.serial {
+		p.scheduleNetwork()
 	}
-	e.spend(1)
+	p.spend(1)
 }
 
-// land posts the messages that arrive in the next tick.
-func (e *player) land() {
-	n, arrival := e.network, e.now+1
-	for len(n.flights) > 0 && n.flights[0].turn>>hostBits == arrival {
-		f := n.flights[0]
-		heap.Pop(&n.flights)
-		from := int(f.turn & hostMask)
-		if channel := channelKey(from, int(f.To), f.Port); n.latest[channel] == arrival {
+// networkTurn makes the next tick ready: first its faults strike, and then its messages arrive.
+func (p *player) networkTurn() {
+	n, tick := &p.network, p.now+1
+	n.acted = tick
+	p.runAgenda(tick)
+	for len(n.flights) > 0 && n.flights[0].turn>>hostBits == tick {
+		f := n.flights.pop()
+		h, from := &p.hosts[f.To], int(f.turn&hostMask)
+		if channel := channelKey(from, h.id, f.Port); n.latest != nil && n.latest[channel] == tick {
 			delete(n.latest, channel)
 		}
-		e.post(&e.hosts[f.To], arrival, from, &f.Send)
+		switch size := p.config.Inbox; {
+		case !p.hears(h, from):
+			p.lose(h, engine.MissMove, from, &f.Send, 0, nil)
+		case size > 0 && int64(h.inbox.parcels.len()) >= size:
+			p.lose(h, engine.LoseMove, from, &f.Send, p.hosts[from].sent, n.flights)
+		default:
+			p.post(h, tick, from, &f.Send)
+		}
 	}
-	e.scheduleNetwork()
+	p.scheduleNetwork()
 }
 
-func (e *player) scheduleNetwork() {
-	n, tick := e.network, int64(never)
-	if len(n.flights) > 0 {
-		tick = n.flights[0].turn>>hostBits - 1
+// lose counts a message that a host will never handle. Behind it in its channel may be
+// the sender's sends from some index on, and some flights.
+func (p *player) lose(h *host, kind engine.MoveKind, from int, s *engine.Send, unsent int, behind flights) {
+	p.counts.lost++
+	if p.record != nil && h.node.Phase != engine.Crashed { // the checker keeps no message to a crashed host
+		p.recordLoss(kind, engine.Channel{From: from, To: h.id, Port: int(s.Port)}, s.Message, unsent, behind)
 	}
-	active := min(len(n.flights), 1)
-	e.active, n.active = e.active+active-n.active, active
-	e.schedule.set(len(e.hosts), tick)
+}
+
+func (p *player) scheduleNetwork() {
+	n, tick, active := &p.network, int64(never), 0
+	if len(n.flights) > 0 {
+		tick, active = n.flights[0].turn>>hostBits-1, 1
+	}
+	if agenda := p.faults.agenda; len(agenda) > 0 {
+		tick = min(tick, agenda[0].tick-1)
+	}
+	if p.faults.underWay > 0 {
+		active = 1
+	}
+	p.turns.active += active - n.active
+	n.active = active
+	p.turns.schedule.set(len(p.hosts), tick)
+}
+
+// A flight is a message that the network holds.
+type flight struct {
+	turn   int64 // its arrival and its sender
+	serial int64
+	engine.Send
+}
+
+func (f *flight) before(other *flight) bool {
+	return f.turn < other.turn || f.turn == other.turn && f.serial < other.serial
+}
+
+// flights are a binary heap. Package container/heap would take twice the time for each.
+type flights []flight
+
+func (heap *flights) push(f flight) {
+	all := append(*heap, f)
+	i := len(all) - 1
+	for ; i > 0 && f.before(&all[(i-1)/2]); i = (i - 1) / 2 {
+		all[i] = all[(i-1)/2]
+	}
+	all[i], *heap = f, all
+}
+
+func (heap *flights) pop() flight {
+	all := *heap
+	first, size := all[0], len(all)-1
+	last, i := &all[size], 0
+	for child := 1; child < size; i, child = child, 2*child+1 {
+		if child+1 < size && all[child+1].before(&all[child]) {
+			child++
+		}
+		if last.before(&all[child]) {
+			break
+		}
+		all[i] = all[child]
+	}
+	all[i], *heap = *last, all[:size]
+	return first
 }

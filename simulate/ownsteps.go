@@ -1,7 +1,6 @@
 package simulate
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -10,134 +9,136 @@ import (
 
 // A stepper is what the simulator keeps for a host that takes steps of its own.
 type stepper struct {
-	own, events []engine.Move // on offer now
+	own, events []engine.Move // on offer now: of the protocol, and of the environment
 	eventAt     int64         // when one of the events is taken, or never
-	// silent counts its latest steps, if all were its own and sent nothing.
+	queued      bool          // eventAt is that of the first event in the host's queue
+	client      bool          // one of its events has called an operation
+	// silent counts its latest steps, if all were its own and told nobody anything.
 	silent int
-	trial  *engine.Node // on which steps are tried
-	before []byte
-	after  []byte
 }
 
-// silentSteps is how many steps a lock's host takes in a row, sending nothing,
-// before the simulator looks whether they still change anything. Other models are
-// always looked at, since when they come to rest is their result.
+// silentSteps is how many silent steps a host takes in a row before the simulator tries
+// whether they still change anything, which is slow. In a model whose result is the tick
+// of rest, every step is tried.
 const silentSteps = 16
 
 // listSteps finds the steps that a host offers after its last one.
-func (e *player) listSteps(h *host) {
-	s, own := h.stepper, e.doing == engine.OwnMove || e.doing == engine.EventMove
-	if s.silent++; !own || len(h.effects.Sends) > 0 {
+func (p *player) listSteps(h *host) {
+	s, fx := h.stepper, &h.effects
+	s.silent++
+	if kind := p.step.kind; kind != engine.OwnMove && kind != engine.EventMove || len(fx.Sends)+len(fx.Notices) > 0 {
 		s.silent = 0
 	}
-	e.listing = true
+	p.step.listing = true
 	s.own, s.events = h.node.OwnSteps(s.own[:0]), s.events[:0]
-	e.listing = false
-	s.own = slices.DeleteFunc(s.own, func(m engine.Move) bool {
-		if m.Kind == engine.EventMove {
-			s.events = append(s.events, m)
-		}
-		return m.Kind == engine.EventMove
-	})
-	if !e.model.Lock || s.silent >= silentSteps {
-		s.own, s.events = e.unlessIdle(h, s.own), e.unlessIdle(h, s.events)
+	p.step.listing = false
+	if len(s.own) > 0 {
+		p.sortOffers(h)
 	}
 	switch {
-	case len(s.events) == 0 || e.draining:
-		s.eventAt = never
-	case e.Script != nil && !h.locks:
-		s.eventAt = h.events.next
-	case s.eventAt == never:
-		s.eventAt = h.free + h.dice.upTo(e.Gap)
+	case len(s.events) == 0 || p.overtime.draining:
+		s.eventAt, s.queued = never, false
+	case !h.claim.locks && (p.config.Script != nil || s.client && h.node.Open == ""):
+		s.eventAt, s.queued = h.events.next, true
+	case s.eventAt == never || s.queued:
+		s.eventAt, s.queued = h.free+int64(p.config.Arrivals.draw(&h.dice, p.config.Gap)), false
 	}
 	h.wake = min(h.wake, s.eventAt)
 	if len(s.own) > 0 {
-		h.wake, h.restless = h.free, true
+		h.wake, h.offers = h.free, true
 	}
 }
 
-// unlessIdle returns the steps, or none if no outcome of any would change anything.
-func (e *player) unlessIdle(h *host, steps []engine.Move) []engine.Move {
-	if len(steps) == 0 {
-		return steps
-	}
+// sortOffers moves the events out of s.own, and drops either kind if it would change nothing.
+func (p *player) sortOffers(h *host) {
 	s := h.stepper
-	if s.trial == nil {
-		var err error
-		if s.trial, err = h.node.Clone(); err != nil {
-			panic(halt{err})
+	isEvent := func(m engine.Move) bool { return m.Kind == engine.EventMove }
+	for _, m := range s.own {
+		if isEvent(m) {
+			s.events = append(s.events, m)
 		}
 	}
-	s.before = h.node.AppendState(s.before[:0])
-	s.trial.LoadState(string(s.before), false)
-	for _, step := range steps {
-		for step.Choices = []int{}; step.Choices != nil; step.Choices = e.trial.NextOutcomes() {
-			// A step with a fault is reported when it is drawn.
-			if s.trial.Do(&e.trial, step, engine.Message{}, engine.StatementGrain) != nil || len(e.trial.Sends) > 0 {
-				return steps
-			}
-			if s.after = s.trial.AppendState(s.after[:0]); !bytes.Equal(s.before, s.after) {
-				return steps
-			}
-			e.spend(1)
-		}
+	s.own = slices.DeleteFunc(s.own, isEvent)
+	if (p.model.Lock || p.operations) && s.silent < silentSteps {
+		return
 	}
-	return steps[:0]
+	changes := func(m engine.Move) bool { return p.referee.trial.Changes(h.node, m, p.config.grain()) }
+	p.spend(len(s.own) + len(s.events))
+	if !slices.ContainsFunc(s.own, changes) {
+		s.own = s.own[:0]
+	}
+	if !slices.ContainsFunc(s.events, changes) {
+		s.events = s.events[:0]
+	}
 }
 
 // takeOwn fires a timer that is due, or else draws among all that is
 // ready: each step of the protocol, an event, and the transmit code.
-func (e *player) takeOwn(h *host) {
+func (p *player) takeOwn(h *host) {
 	t := h.began
-	e.doer = h.id
-	if h.timers.due() <= t {
-		e.doing, e.step = engine.TimerMove, engine.Move{Timer: h.timers.pop()}
-		h.node.Fire(&h.effects, e.step.Timer)
-		e.finish(h, noSender)
-		if !h.watched {
-			e.follow(h)
-		}
+	if next := h.timers.next(h.node); next.due <= t {
+		p.fire(h, next.timer)
 		return
 	}
 	s := h.stepper
-	event, ready := len(s.own), len(s.own)
+	polls := h.node.Polling() && (p.config.Cost == Statements || h.entry != never)
+	firstEvent, ready := len(s.own), len(s.own)
 	if s.eventAt <= t {
 		ready++
 	}
-	code := ready
-	if h.code <= t || h.node.Polling() {
+	firstCode := ready
+	if h.code <= t || polls {
 		ready++
 	}
 	switch drawn := h.dice.below(ready); {
-	case drawn < event:
-		e.take(h, s.own[drawn])
-	case drawn < code && e.draining:
-		e.follow(h)
-	case drawn < code:
-		if s.eventAt = never; e.Script != nil && !h.locks {
-			h.events.take()
+	case drawn < firstEvent:
+		p.take(h, s.own[drawn])
+	case drawn < firstCode:
+		p.takeEvent(h)
+	case polls && h.entry == t+1:
+		p.fallThrough(h)
+	case polls:
+		if p.record != nil {
+			p.recordPolls(h, t+1)
 		}
-		e.take(h, s.events[h.dice.below(len(s.events))])
-	case h.node.Polling():
-		if h.entry == t+1 {
-			e.fallThrough(h)
-		} else {
-			if e.record != nil {
-				e.recordPolls(h, t+1)
-			}
-			h.pollUntil(t + 1)
-		}
-	case h.inside:
-		e.release(h)
+		h.pollUntil(t + 1)
+	case h.claim.inside:
+		p.release(h)
 	default:
-		e.request(h)
+		p.request(h)
 	}
 }
 
-func (e *player) take(h *host, step engine.Move) {
-	e.doing, e.step = step.Kind, step
-	if !h.node.Take(&h.effects, step) {
+func (p *player) fire(h *host, timer int) {
+	h.timers.remove(timer)
+	p.begin(h, engine.TimerMove)
+	p.step.move = engine.Move{Timer: timer}
+	h.node.Fire(&h.effects, timer)
+	p.finishUnusual(h, noSender)
+}
+
+func (p *player) takeEvent(h *host) {
+	s := h.stepper
+	if p.overtime.draining {
+		p.step.host = h.id
+		p.follow(h) // which forgets the event
+		return
+	}
+	if s.queued {
+		h.events.serve()
+	} else if !h.claim.locks && !s.client {
+		h.events.serving = s.eventAt
+	}
+	s.eventAt = never
+	p.take(h, s.events[h.dice.below(len(s.events))])
+}
+
+func (p *player) take(h *host, step engine.Move) {
+	p.begin(h, step.Kind)
+	p.step.move = step
+	taken := h.node.Take(&h.effects, step)
+	if !taken {
 		panic(errors.New("the host offered this step and then did not, though nothing had changed"))
 	}
-	e.finish(h, noSender)
+	p.finishUnusual(h, noSender)
 }

@@ -1,16 +1,16 @@
 package simulate
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 
 	"dq/internal/engine"
+	"dq/invariants"
 	"dq/model"
 )
 
 // plain is the tick rules as they are written: every host, in every tick, runs one
-// statement. It shares only the dice with the engine.
+// statement. It shares only the dice with the player. Its faults are those at a tick, on listed hosts.
 type plain struct {
 	Config
 	m       *model.Model
@@ -19,13 +19,14 @@ type plain struct {
 	network dice
 	latest  map[engine.Channel]int64
 	tick    int64
-	settled int64 // the tick after the last step, polls apart
+	settled int64 // the tick after the last step, polls apart, or that of the last arrival or fault
 	release int64 // the last, if no transmission has followed it
 	reached map[string]bool
+	side    []int // of the split, or nil
 	outcome
 }
 
-// An outcome is what the engine and the plain rules must agree on.
+// An outcome is what the player and the plain rules must agree on.
 type outcome struct {
 	Samples                         []Sample
 	Failures                        []plainFailure
@@ -44,11 +45,14 @@ type plainHost struct {
 	fx                          engine.Effects
 	events                      source
 	dice                        dice
-	inbox                       []plainMessage
+	coming, inbox               []plainMessage
 	timers                      map[int]int64
 	outbox                      []engine.Send // with At counted from tick 0
 	free, start, held, released int64
 	inside                      bool
+	stops                       *Fault // once its step has ended
+	upAt                        int64
+	again                       []int64 // the event of a request that a restart cut off
 	sample                      Sample
 	own, chances                []engine.Move
 	chanceAt                    int64
@@ -75,27 +79,33 @@ func runPlain(m *model.Model, c Config) outcome {
 	for id := range m.Hosts {
 		h := &plainHost{
 			Node: must(m.NewNode(id, model.Unlimited)), events: newSource(&c, id), dice: newDice(&c, id, forSteps),
-			timers: map[int]int64{}, start: None, released: None, chanceAt: never,
+			timers: map[int]int64{}, start: None, released: None, chanceAt: never, upAt: None,
 		}
-		h.fx.Card, h.fx.Choose = c.Card, h.dice.below
+		h.fx.Card, h.fx.Choose, h.fx.DrawTicks = c.Card.inEngine(), h.dice.below, h.dice.upTo
 		p.hosts, p.nodes = append(p.hosts, h), append(p.nodes, h.Node)
 		p.step(h, engine.Move{Kind: engine.StartMove}, engine.Message{})
 	}
 	p.judge()
-	for ; !p.ended(); p.tick++ {
-		if p.stuck() {
-			p.fail(model.Deadlock)
+	for p.judgeLull(); !p.ended(); p.tick++ {
+		p.strike()
+		for _, h := range p.hosts {
+			p.arrive(h)
 		}
+		p.judgeLull()
 		for _, h := range p.hosts {
 			p.transmit(h)
-			if p.tick < c.Ticks && !p.ended() {
+			if p.tick < c.Ticks && !p.ended() && p.Rest == None {
+				free, sends := h.free, p.Sends
 				p.act(h)
 				p.transmit(h)
 				p.send(h)
+				if p.Sends != sends || h.free != free {
+					p.judgeLull()
+				}
 			}
 		}
 		if p.tick == c.Ticks {
-			p.finish()
+			p.countUnserved()
 			break
 		}
 	}
@@ -104,38 +114,123 @@ func runPlain(m *model.Model, c Config) outcome {
 
 func (p *plain) ended() bool { return p.m.Lock && p.Failures != nil }
 
-func (p *plain) fail(property string) {
+func (p *plain) fail(property string, tick int64) {
 	if !p.ended() && !slices.ContainsFunc(p.Failures, func(f plainFailure) bool { return f.Property == property }) {
-		p.Failures = append(p.Failures, plainFailure{property, p.tick})
+		p.Failures = append(p.Failures, plainFailure{property, tick})
 	}
 }
 
-func (p *plain) quiet() bool {
-	return p.settled <= p.tick && !slices.ContainsFunc(p.hosts, func(h *plainHost) bool {
-		return len(h.inbox)+len(h.timers)+len(h.own) > 0 || h.Phase == model.Transmitting || h.Polling() && !h.Spinning()
-	})
+func (p *plain) activity(h *plainHost) invariants.Activity {
+	return must(new(invariants.Trial).ActivityOfHost(h.Node, p.grain()))
 }
 
-func (p *plain) stuck() bool {
-	return p.quiet() && slices.ContainsFunc(p.nodes, func(n *engine.Node) bool { return n.Phase == model.Waiting })
-}
-
-func (p *plain) finish() {
-	p.Unserved = -int64(len(p.Samples))
+// judgeLull looks for a deadlock, and for the end of the run.
+func (p *plain) judgeLull() {
+	waits, nextEvent, eventsLeft := false, p.Ticks, false
 	for _, h := range p.hosts {
-		for events := newSource(&p.Config, h.ID); h.Can(model.Locks) && events.take() < p.Ticks; {
-			p.Unserved++
+		if len(h.outbox)+len(h.coming)+len(h.inbox)+len(h.own) > 0 || h.Phase == model.Transmitting || h.Polling() && !h.Spinning() ||
+			h.stops != nil || h.upAt != None {
+			return
 		}
+		event := h.chanceAt
+		if h.CanRequest() {
+			event = min(event, h.nextEvent())
+		}
+		waits, eventsLeft, nextEvent = waits || h.Phase == model.Waiting, eventsLeft || event != never, min(nextEvent, max(event, h.free))
 	}
-	if !p.quiet() || slices.ContainsFunc(p.hosts, func(h *plainHost) bool {
-		return h.chanceAt != never || h.CanRequest() && h.events.next != never
-	}) {
+	faultsLeft := slices.ContainsFunc(p.Faults, func(f Fault) bool { return f.At > p.tick && f.At < p.Ticks })
+	if p.side != nil || p.Rest != None || p.settled > nextEvent || !waits && (eventsLeft || faultsLeft) ||
+		slices.ContainsFunc(p.hosts, func(h *plainHost) bool { return len(h.timers) > 0 && p.activity(h) == invariants.Busy }) {
 		return
 	}
-	p.Rest, p.tick = p.settled, p.settled
-	for _, property := range p.m.Properties {
-		if property.Kind == model.Finally && !property.Condition.Holds(p.nodes) || property.Kind == model.Eventually && !p.reached[property.Name] {
-			p.fail(property.Name)
+	activity := invariants.AtRest
+	for _, h := range p.hosts {
+		if !waits {
+			p.Rest, h.Left = p.settled, 0
+		}
+		activity = max(activity, p.activity(h))
+	}
+	for _, kind := range []model.PropertyKind{model.Finally, model.Eventually} {
+		for _, property := range p.m.Properties {
+			failed := kind == model.Finally && activity == invariants.AtRest && !property.Condition.Holds(p.nodes) ||
+				kind == model.Eventually && !waits && !p.reached[property.Name]
+			if property.Kind == kind && failed {
+				p.fail(property.Name, p.settled)
+			}
+		}
+	}
+	if waits {
+		p.fail(model.Deadlock, p.settled)
+	}
+}
+
+func (h *plainHost) nextEvent() int64 { return slices.Min(append(h.again, h.events.next)) }
+
+func (p *plain) countUnserved() {
+	for _, h := range p.hosts {
+		if !h.Can(model.Locks) || h.Phase == model.Crashed {
+			continue
+		}
+		for events := newSource(&p.Config, h.ID); events.next < p.Ticks; events.take() {
+			p.Unserved++
+		}
+		p.Unserved -= int64(len(slices.DeleteFunc(slices.Clone(p.Samples), func(s Sample) bool { return s.Host != h.ID })))
+	}
+}
+
+// strike begins and ends the faults of this tick.
+func (p *plain) strike() {
+	for i, f := range p.Faults {
+		switch {
+		case f.At >= p.Ticks:
+		case f.Kind == Partition && p.tick == f.At:
+			p.side = f.Target.Hosts
+		case f.Kind == Partition && p.tick == f.At+f.Lasts:
+			p.side, p.settled = nil, max(p.settled, p.tick)
+		case p.tick == f.At:
+			p.hosts[f.Target.Hosts[0]].stops = &p.Faults[i]
+		}
+	}
+	for _, h := range p.hosts {
+		if h.upAt == p.tick {
+			h.upAt = None
+			p.step(h, engine.Move{Kind: engine.UpMove}, engine.Message{})
+		}
+		if h.stops != nil && h.free <= p.tick {
+			p.stop(h)
+		}
+	}
+}
+
+func (p *plain) stop(h *plainHost) {
+	kind := engine.CrashMove
+	if h.stops.Kind == Restart {
+		kind, h.upAt = engine.DownMove, p.tick+h.stops.Lasts
+	}
+	if h.Phase == model.Waiting || h.start != None {
+		h.again = []int64{h.sample.Event}
+	}
+	must(0, h.Do(&h.fx, engine.Move{Kind: kind}, engine.Message{}, p.grain()))
+	h.stops, h.inside, h.start, h.own, h.chanceAt, h.silent, h.free = nil, false, None, nil, never, 0, p.tick
+	p.settled = max(p.settled, p.tick)
+	clear(h.timers)
+	p.judge()
+}
+
+// arrive brings a host the messages of this tick, and loses those that it cannot hear or hold.
+func (p *plain) arrive(h *plainHost) {
+	unheard := func(m plainMessage) bool {
+		return h.Phase == model.Crashed || h.Phase == model.Down || slices.Contains(p.side, m.from) != slices.Contains(p.side, h.ID)
+	}
+	held := len(h.inbox)
+	h.inbox = slices.DeleteFunc(h.inbox, unheard)
+	p.Lost += int64(held - len(h.inbox))
+	for ; len(h.coming) > 0 && h.coming[0].At == p.tick; h.coming = h.coming[1:] {
+		p.settled = max(p.settled, p.tick)
+		if unheard(h.coming[0]) || p.Inbox > 0 && int64(len(h.inbox)) == p.Inbox {
+			p.Lost++
+		} else {
+			h.inbox = append(h.inbox, h.coming[0])
 		}
 	}
 }
@@ -145,7 +240,7 @@ func (p *plain) judge() {
 		if property.Condition.Holds(p.nodes) {
 			p.reached[property.Name] = true
 		} else if property.Kind == model.Always {
-			p.fail(property.Name)
+			p.fail(property.Name, p.tick)
 		}
 	}
 }
@@ -154,14 +249,14 @@ func (p *plain) act(h *plainHost) {
 	if p.tick < h.free {
 		return
 	}
-	if len(h.inbox) > 0 && h.inbox[0].At <= p.tick {
+	if len(h.inbox) > 0 {
 		first := h.inbox[0]
 		h.inbox = h.inbox[1:]
 		p.step(h, engine.Move{Kind: engine.ReceiveMove, From: first.from, Port: int(first.Port)}, first.Message)
 		return
 	}
-	if len(h.Timers) > 0 {
-		timer := slices.MinFunc(h.Timers, func(a, b int) int { return cmp.Compare(h.timers[a], h.timers[b]) })
+	if timers := slices.DeleteFunc(slices.Clone(h.Timers), func(timer int) bool { return !h.MayFire(timer) }); len(timers) > 0 {
+		timer := slices.MinFunc(timers, func(a, b int) int { return cmp.Compare(h.timers[a], h.timers[b]) })
 		if h.timers[timer] <= p.tick {
 			delete(h.timers, timer)
 			p.step(h, engine.Move{Kind: engine.TimerMove, Timer: timer}, engine.Message{})
@@ -174,11 +269,15 @@ func (p *plain) act(h *plainHost) {
 	}
 	draws := len(ready) > 0
 	switch {
+	case h.Polling() && p.Cost == Steps:
+		if h.Clear() {
+			ready = append(ready, engine.Move{Kind: engine.EnterMove})
+		}
 	case h.Polling():
 		ready = append(ready, engine.Move{Kind: engine.PollMove})
 	case h.inside && h.held <= p.tick:
 		ready = append(ready, engine.Move{Kind: engine.ReleaseMove})
-	case h.CanRequest() && h.events.next <= p.tick:
+	case h.CanRequest() && h.nextEvent() <= p.tick:
 		ready = append(ready, engine.Move{Kind: engine.RequestMove})
 	}
 	if draws {
@@ -191,12 +290,17 @@ func (p *plain) act(h *plainHost) {
 func (p *plain) begin(h *plainHost, move engine.Move) {
 	switch move.Kind {
 	case engine.EventMove:
-		if h.chanceAt = never; p.Script != nil && !h.Can(model.Locks) {
+		h.chanceAt = never
+		if p.Script != nil && !h.Can(model.Locks) {
 			h.events.take()
 		}
 		move = h.chances[h.dice.below(len(h.chances))]
 	case engine.RequestMove:
-		h.sample = Sample{Host: h.ID, Event: h.events.take(), Request: p.tick}
+		h.sample = Sample{Host: h.ID, Event: h.nextEvent(), Request: p.tick}
+		if h.again == nil {
+			h.events.take()
+		}
+		h.again = nil
 	case engine.ReleaseMove:
 		h.inside, h.released, p.release = false, p.tick, p.tick
 	}
@@ -205,8 +309,12 @@ func (p *plain) begin(h *plainHost, move engine.Move) {
 
 func (p *plain) step(h *plainHost, move engine.Move, m engine.Message) {
 	move.Host = h.ID
-	must(0, h.Do(&h.fx, move, m, model.StatementGrain))
-	if h.free = p.tick + h.fx.Ticks; h.fx.Entered {
+	must(0, h.Do(&h.fx, move, m, p.grain()))
+	if p.Cost == Steps {
+		costAsOneStep(&h.fx, move.Kind, p.Card, p.m.Layered())
+	}
+	h.free = p.tick + h.fx.Ticks
+	if h.fx.Entered {
 		h.start = p.tick + h.fx.EnteredAt
 	} else if move.Kind == engine.PollMove {
 		return
@@ -217,11 +325,13 @@ func (p *plain) step(h *plainHost, move engine.Move, m engine.Message) {
 		h.outbox = append(h.outbox, s)
 	}
 	for _, c := range h.fx.Timers {
-		if h.timers[c.Timer] = p.tick + c.Due; c.Due < 0 {
+		h.timers[c.Timer] = p.tick + c.Due
+		if c.Due < 0 {
 			delete(h.timers, c.Timer)
 		}
 	}
-	if h.silent++; move.Kind != engine.OwnMove && move.Kind != engine.EventMove || len(h.fx.Sends) > 0 {
+	h.silent++
+	if move.Kind != engine.OwnMove && move.Kind != engine.EventMove || len(h.fx.Sends) > 0 {
 		h.silent = 0
 	}
 	h.own, h.chances = p.offers(h, engine.OwnMove), p.offers(h, engine.EventMove)
@@ -231,7 +341,7 @@ func (p *plain) step(h *plainHost, move engine.Move, m engine.Message) {
 	case p.Script != nil && !h.Can(model.Locks):
 		h.chanceAt = h.events.next
 	case h.chanceAt == never:
-		h.chanceAt = h.free + h.dice.upTo(p.Gap)
+		h.chanceAt = h.free + int64(p.Arrivals.draw(&h.dice, p.Gap))
 	}
 	if move.Kind != engine.StartMove {
 		p.judge()
@@ -243,15 +353,8 @@ func (p *plain) offers(h *plainHost, kind engine.MoveKind) []engine.Move {
 	if p.m.Lock && h.silent < silentSteps {
 		return steps
 	}
-	var fx engine.Effects
-	for _, step := range steps {
-		for step.Choices = []int{}; step.Choices != nil; step.Choices = fx.NextOutcomes() {
-			trial := must(h.Clone())
-			must(0, trial.Do(&fx, step, engine.Message{}, model.StatementGrain))
-			if len(fx.Sends) > 0 || !bytes.Equal(trial.AppendState(nil), h.AppendState(nil)) {
-				return steps
-			}
-		}
+	if slices.ContainsFunc(steps, func(m engine.Move) bool { return new(invariants.Trial).Changes(h.Node, m, p.grain()) }) {
+		return steps
 	}
 	return nil
 }
@@ -273,7 +376,7 @@ func (p *plain) transmit(h *plainHost) {
 		}
 	}
 	if transmitting > p.m.Capacity {
-		p.fail(model.MutualExclusion)
+		p.fail(model.MutualExclusion, p.tick)
 	}
 }
 
@@ -293,7 +396,7 @@ func (p *plain) send(h *plainHost) {
 func (p *plain) carry(from, to int, s engine.Send) {
 	p.Messages++
 	p.outcome.Kinds[p.m.MessageKind(s.Message)]++
-	if p.Loss > 0 && p.network.chance(p.Loss) {
+	if p.Loss > 0 && p.network.fraction() < p.Loss {
 		p.Lost++
 		return
 	}
@@ -305,7 +408,7 @@ func (p *plain) carry(from, to int, s engine.Send) {
 		s.At = max(s.At, p.latest[channel])
 		p.latest[channel] = s.At
 	}
-	inbox := append(p.hosts[to].inbox, plainMessage{s, from})
-	slices.SortStableFunc(inbox, func(a, b plainMessage) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.from, b.from)) })
-	p.hosts[to].inbox = inbox
+	coming := append(p.hosts[to].coming, plainMessage{s, from})
+	slices.SortStableFunc(coming, func(a, b plainMessage) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.from, b.from)) })
+	p.hosts[to].coming = coming
 }

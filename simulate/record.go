@@ -18,12 +18,23 @@ const MaxWindowSteps = 1_000_000
 
 // Scope is the checker's scope that has every simulated run among its paths.
 func (c *Config) Scope() model.Scope {
-	s := model.Scope{Requests: []int{engine.Unlimited}, Grain: engine.StatementGrain, Unordered: c.Unordered}
+	s := model.Scope{Requests: []int{engine.Unlimited}, Grain: c.grain(), Unordered: c.Unordered}
 	s.Early = engine.Unlimited
-	if c.Loss > 0 {
+	if c.Loss > 0 || c.Inbox > 0 {
 		s.Lose = engine.Unlimited
 	}
+	budgets := map[FaultKind]*int{Crash: &s.Crash, Restart: &s.Restart, Partition: &s.Partition}
+	for _, f := range c.Faults {
+		*budgets[f.Kind] = engine.Unlimited
+	}
 	return s
+}
+
+func (c *Config) grain() engine.Grain {
+	if c.Cost == Steps {
+		return engine.StepGrain
+	}
+	return engine.StatementGrain
 }
 
 // Trace plays the run that [Run] plays, and returns the trace of the steps that
@@ -36,7 +47,7 @@ func Trace(ctx context.Context, m *model.Model, c Config, from, to int64) (*trac
 	if from < 0 || to < from {
 		return nil, fmt.Errorf("a window cannot run from tick %d to tick %d", from, to)
 	}
-	c.Observe, c.Kinds, c.Probes = nil, false, 0
+	c.Observe, c.ObserveOperation, c.Kinds, c.Settle, c.Probes = nil, nil, false, false, 0
 	w := &window{player: newPlayer(ctx, m, c), from: from, to: min(to, lastTick)}
 	w.player.record = w.add
 	result, err := w.player.run()
@@ -62,21 +73,17 @@ type window struct {
 }
 
 func (w *window) add(step trace.Event) {
-	must := func(err error) {
-		if err != nil {
-			panic(halt{err})
-		}
-	}
 	if step.Move.Kind == engine.StartMove {
-		if w.start = append(w.start, step.Move.Choices); len(w.start) == w.player.model.Hosts {
-			must(w.open())
+		w.start = append(w.start, step.Move.Choices)
+		if len(w.start) == w.player.model.Hosts {
+			haltOn(w.open())
 		}
 		return
 	}
 	// A stretch of polling may cross either edge.
 	if end := step.Tick + int64(max(step.Repeat, 1)); step.Tick < w.from {
 		step.Repeat = min(step.Repeat, int(w.from-step.Tick))
-		must(w.recorder.Skip(step))
+		haltOn(w.recorder.Skip(step))
 		if end <= w.from {
 			return
 		}
@@ -84,12 +91,12 @@ func (w *window) add(step trace.Event) {
 	}
 	switch {
 	case step.Tick <= w.to && len(w.steps) == MaxWindowSteps:
-		must(fmt.Errorf("the window has more than %d steps; choose a shorter one", MaxWindowSteps))
+		haltOn(fmt.Errorf("the window has more than %d steps; choose a shorter one", MaxWindowSteps))
 	case step.Tick <= w.to:
 		step.Repeat = min(step.Repeat, int(w.to+1-step.Tick))
 		w.steps = append(w.steps, step)
 	case w.player.now > w.to+1: // an entry is booked a tick late
-		must(errWindowEnds)
+		haltOn(errWindowEnds)
 	}
 }
 
@@ -103,7 +110,7 @@ func (w *window) open() (err error) {
 		return err
 	}
 	all.Starvation = false
-	w.recorder, err = trace.NewRecorder(m, w.player.Scope(), all.Names(), w.start)
+	w.recorder, err = trace.NewRecorder(m, w.player.config.Scope(), all.Names(), w.start)
 	return err
 }
 
@@ -124,28 +131,48 @@ func (w *window) trace() (*trace.Trace, error) {
 	return w.recorder.Trace()
 }
 
-func (e *player) recordStep(h *host) {
-	move, m := e.move()
+func (p *player) recordStep(h *host) {
+	move, m := p.move()
 	move.Choices = h.effects.Outcomes()
-	e.record(trace.Event{Move: move, Message: m, Tick: h.began})
+	p.record(trace.Event{Move: move, Message: m, Tick: h.began})
 }
 
 // recordPolls records the statements of the wait loop from the host's last step up to a tick.
-func (e *player) recordPolls(h *host, until int64) {
-	if until > h.free && h.node.Polling() {
-		e.record(trace.Event{Move: engine.Move{Kind: engine.PollMove, Host: h.id}, Tick: h.free, Repeat: int(until - h.free)})
+func (p *player) recordPolls(h *host, until int64) {
+	if until > h.free && h.node.Polling() && p.config.Cost == Statements {
+		p.record(trace.Event{Move: engine.Move{Kind: engine.PollMove, Host: h.id}, Tick: h.free, Repeat: int(until - h.free)})
 	}
 }
 
-// recordLoss records the loss of the message that is leaving the sender.
-func (e *player) recordLoss(c engine.Channel, m engine.Message) {
-	loss := trace.Event{Move: engine.Move{Kind: engine.LoseMove, Host: c.To, From: c.From, Port: c.Port}, Message: m, Tick: e.now}
+// recordEntry records the rest of a wait loop, with its last statement as a step of its own.
+func (p *player) recordEntry(h *host) {
+	last := h.entry - 1
+	p.recordPolls(h, last)
+	h.pollUntil(last)
+	p.recordPolls(h, h.entry)
+	if p.config.Cost == Steps {
+		p.record(trace.Event{Move: engine.Move{Kind: engine.EnterMove, Host: h.id}, Tick: last})
+	}
+}
+
+// recordLoss records a LoseMove in the present tick, or a MissMove in the next; see lose.
+func (p *player) recordLoss(kind engine.MoveKind, c engine.Channel, m engine.Message, unsent int, behind flights) {
+	loss := trace.Event{Move: engine.Move{Kind: kind, Host: c.To, From: c.From, Port: c.Port}, Message: m, Tick: p.now}
+	if kind == engine.MissMove {
+		loss.Tick++
+		p.record(loss)
+		return
+	}
 	// In the plain model all of a step's messages are in flight at once.
-	h := &e.hosts[c.From]
-	for _, s := range h.effects.Sends[h.sent+1:] {
+	for _, s := range p.hosts[c.From].effects.Sends[unsent:] {
 		if int(s.Port) == c.Port && (int(s.To) == c.To || s.To == engine.Everyone && c.To != c.From) {
 			loss.Behind++
 		}
 	}
-	e.record(loss)
+	for _, f := range behind {
+		if (engine.Channel{From: int(f.turn & hostMask), To: int(f.To), Port: int(f.Port)}) == c {
+			loss.Behind++
+		}
+	}
+	p.record(loss)
 }

@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"errors"
+	"maps"
 	"math/bits"
 
 	"dq/invariants"
@@ -45,12 +46,14 @@ type Result struct {
 	Ticks int64
 	// Stopped is why the run ended early: ErrMemory, or the context's cause.
 	Stopped error
-	// Failures are the violated properties, each once, earliest first. A lock's run
+	// Failures are the violated properties, each once, in the order found. A lock's run
 	// ends at its first, and its figures then mean nothing.
 	Failures []Failure
 	// Unreached names the sometimes properties that never held in this run, and the
 	// eventually properties that had not yet held when it was cut off.
 	Unreached []string
+	// Undecided has a sentence for each linearizable property whose history was too much to check.
+	Undecided []string
 	// Rest is the first tick from which nothing more can happen, or None.
 	Rest int64
 
@@ -59,27 +62,53 @@ type Result struct {
 	// First is that host's first transmission, if the run had to go on beyond T for it.
 	First *Sample
 
-	// Entries counts the transmissions of all hosts, and Unserved the events still without one.
-	Entries, Unserved int64
-	// Backlog has the unserved events at evenly spaced ticks, the last of which is T.
+	// Clients is how many hosts have events that queue: those of a lock, and those that call operations.
+	Clients int
+	// Unserved counts their events whose transmission or answer has not come.
+	Unserved int64
+	// Backlog has that count at evenly spaced ticks after the warm-up, the last of which is T.
 	Backlog []Probe
 
+	Traffic
+	// Settled is the traffic of a lock's requests that began after the warm-up and before T, each
+	// played to its end. It is nil unless Config.Settle is set, or if one of them never ends.
+	Settled *Traffic
+	// Strikes says of each of Config.Faults how often it struck.
+	Strikes []int64
+}
+
+// Traffic counts what all the hosts did.
+type Traffic struct {
+	Entries int64 // transmissions
 	// Messages counts a message once for each host that it is sent to, and Lost
-	// those that never arrive. Sends counts send statements: those of one
+	// those that it never handles. Sends counts send statements: those of one
 	// host in one tick count once.
 	Messages, Lost, Sends int64
 	// Kinds splits Messages by kind, if Config.Kinds is set.
 	Kinds map[string]int64
 }
 
+// subtract takes away the traffic of an earlier part of the run.
+func (t *Traffic) subtract(earlier *Traffic) {
+	less := func(n, before int64) int64 { return max(n-before, 0) }
+	t.Entries, t.Messages = less(t.Entries, earlier.Entries), less(t.Messages, earlier.Messages)
+	t.Lost, t.Sends = less(t.Lost, earlier.Lost), less(t.Sends, earlier.Sends)
+	for kind, before := range earlier.Kinds {
+		t.Kinds[kind] = less(t.Kinds[kind], before)
+	}
+	maps.DeleteFunc(t.Kinds, func(_ string, n int64) bool { return n == 0 })
+}
+
 // A Failure is a violation, and when it showed.
 type Failure struct {
 	invariants.Violation
 	Tick int64 `json:"tick"`
+	// Timeline, for linearizability, draws the operations that led to it as lines of text.
+	Timeline string `json:"timeline,omitempty"`
 }
 
 // A Probe is the number of events, of all hosts, that came before a tick and
-// have had no transmission. A host's share is estimated once it is above 100,000.
+// are not yet served. A host's share is estimated once it is above 100,000.
 type Probe struct{ Tick, Unserved int64 }
 
 // A Tally sums numbers of ticks exactly, beyond what an int64 holds.

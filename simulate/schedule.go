@@ -60,15 +60,22 @@ func newWheel(hosts int) wheel {
 
 func (w *wheel) empty() bool { return w.only == noTurn && w.ticks == 0 }
 
-// addOnly adds a turn if the wheel is empty. Otherwise it moves the only one into the sets.
-func (w *wheel) addOnly(host int, tick int64) bool {
+func (w *wheel) add(host int, tick int64) {
+	if w.ticks != 0 {
+		w.put(host, tick)
+	} else {
+		w.addToEmptySets(host, tick)
+	}
+}
+
+func (w *wheel) addToEmptySets(host int, tick int64) {
 	if w.only == noTurn {
 		w.only = turnOf(tick, host)
-		return true
+		return
 	}
 	w.put(int(w.only&hostMask), w.only>>hostBits)
+	w.put(host, tick)
 	w.only = noTurn
-	return false
 }
 
 func (w *wheel) put(host int, tick int64) {

@@ -54,7 +54,7 @@ func (s *Script) check(m *model.Model) error {
 	for _, host := range hosts {
 		switch ticks := s.ticks[host]; {
 		case host < 0 || host >= m.Hosts:
-			return s.errorAbout(host, fmt.Errorf("there is no host %d; the hosts are 0 to %d", host, m.Hosts-1))
+			return s.errorAbout(host, noSuchHost(m, host))
 		case ticks[0] < 0 || ticks[len(ticks)-1] > MaxTicks:
 			return fmt.Errorf("an event of host %d is not at a tick from 0 to %d", host, int64(MaxTicks))
 		}

@@ -17,7 +17,7 @@ func TestPageInChromium(t *testing.T) {
 	var page bytes.Buffer
 	command := "dq-sim 3,6,9,14 1e5 -p '<i>.yml'"
 	path := filepath.Join(t.TempDir(), "report.html")
-	if err := simpage.WriteHTML(&page, command, sampleRows(t)); err != nil {
+	if err := (&simpage.Report{Command: command, Rows: sampleRows(t)}).Write(&page, ".html"); err != nil {
 		t.Fatal(err)
 	}
 	if err := os.WriteFile(path, page.Bytes(), 0o644); err != nil {

@@ -2,129 +2,143 @@ package simpage
 
 import (
 	_ "embed"
+	"encoding/base64"
+	"encoding/csv"
 	"fmt"
+	"html"
 	"html/template"
+	"image/color"
 	"io"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
-	"dq/internal/words"
+	"gonum.org/v1/plot/vg"
+
+	"dq/report/simpage/simtext"
 	"dq/simulate/sweep"
 )
 
 //go:embed page.html
 var pageHTML string
 
+// shownNotes is how many notes stand open on the page.
+const shownNotes = 8
+
+// A page has no script: its tips are CSS, and its downloads are data URLs.
 type page struct {
-	Title, Command, Scope string
-	Warnings              []string
-	Charts                []drawnChart
-	Titles                []string
-	Lines                 []tableLine
-	Failures              []failure
+	Title, Command, Scope   string
+	LightShades, DarkShades template.CSS
+	Notes, MoreNotes        []simtext.Note
+	Charts                  []drawnChart
+	Locks, Services         bool
+	Titles                  []string
+	Lines                   []tableLine
+	Data                    template.URL
 }
 
 type drawnChart struct {
-	Title string
-	SVG   template.HTML
+	Name, Title string
+	SVG         template.HTML
+	File, Data  template.URL
 }
 
 type tableLine struct {
-	Class string
-	Cells []string
+	Class, Kinds string
+	Cells        []string
 }
 
-type failure struct{ Text, Repeat string }
-
-// WriteHTML writes at least one row as a page that needs no other file. Command is the one that made them.
-func WriteHTML(w io.Writer, command string, rows []*sweep.Row) error {
-	columns := tableColumns(rows)
-	if slices.ContainsFunc(rows, func(r *sweep.Row) bool { return len(r.KindsPerEntry) > 0 }) {
-		columns = append(columns, column{"messages by kind", func(r *sweep.Row) string { return kinds(r, 2) }})
+func (r *Report) writePage(w io.Writer, charts []*Chart) error {
+	notes := r.notes()
+	lines, cells := simtext.Table(r.Rows)
+	var data strings.Builder
+	_ = simtext.WriteCSV(&data, r.Rows) // a Builder does not fail
+	p := page{
+		Title: r.title(), Command: r.Command, Scope: simtext.Scope(r.Rows), Titles: cells[0], Data: dataURL("text/csv", data.String()),
+		Notes: notes[:min(len(notes), shownNotes)], MoreNotes: notes[min(len(notes), shownNotes):],
+		Locks: slices.ContainsFunc(r.Rows, simtext.IsLock), Services: slices.ContainsFunc(r.Rows, simtext.IsService),
 	}
-	l, label, lines := newLayout(rows), Labeller(rows), table(columns, rows)
-	p := page{Title: title(rows), Command: command, Scope: scope(rows), Titles: lines[0]}
-	for _, c := range l.charts(rows) {
-		p.Charts = append(p.Charts, drawnChart{c.Title, template.HTML(c.SVG())}) // the SVG writer escapes text
+	for i, s := range shades {
+		p.LightShades += template.CSS(fmt.Sprintf("--shade%d: %s; ", i, hex(s.light)))
+		p.DarkShades += template.CSS(fmt.Sprintf("--shade%d: %s; ", i, hex(s.dark)))
 	}
-	counts := map[string]int{}
-	for i, r := range rows {
-		line := tableLine{Cells: lines[i+1]}
-		switch {
-		case len(r.Failures) > 0:
-			line.Class = "failed"
-		case r.Overloaded():
-			line.Class = "overloaded"
-		case unsure(r):
-			line.Class = "unsure"
-		}
-		counts[line.Class]++
-		if r.Stopped != "" {
-			counts["stopped"]++
-		}
-		p.Lines = append(p.Lines, line)
-		for _, f := range r.Failures {
-			text := fmt.Sprintf("%s at tick %d of run %d: %s.", FailureName(f.Property), f.Tick, f.Replication, f.Text)
-			p.Failures = append(p.Failures, failure{strings.TrimPrefix(label(r)+": "+text, ": "), f.Repeat})
-		}
+	for _, c := range charts {
+		s := r.newSheet([]*Chart{c})
+		file := dataURL("image/svg+xml", svgOf(s.width(), s.height(), s.draw))
+		p.Charts = append(p.Charts, drawnChart{c.Name, c.Title, c.inline(), file, dataURL("text/csv", c.csv())})
 	}
-	for _, warning := range [][2]string{
-		{"failed", "A property failed at %s. The runs that failed have no figures."},
-		{"overloaded", "No steady state at %s: events come faster than they are served, so the delay grows with the length of the run."},
-		{"stopped", "The runs were stopped early at %s, and the figures there cover only what was done."},
-		{"unsure", "At %s the runs are too short to tell whether there is a steady state, so there is no interval."},
-	} {
-		if n := counts[warning[0]]; n > 0 {
-			p.Warnings = append(p.Warnings, fmt.Sprintf(warning[1], words.Count(n, "point")))
-		}
-	}
-	if l.omitted > 0 {
-		p.Warnings = append(p.Warnings, fmt.Sprintf("The charts show the first %d curves of %d. The table has every point.", MaxCurves, MaxCurves+l.omitted))
+	for i, l := range lines {
+		p.Lines = append(p.Lines, tableLine{classOf(l.Row), simtext.Kinds(l.Row, 2), cells[i+1]})
 	}
 	return template.Must(template.New("").Parse(pageHTML)).Execute(w, p)
 }
 
-func title(rows []*sweep.Row) string {
-	var names []string
-	for _, r := range rows {
-		if !slices.Contains(names, r.Protocol) {
-			names = append(names, r.Protocol)
-		}
+func classOf(r *sweep.Row) string {
+	switch {
+	case len(r.Failures) > 0 || r.Error != nil:
+		return "failed"
+	case r.Overloaded():
+		return "overloaded"
 	}
-	return words.And(names)
+	return ""
 }
 
-// scope says what all the rows have in common.
-func scope(rows []*sweep.Row) string {
-	r, varied := rows[0], swept(rows)
-	parts := []string{words.Count(r.Runs, "run") + " of " + words.Count(r.Ticks, "tick") + " a point"}
-	if len(rows) == 1 {
-		parts[0] = strings.TrimSuffix(parts[0], " a point")
-	} else if r.Precision > 0 {
-		parts[0] = "runs of " + words.Count(r.Ticks, "tick")
+func hex(c color.RGBA) string { return fmt.Sprintf("#%02X%02X%02X", c.R, c.G, c.B) }
+
+func dataURL(mediaType, content string) template.URL {
+	return template.URL("data:" + mediaType + ";charset=utf-8;base64," + base64.StdEncoding.EncodeToString([]byte(content)))
+}
+
+// styleAttribute cannot match a model's text, in which the SVG writer escapes quotes.
+var styleAttribute = regexp.MustCompile(`style="[^"]*"`)
+
+// inline draws the chart for the page: in the page's colours, and with a tip for each point.
+func (c *Chart) inline() template.HTML {
+	var spots []spot
+	svg := svgOf(ChartWidth, c.Height(), func(on vg.CanvasSizer) { spots = c.draw(on, vg.Point{}) })
+	var pairs []string
+	for i, s := range shades {
+		pairs = append(pairs, hex(s.light), fmt.Sprintf("var(--shade%d)", i))
 	}
-	for _, a := range axes {
-		unused := a.name == "gap" && (r.Capacity != nil || r.Scripted)
-		if !unused && !slices.ContainsFunc(varied, func(v axis) bool { return v.name == a.name }) {
-			parts = append(parts, a.name+"="+a.text(r))
+	var out strings.Builder
+	out.WriteString(styleAttribute.ReplaceAllStringFunc(svg[:strings.LastIndex(svg, "</svg>")], strings.NewReplacer(pairs...).Replace))
+	tip := labelStyle()
+	tip.Font.Size = 11
+	for _, s := range spots {
+		x, y := s.at.X, c.Height()-s.at.Y
+		half, above := tip.Width(s.text)*0.55+4, y-12
+		if above < 12 {
+			above = y + 20
+		}
+		fmt.Fprintf(&out, `<g class="spot"><circle cx="%.1f" cy="%.1f" r="6"/><text x="%.1f" y="%.1f">%s</text></g>`+"\n",
+			x, y, min(max(x, half), ChartWidth-half), above, html.EscapeString(s.text))
+	}
+	return template.HTML(out.String() + "</svg>")
+}
+
+// csv returns the chart's points.
+func (c *Chart) csv() string {
+	digits := func(x float64) string { return strconv.FormatFloat(x, 'f', -1, 64) }
+	lines := [][]string{{"curve", simtext.Inert(c.XTitle), c.YTitle, "low", "high", "mark"}}
+	for _, curve := range c.Curves {
+		for _, p := range curve.Points {
+			line := []string{simtext.Inert(curve.Name), digits(p.X), "", "", "", p.Mark.String()}
+			if p.Mark == 0 {
+				line[2] = digits(p.Y)
+			}
+			if p.High > p.Low {
+				line[3], line[4] = digits(p.Low), digits(p.High)
+			}
+			lines = append(lines, line)
 		}
 	}
-	for _, option := range []struct {
-		on   bool
-		text string
-	}{
-		{r.Jitter > 0, fmt.Sprintf("jitter=%d", r.Jitter)},
-		{r.Warmup > 0, fmt.Sprintf("warmup=%d", r.Warmup)},
-		{r.Unordered, "unordered"},
-		{r.Reliable, "retransmitting"},
-	} {
-		if option.on {
-			parts = append(parts, option.text)
+	for i := range lines {
+		if c.Bars {
+			lines[i] = slices.Delete(lines[i], 1, 2)
 		}
 	}
-	parts = append(parts, r.Topology+" topology", r.Send+" sends", fmt.Sprintf("seed %d", r.Seed))
-	if r.Lock {
-		parts = append(parts, "measured at "+strings.Replace("host "+r.Host, "host all", "all hosts", 1))
-	}
-	return strings.Join(parts, " · ")
+	var out strings.Builder
+	_ = csv.NewWriter(&out).WriteAll(lines) // a Builder does not fail
+	return out.String()
 }

@@ -50,7 +50,8 @@ const MaxSample = 1 << 55
 // Add records a sample from 0 to MaxSample.
 func (s *Series) Add(sample int64) {
 	s.buffer[uint8(s.filled)] = sample
-	if s.filled++; s.filled == buffered {
+	s.filled++
+	if s.filled == buffered {
 		s.flush()
 	}
 }
@@ -68,7 +69,8 @@ func (s *Series) flush() {
 			}
 		}
 		s.open.add(group{count: n, low: sum})
-		if rest = rest[n:]; s.open.count == 1<<s.scale {
+		rest = rest[n:]
+		if s.open.count == 1<<s.scale {
 			s.closeBlock()
 		}
 	}
@@ -99,6 +101,13 @@ func (s *Series) closeBlock() {
 	}
 	s.blocks = s.blocks[:blocks/2]
 	s.scale++
+}
+
+// TallyOf is the tally of a run with one sample.
+func TallyOf(sample int64) *Tally {
+	var s Series
+	s.Add(sample)
+	return s.Tally()
 }
 
 // Tally returns the tally of the run so far.

@@ -65,7 +65,8 @@ func (t *Tally) Check() error {
 	var count int64
 	previous := int64(-1)
 	for _, b := range t.Bins {
-		if count += b.Count(); b.Value() <= previous || b.Count() < 1 || count < 1 || count > 1<<53 {
+		count += b.Count()
+		if b.Value() <= previous || b.Count() < 1 || count < 1 || count > 1<<53 {
 			return errors.New("a distribution is out of order")
 		}
 		previous = b.Value()

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"math"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 )
@@ -46,7 +47,9 @@ func TrendOf(backlog []int64, hosts int, served int64) Trend {
 	}
 	// Von Neumann's ratio: the variance of the rises is 2(1-ρ) times that of the levels.
 	forgets := deviation*deviation >= 2*(1-memory)*stat.Variance(level, nil)
-	if forgets && served >= max(MinSamples, 100*int64(hosts)) {
+	// Readings in step with periodic events are alike, though no event ever waits for another of its host.
+	calm := slices.Max(backlog) <= int64(hosts)
+	if (forgets || calm) && served >= max(MinSamples, 100*int64(hosts)) {
 		return Steady
 	}
 	return Unknown

@@ -11,7 +11,7 @@ import (
 )
 
 // A Capacity brackets the highest rate of events that a point sustains. Rates are
-// events a tick, of all hosts together. The bracket narrows as the runs get longer.
+// events per tick, of all hosts together. The bracket narrows as the runs get longer.
 type Capacity struct {
 	// Gap is the shortest gap that was found steady, and Rate its rate. They are
 	// nil if the runs are too short to find one.
@@ -30,24 +30,34 @@ type search struct {
 	*job
 	config simulate.Config
 	tried  map[int64]*Outcome
+	// clients is the most hosts whose events have queued.
+	clients int
 	// ended is a trial that failed or was stopped. After that or err, nothing more is run.
 	ended *Outcome
 	err   error
 }
 
 func (s *search) trend(gap int64) stats.Trend {
+	s.try(gap)
 	if s.tried[gap] == nil {
-		if s.ended != nil || s.err != nil {
-			return stats.Unknown
-		}
-		s.config.Gap = gap
-		o := s.newOutcome(s.config)
-		s.tried[gap], s.err = o, s.replicate(o, s.config, 0, s.runs(), 1)
-		if len(o.Failures) > 0 || o.Stopped != "" {
-			s.ended = o
-		}
+		return stats.Unknown
 	}
 	return s.tried[gap].trend()
+}
+
+func (s *search) try(gap int64) {
+	if s.tried[gap] != nil || s.ended != nil || s.err != nil {
+		return
+	}
+	s.config.Gap = gap
+	o := s.newOutcome(s.config)
+	s.tried[gap], s.err = o, s.replicate(o, s.config, 0, s.runs(), 1)
+	if o.Queues != nil {
+		s.clients = max(s.clients, o.Queues.Clients)
+	}
+	if len(o.Failures) > 0 || o.Stopped != "" {
+		s.ended = o
+	}
 }
 
 // edge narrows a low and a high gap to within 0.5% of where a test begins to pass.
@@ -56,7 +66,8 @@ func (s *search) edge(low, high int64, passes func(gap int64) bool) (int64, int6
 	try := func(gap int64) {
 		if gap <= low || gap >= high {
 			return
-		} else if passes(gap) {
+		}
+		if passes(gap) {
 			high = gap
 		} else {
 			low = gap
@@ -71,28 +82,37 @@ func (s *search) edge(low, high int64, passes func(gap int64) bool) (int64, int6
 	return low, high
 }
 
+func (o *Outcome) served() int64 {
+	if o.Service != nil {
+		return o.Entries + o.Service.All.Answered
+	}
+	return o.Entries
+}
+
 // findCapacity returns the outcome at the shortest steady gap.
 func (j *job) findCapacity(c simulate.Config) (*Outcome, error) {
-	if !j.model.Lock {
-		return nil, fmt.Errorf("%s has no critical section, and so no capacity", j.model.Name)
-	} else if c.Script != nil {
+	if c.Script != nil {
 		return nil, errors.New("a script fixes the rate of events, so no capacity can be searched for")
 	}
 	s := &search{job: j, config: c, tried: map[int64]*Outcome{}}
 	short := min(c.Gap, c.Ticks)
+	s.try(short)
+	if s.ended == nil && s.err == nil && s.clients == 0 {
+		return nil, fmt.Errorf("%s has no critical section and no event that calls an operation, and so no capacity", j.model.Name)
+	}
 	for short > 1 && s.trend(short) != stats.Growing {
 		short /= 2
 	}
 	// What an overloaded run serves is close to the capacity.
 	long := short
-	if o := s.tried[short]; o != nil && o.Entries > 0 {
-		ticksEach := float64(c.Ticks-c.Warmup) * float64(o.Runs) / float64(o.Entries)
-		long = max(short, int64(min(2*float64(j.model.Hosts)*ticksEach, float64(c.Ticks/2))))
+	if o := s.tried[short]; o != nil && o.served() > 0 {
+		ticksEach := float64(c.Ticks-c.Warmup) * float64(o.Runs) / float64(o.served())
+		long = max(short, int64(min(2*float64(s.clients)*ticksEach, float64(c.Ticks/2))))
 	}
 	for step := long/firstStep + 1; long < c.Ticks/2 && s.trend(long) != stats.Steady; step *= 2 {
 		long += step
 	}
-	rate := func(gap int64) *float64 { return new(2 * float64(j.model.Hosts) / float64(gap)) }
+	rate := func(gap int64) *float64 { return new(2 * float64(s.clients) / float64(gap)) }
 	found, shown := new(Capacity), short
 	if s.trend(long) == stats.Steady {
 		_, long = s.edge(short, long, func(gap int64) bool { return s.trend(gap) == stats.Steady })

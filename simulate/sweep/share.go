@@ -19,7 +19,7 @@ import (
 const (
 	shareFormat = "dq-sim share"
 	// ShareVersion is the version of the shares that this release writes, and the newest that it reads.
-	ShareVersion = 1
+	ShareVersion = 2
 	// MaxShareSize is the most bytes that a file of shares may have.
 	MaxShareSize = 1 << 30
 	// MaxShards is the most shares that a sweep may have.
@@ -35,11 +35,13 @@ type Share struct {
 	// Command would do the whole sweep on one machine.
 	Command string `json:"command"`
 	// Sweep is a digest of all that decides the results. Shares merge only if it is the same.
-	Sweep    string           `json:"sweep"`
+	Sweep string `json:"sweep"`
+	// Program is a digest of the program that made the share, and must be the same too.
+	Program  string           `json:"program,omitempty"`
 	Points   int              `json:"points"`
 	Outcomes map[int]*Outcome `json:"outcomes"` // by point
-	// Checksum is of the share as Write spells it, so a field that is added later
-	// must be left out when it is zero.
+	// Checksum is of the share as Write spells it. For stored shares to open, the fields of
+	// all its parts must keep their order, and a new one must be left out when it is zero.
 	Checksum string `json:"checksum"`
 }
 
@@ -73,13 +75,38 @@ func (s *Share) check() error {
 	}
 	for _, point := range slices.Sorted(maps.Keys(s.Outcomes)) {
 		o := s.Outcomes[point]
-		if point < 0 || point >= s.Points || o == nil || o.Runs < 1 || o.Runs > MaxRuns || len(o.Backlog) > probes {
+		if point < 0 || point >= s.Points || o == nil {
 			return fmt.Errorf("point %d is out of range", point)
 		}
-		for _, t := range o.tallies() {
-			if err := t.Check(); err != nil {
-				return fmt.Errorf("point %d: %w", point, err)
+		if err := o.check(); err != nil {
+			return fmt.Errorf("point %d: %w", point, err)
+		}
+	}
+	return nil
+}
+
+func (o *Outcome) check() error {
+	counts := func(runs int) bool { return runs >= 1 && runs <= MaxRuns }
+	valid := (counts(o.Runs) || o.Mistake != nil) && len(o.Backlog) <= probes && (o.Queues == nil || counts(o.Queues.Runs))
+	if f := o.Faults; f != nil {
+		valid = valid && counts(f.Runs) && len(f.Served) <= spans && len(f.Latency) == len(f.Served)
+	}
+	tallies := o.tallies()
+	if o.Service != nil {
+		tallies = append(tallies, o.Service.All.tallies()...)
+		for _, t := range o.Service.ByName {
+			if t == nil {
+				return errors.New("an operation has no figures")
 			}
+			tallies = append(tallies, t.tallies()...)
+		}
+	}
+	if !valid {
+		return errors.New("its numbers are out of range")
+	}
+	for _, t := range tallies {
+		if err := t.Check(); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -160,8 +187,14 @@ func (m *Merger) add(name string, s *Share) error {
 	}
 	first := m.files[m.first.Shard]
 	switch earlier, repeated := m.files[s.Shard]; {
+	case s.Program != m.first.Program:
+		return fmt.Errorf("%q does not match %q: another build of dq-sim made it; run every share with copies of one program", name, first)
 	case s.Sweep != m.first.Sweep && s.Command == m.first.Command:
-		return fmt.Errorf("%q does not match %q: the command is the same, but an input file or the build of dq-sim is not", name, first)
+		what := "an input file"
+		if s.Program == "" {
+			what += " or the build of dq-sim"
+		}
+		return fmt.Errorf("%q does not match %q: the command is the same, but %s is not", name, first, what)
 	case s.Sweep != m.first.Sweep || s.Points != m.first.Points:
 		return fmt.Errorf("%q does not match %q: it is a share of %q, not of %q", name, first, s.Command, m.first.Command)
 	case s.Shards != m.first.Shards:

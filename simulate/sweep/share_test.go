@@ -94,7 +94,7 @@ func FuzzMerge(f *testing.F) {
 		}
 		if rows, command, err := merger.Rows(); err == nil {
 			asJSON(t, rows)
-			if err := simpage.WriteHTML(io.Discard, command, rows); err != nil {
+			if err := (&simpage.Report{Command: command, Rows: rows}).Write(io.Discard, ".html"); err != nil {
 				t.Fatal(err)
 			}
 		}

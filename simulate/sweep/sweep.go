@@ -31,10 +31,14 @@ const (
 type Point struct {
 	// Build makes the model when its turn comes. Calls are made one at a time.
 	Build func() (*model.Model, error)
+	// Name, if set, replaces the protocol's in the results. With Settings and Size
+	// it also describes a point whose model cannot be built.
+	Name     string
+	Settings model.Settings
 	// Config is that of the first run. Later ones count up from its Replication.
 	// Its Warmup also leaves out the events that come before it.
 	Config simulate.Config
-	// Size ranks the points by cost. The greatest begin first, so that the cores finish together.
+	// Size is the number of hosts. The greatest begin first, so that the cores finish together.
 	Size int
 }
 
@@ -47,7 +51,7 @@ type Plan struct {
 	Precision float64
 	// Capacity searches for the shortest gap that a point sustains.
 	Capacity bool
-	// MeanOnly keeps nothing of the samples but [Outcome.Integer], which saves a little time.
+	// MeanOnly keeps nothing of a lock's samples but [Single.Integer], which saves a little time.
 	MeanOnly bool
 	// Shard of Shards is the share of the work to do. With no Shards, all is done.
 	Shard, Shards int
@@ -63,9 +67,8 @@ type Progress struct {
 	Tick         int64 // of some run in hand
 }
 
-// A RunError is the error of one run, such as a fault in the model.
+// A RunError is the error of one run, such as a bug in the model.
 type RunError struct {
-	Point   int
 	Setting Setting // with that run's Replication
 	Cause   error
 }
@@ -77,6 +80,9 @@ func (e *RunError) Unwrap() error { return e.Cause }
 // Run carries out the plan. It calls done with each point's outcome, in no fixed
 // order, from several goroutines. When ctx ends, the points in hand are marked as
 // stopped and the others are left out.
+//
+// An error at one point stops no other. Its outcome has it as a Mistake, and Run
+// returns that of the first such point.
 func (p *Plan) Run(ctx context.Context, done func(point int, o *Outcome)) error {
 	workers := cmp.Or(p.Workers, runtime.GOMAXPROCS(0))
 	r := &runner{Plan: p, ctx: ctx, slots: make(chan struct{}, workers)}
@@ -86,22 +92,31 @@ func (p *Plan) Run(ctx context.Context, done func(point int, o *Outcome)) error 
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return p.Points[b].Size - p.Points[a].Size })
 
-	return inOrder(ctx, make(chan struct{}, workers), len(order), func(turn int) (func() error, error) {
+	errs := make([]error, len(p.Points))
+	_ = inOrder(ctx, make(chan struct{}, workers), len(order), func(turn int) func() error {
 		i := order[turn]
 		if first, _ := p.share(i); first >= p.runs() {
 			r.points.Add(1)
-			return nil, nil
+			return nil
 		}
-		m, err := p.Points[i].Build()
+		j := &job{runner: r, point: i}
+		j.model, errs[i] = p.Points[i].Build()
 		return func() error {
-			o, err := (&job{runner: r, point: i, model: m}).run()
-			if err == nil && o.Runs > 0 {
+			var o *Outcome
+			if errs[i] == nil {
+				o, errs[i] = j.run()
+			}
+			if errs[i] != nil {
+				o = j.mistaken(errs[i])
+			}
+			if o.Runs > 0 || o.Mistake != nil {
 				r.points.Add(1)
 				done(i, o)
 			}
-			return err
-		}, err
+			return nil
+		}
 	})
+	return cmp.Or(errs...)
 }
 
 // Rows carries out the plan, and returns a row for each point, or nil for one that was left out.
@@ -112,7 +127,7 @@ func (p *Plan) Rows(ctx context.Context) ([]*Row, error) {
 
 // inOrder begins n tasks in turn, each once a slot is free, until one fails or ctx
 // ends. It returns the error of the earliest, which so does not depend on timing.
-func inOrder(ctx context.Context, slots chan struct{}, n int, prepare func(i int) (task func() error, err error)) error {
+func inOrder(ctx context.Context, slots chan struct{}, n int, prepare func(i int) (task func() error)) error {
 	var (
 		tasks    sync.WaitGroup
 		mutex    sync.Mutex
@@ -123,15 +138,13 @@ func inOrder(ctx context.Context, slots chan struct{}, n int, prepare func(i int
 	fail := func(i int, err error) {
 		mutex.Lock()
 		defer mutex.Unlock()
-		if failed.Store(true); i < earliest {
+		failed.Store(true)
+		if i < earliest {
 			earliest, first = i, err
 		}
 	}
 	for i := 0; i < n && ctx.Err() == nil && !failed.Load(); i++ {
-		task, err := prepare(i)
-		if err != nil {
-			fail(i, err)
-		} else if task != nil {
+		if task := prepare(i); task != nil {
 			slots <- struct{}{}
 			tasks.Go(func() {
 				if err := task(); err != nil {
@@ -184,6 +197,18 @@ type job struct {
 	large atomic.Bool // a run did not fit in memory beside others
 }
 
+func (j *job) newOutcome(c simulate.Config) *Outcome { return &Outcome{Setting: j.setting(&c)} }
+
+// mistaken is the outcome of a point that ended in an error.
+func (j *job) mistaken(err error) *Outcome {
+	o := j.newOutcome(j.Points[j.point].Config)
+	o.Mistake = &Mistake{Text: err.Error(), Replication: -1}
+	if e, ok := errors.AsType[*RunError](err); ok {
+		o.Setting.Gap, o.Mistake.Replication = e.Setting.Gap, e.Setting.Replication
+	}
+	return o
+}
+
 func (j *job) run() (*Outcome, error) {
 	c := j.Points[j.point].Config
 	switch {
@@ -203,12 +228,17 @@ func (j *job) reachPrecision(c simulate.Config) (*Outcome, error) {
 		if err := j.replicate(o, c, o.Runs, want, 1); err != nil {
 			return nil, err
 		}
-		s := o.Row().Headline()
-		if o.Stopped != "" || s.High == nil || s.Within(j.Precision) || o.Runs >= MaxPrecisionRuns {
+		r := o.Row()
+		if o.Stopped != "" || !r.HasIntervals() || !r.Imprecise() || o.Runs >= MaxPrecisionRuns {
 			return o, nil
 		}
 		// An interval narrows with the root of the runs. Early estimates of its width are rough.
-		excess := (*s.High - *s.Mean) / (*s.Mean * j.Precision)
+		excess := 0.0
+		for _, s := range r.Headlines() {
+			if !s.Within(j.Precision) {
+				excess = max(excess, (*s.High-*s.Mean)/(*s.Mean*j.Precision))
+			}
+		}
 		want = min(int(math.Ceil(float64(o.Runs)*min(max(excess*excess, 1.1), 4))), MaxPrecisionRuns)
 	}
 }
@@ -221,7 +251,7 @@ func (j *job) replicate(o *Outcome, c simulate.Config, first, end, step int) err
 	ctx, skipRest := context.WithCancel(j.ctx)
 	defer skipRest()
 	n, complete := (end-first+step-1)/step, 0
-	err := inOrder(ctx, j.slots, n, func(i int) (func() error, error) {
+	err := inOrder(ctx, j.slots, n, func(i int) func() error {
 		c := c
 		c.Replication += first + i*step
 		return func() error {
@@ -230,10 +260,10 @@ func (j *job) replicate(o *Outcome, c simulate.Config, first, end, step int) err
 			}
 			run, err := j.measureWithinMemory(c)
 			if err != nil {
-				return &RunError{j.point, j.newOutcome(c).Setting, err}
+				return &RunError{j.setting(&c), err}
 			}
 			j.finished.Add(1)
-			j.report(run.Reached)
+			j.report(run.last.reached)
 			mutex.Lock()
 			defer mutex.Unlock()
 			if run.Stopped != "" {
@@ -244,7 +274,7 @@ func (j *job) replicate(o *Outcome, c simulate.Config, first, end, step int) err
 				o.merge(run)
 			}
 			return nil
-		}, nil
+		}
 	})
 	if partial != nil {
 		if o.Runs == 0 {
@@ -264,7 +294,7 @@ func (j *job) measureWithinMemory(c simulate.Config) (*Outcome, error) {
 		o, err := j.measure(c)
 		j.memory.RUnlock()
 		onlyRun := len(j.Points) == 1 && j.runs() == 1 && j.Precision == 0
-		if err != nil || !errors.Is(o.cause, simulate.ErrMemory) || onlyRun {
+		if err != nil || !errors.Is(o.last.cause, simulate.ErrMemory) || onlyRun {
 			return o, err
 		}
 		j.large.Store(true)

@@ -36,7 +36,7 @@ func Example() {
 		}
 	}
 	// Output:
-	// 5 hosts: 69 to 71 ticks
+	// 5 hosts: 68 to 71 ticks
 	// 12 hosts: overloaded
 }
 

@@ -1,4 +1,4 @@
-// Command study writes docs/report.md and its figures, from report.md.tmpl. The
+// Command study writes docs/report.md, its figures and the same as a PDF, from report.md.tmpl. The
 // template runs its own experiments, and fails if a claim in its text is not true.
 //
 // Usage: study DQ-SIM FOLDER
@@ -7,6 +7,7 @@ package main
 import (
 	"bytes"
 	_ "embed"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -38,7 +39,7 @@ func main() {
 
 // An experiment is one sweep.
 type experiment struct {
-	Command string
+	Command string // empty for a part of a sweep, which no command gives
 	Rows    []*sweep.Row
 }
 
@@ -46,13 +47,17 @@ type experiment struct {
 func run(program, args string) (*experiment, error) {
 	log.Println("dq-sim", args)
 	cmd := exec.Command(program, append(strings.Fields(args), "--shard", "0/1")...)
-	cmd.Stderr = os.Stderr
 	share, err := cmd.Output()
+	if cmd.ProcessState.ExitCode() == 1 { // a deadlock is a result
+		err = nil
+	}
 	var merger sweep.Merger
 	if err == nil {
 		err = merger.Read(args, bytes.NewReader(share))
 	}
-	if err != nil {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return nil, fmt.Errorf("%w: %s", err, exit.Stderr)
+	} else if err != nil {
 		return nil, err
 	}
 	rows, _, err := merger.Rows()
@@ -70,7 +75,7 @@ func (e *experiment) N(hosts ...int) *experiment {
 }
 
 func (e *experiment) where(keep func(*sweep.Row) bool) *experiment {
-	return &experiment{e.Command, slices.DeleteFunc(slices.Clone(e.Rows), func(r *sweep.Row) bool { return !keep(r) })}
+	return &experiment{"", slices.DeleteFunc(slices.Clone(e.Rows), func(r *sweep.Row) bool { return !keep(r) })}
 }
 
 // At is the first row of a protocol and a number of hosts.
@@ -88,40 +93,44 @@ func (e *experiment) Steady() bool {
 	return !slices.ContainsFunc(e.Rows, func(r *sweep.Row) bool { return r.Steady == nil || !*r.Steady })
 }
 
-var figures = map[string]simpage.Figure{
-	"delay": simpage.Delay, "responsiveness": simpage.Responsiveness, "messages": simpage.Messages,
+// Survives reports whether no row has a failure.
+func (e *experiment) Survives() bool {
+	return len(e.where(func(r *sweep.Row) bool { return r.Failures != nil }).Rows) == 0
 }
 
-// Chart plots a figure against what was swept.
-func (e *experiment) Chart(figure string) *simpage.Chart {
-	return simpage.Against(e.Rows, figures[figure])
+// Sending keeps the rows with a network card.
+func (e *experiment) Sending(card string) *experiment {
+	return e.where(func(r *sweep.Row) bool { return r.Send == card })
 }
 
-// Backlog plots the backlog over time.
-func (e *experiment) Backlog() *simpage.Chart { return simpage.Backlog(e.Rows) }
+// Arriving is the first row with some arrivals.
+func (e *experiment) Arriving(arrivals string) *sweep.Row {
+	return e.where(func(r *sweep.Row) bool { return r.Arrivals == arrivals }).Rows[0]
+}
 
-// Cards joins experiments, and names each protocol with its network card.
-func (e *experiment) Cards(others ...*experiment) *experiment {
-	joined := new(experiment)
-	for _, part := range append([]*experiment{e}, others...) {
-		for _, r := range part.Rows {
-			named := *r
-			named.Protocol += ", " + r.Send
-			joined.Rows = append(joined.Rows, &named)
-		}
+// FirstFailure is the first row with one.
+func (e *experiment) FirstFailure() *sweep.Row {
+	return e.where(func(r *sweep.Row) bool { return r.Failures != nil }).Rows[0]
+}
+
+// FirstLoss is the first row in which a message is lost.
+func (e *experiment) FirstLoss() *sweep.Row {
+	return e.where(func(r *sweep.Row) bool { return r.Lost > 0 }).Rows[0]
+}
+
+// draw returns what the experiment's command writes with --chart and an SVG file for --report, and that chart.
+func (e *experiment) draw(chart string) ([]byte, *simpage.Chart, error) {
+	if e.Command == "" {
+		return nil, nil, errors.New("a figure must come from one whole command")
 	}
-	return joined
-}
-
-// ByQuorum plots delay and messages against the size of a quorum.
-func (e *experiment) ByQuorum() *simpage.Chart {
-	delay, messages := simpage.Curve{Name: "mean delay (ticks)"}, simpage.Curve{Name: "messages an entry"}
-	for _, r := range e.Rows {
-		size := float64(quorumSize(r.Hosts))
-		delay.Points = append(delay.Points, simpage.Point{X: size, Y: *r.Delay.Mean, Low: *r.Delay.Low, High: *r.Delay.High})
-		messages.Points = append(messages.Points, simpage.Point{X: size, Y: *r.MessagesPerEntry})
+	report := simpage.Report{Command: e.Command, Rows: e.Rows, Only: []string{chart}}
+	charts, err := report.Charts()
+	if err != nil {
+		return nil, nil, err
 	}
-	return &simpage.Chart{XTitle: "hosts in a quorum", YTitle: "ticks, or messages", Curves: []simpage.Curve{delay, messages}}
+	var svg bytes.Buffer
+	err = report.Write(&svg, ".svg")
+	return svg.Bytes(), charts[0], err
 }
 
 func quorumSize(hosts int) (size int) {
@@ -133,13 +142,16 @@ func quorumSize(hosts int) (size int) {
 
 // write changes nothing in the folder unless the whole report could be made.
 func write(program, folder string) error {
-	files := map[string][]byte{}
+	files, charts := map[string][]byte{}, map[string]*simpage.Chart{}
 	report, err := template.New("report").Funcs(template.FuncMap{
 		"run": func(args string) (*experiment, error) { return run(program, args) },
-		"figure": func(name, description string, c *simpage.Chart) string {
+		"figure": func(name, description string, e *experiment, chart string) (link string, err error) {
 			path := "figures/" + name + ".svg"
-			files[path] = []byte(c.SVG())
-			return fmt.Sprintf("![%s](%s)", description, path)
+			files[path], charts[path], err = e.draw(chart)
+			if err == nil {
+				charts[path].Title = description
+			}
+			return fmt.Sprintf("![%s](%s)", description, path), err
 		},
 		"claim": func(what string, truths ...bool) (string, error) {
 			if slices.Contains(truths, false) {
@@ -152,6 +164,7 @@ func write(program, folder string) error {
 		"whole":   func(x float64) string { return humanize.Comma(int64(x + 0.5)) },
 		"tenths":  func(x float64) string { return fmt.Sprintf("%.1f", x) },
 		"percent": func(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) },
+		"lost":    func(r *sweep.Row) float64 { return float64(r.Lost) / float64(r.Messages) },
 		"minus":   func(a, b float64) float64 { return a - b },
 		"over":    func(a, b float64) float64 { return a / b },
 		"times":   func(a, b float64) float64 { return a * b },
@@ -165,7 +178,13 @@ func write(program, folder string) error {
 	if err := report.Execute(&text, nil); err != nil {
 		return err
 	}
-	files["report.md"] = text.Bytes()
+	pdf, pages, err := typeset(text.String(), charts)
+	if err != nil {
+		return err
+	} else if pages < 3 || pages > 4 {
+		return fmt.Errorf("the PDF has %d pages, and the assignment asks for three or four", pages)
+	}
+	files["report.md"], files["report.pdf"] = text.Bytes(), pdf
 	if err := os.MkdirAll(filepath.Join(folder, "figures"), 0o777); err != nil {
 		return err
 	}

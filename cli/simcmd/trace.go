@@ -34,7 +34,7 @@ func parseWindow(typed string) (w *tickWindow, err error) {
 
 // saveTrace plays the one run again, since the default window depends on how it ended.
 func (s *sim) saveTrace(o *command.OutputFile, r *sweep.Row) error {
-	w, point := s.window, s.plan.Points[0]
+	w, point := s.output.window, s.plan.Points[0]
 	if w == nil && len(r.Failures) > 0 {
 		w = &tickWindow{max(0, r.Failures[0].Tick-defaultWindow), r.Failures[0].Tick}
 	} else if w == nil {

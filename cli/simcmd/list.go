@@ -11,6 +11,9 @@ import (
 	"dq/simulate/sweep"
 )
 
+// ambiguousThousands is a list to this program, and may be one number to its user.
+var ambiguousThousands = regexp.MustCompile(`\d,0\d\d(\D|$)`)
+
 func isList(typed string) bool { return strings.Contains(typed, ",") || strings.Contains(typed, "..") }
 
 // parseInts reads a list of whole numbers and ranges, such as 2,4..8,10..100:10.
@@ -37,7 +40,7 @@ func parseFractions(what, typed string) ([]float64, error) {
 
 // parseList returns each value once, in the order typed.
 func parseList(what, typed, defaultStep string, parse, parseStep func(string) (int64, error)) ([]int64, error) {
-	if isList(typed) && regexp.MustCompile(`\d,0\d\d(\D|$)`).MatchString(typed) {
+	if isList(typed) && ambiguousThousands.MatchString(typed) {
 		return nil, fmt.Errorf("%s takes a list, so %q is ambiguous; write a thousand as 1000 or 1_000", what, typed)
 	}
 	var values []int64

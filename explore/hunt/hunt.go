@@ -82,7 +82,7 @@ func check(ctx context.Context, m *model.Model, o Options, memoBytes int64) (*ex
 	for i := range walkers {
 		walkers[i] = newWalker(ctx, h, int(memoBytes)/len(walkers))
 	}
-	r := &explore.Result{Verdict: explore.Incomplete, Properties: h.properties.Names()}
+	r := &explore.Result{Verdict: explore.Incomplete, Scope: o.Scope, Properties: h.properties.Names()}
 	r.Hunt = &explore.Hunt{Seed: o.Seed, Depth: h.Depth, Shard: o.Shard, Shards: o.Shards}
 	if failed := h.walkAll(walkers, stop, r); failed != nil {
 		err = h.explain(walkers[0], failed, r)

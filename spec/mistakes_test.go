@@ -247,7 +247,7 @@ func FuzzLoad(f *testing.F) {
 				w, err = w.After(moves[step%len(moves)])
 			}
 			for i := 0; err == nil && i < len(m.Properties); i++ {
-				_, err = m.Properties[i].Eval(w.Nodes)
+				_, err = m.Properties[i].Eval(w.Watched())
 			}
 		}
 		if mistake, ok := errors.AsType[*spec.Error](err); err != nil && (!ok || mistake.Error() == "") {

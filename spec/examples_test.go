@@ -194,5 +194,5 @@ properties:
 	}
 	result, err := explore.Check(context.Background(), m, explore.Defaults())
 	fmt.Println(result.Verdict, result.States, err)
-	// Output: holds 64 <nil>
+	// Output: holds 16 <nil>
 }

@@ -93,11 +93,14 @@ func TestVersion1(t *testing.T) {
 	if m.Origin.Hosts != 2 || m.Hosts != 3 || m.Origin.Spec != read(t, "testdata/version1.yml") {
 		t.Errorf("its origin is %+v", m.Origin)
 	}
-	for setting, want := range map[string]string{"weights=9,9": "bounded", "share=0.1": "bounded", "rounds=0": "all-heard", "mode=LOUD": "holds"} {
+	for setting, want := range map[string]string{"weights=9,9": "bounded", "share=0.1": "bounded", "mode=LOUD": "holds"} {
 		key, value, _ := strings.Cut(setting, "=")
 		if r := check(t, build(t, m.Origin.Spec, 2, model.Settings{key: value})); outcome(r) != want {
 			t.Errorf("with %s: %s, want %s", setting, outcome(r), want)
 		}
+	}
+	if _, err := explore.Check(t.Context(), build(t, m.Origin.Spec, 2, model.Settings{"rounds": "0"}), explore.Defaults()); !strings.Contains(fmt.Sprint(err), "no host can ever transmit") {
+		t.Errorf("with no rounds: %v", err)
 	}
 	for key, value := range map[string]string{"rounds": "4", "mode": "shrill", "weights": "[{a: 1}]", "share": "NaN", "eager": "2"} {
 		if _, err := load(m.Origin.Spec, 2, model.Settings{key: value}); err == nil {

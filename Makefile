@@ -21,7 +21,7 @@ test:
 	$(GO) test ./...
 
 # Also the tests that need outside programs, or more time.
-test-long:
+test-long: etcd
 	$(GO) test -tags long -timeout 20m ./...
 
 test-race:
@@ -30,9 +30,16 @@ test-race:
 lint: $(LINTER)
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }
 	$(LINTER) run $(PACKAGES)
+	$(if $(PACKAGES),,cd examples/etcd-raft && ../../$(LINTER) run)
 
 $(LINTER): tools/lint/go.mod
 	$(GO) build -C tools/lint -o ../../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+
+# Checks two versions of etcd's raft library, and prints each verdict.
+.PHONY: etcd
+etcd:
+	$(GO) test -C examples/etcd-raft -tags long,raft36 -modfile v36.mod -count 1 -timeout 20m -v .
+	$(GO) test -C examples/etcd-raft -tags long -count 1 -timeout 20m -v .
 
 # Checks the proofs for every N with Z3.
 proofs:

@@ -89,6 +89,7 @@ func searchNear(t testing.TB, saved *trace.File, m *model.Model, path string) {
 	defer cancel()
 	o := explore.Defaults()
 	o.Scope, o.Properties, o.Depth = saved.Scope, saved.Properties, len(saved.Steps)
+	o.Fixed = explore.Fixed{Requests: true, Early: true}
 	if saved.Violation != nil {
 		o.Properties = []string{saved.Violation.Property}
 	}

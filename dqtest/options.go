@@ -43,8 +43,11 @@ func Set(name string, value any) Option {
 // Reliable runs the protocol over a layer that retransmits lost messages.
 func Reliable() Option { return func(c *config) { c.reliable = true } }
 
-// Requests is how many each host may make: one number for all, or one per host. The default is 1.
-func Requests(counts ...int) Option { return func(c *config) { c.Scope.Requests = counts } }
+// Requests is how many each host may make: one number for all, or one per host. Without
+// this option each makes 1, and the check then looks a little further, with more.
+func Requests(counts ...int) Option {
+	return func(c *config) { c.Scope.Requests, c.Fixed.Requests = counts, true }
+}
 
 // Depth checks only the runs of up to so many steps.
 func Depth(steps int) Option { return func(c *config) { c.Depth = steps } }
@@ -82,8 +85,9 @@ func Drift(fraction float64) Option {
 // Pause lets hosts stall up to k times in a run, so that their timers fire late. It needs [Drift].
 func Pause(k int) Option { return func(c *config) { c.Scope.Pause = k } }
 
-// Early lets up to k timers of a run fire while a message is in flight. The default is 1.
-func Early(k int) Option { return func(c *config) { c.Scope.Early = k } }
+// Early lets up to k timers of a run fire while a message is in flight. Without this
+// option 1 may, and the check then looks a little further, with more.
+func Early(k int) Option { return func(c *config) { c.Scope.Early, c.Fixed.Early = k, true } }
 
 // StatementGrain makes each statement of a wait loop a step.
 func StatementGrain() Option { return func(c *config) { c.Scope.Grain = engine.StatementGrain } }

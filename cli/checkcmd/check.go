@@ -63,7 +63,7 @@ func (c *check) declareFlags() {
 
 	f.Group("Scope")
 	command.IntFlag(f, &o.Depth, 0, maxDepth, "--depth D", "only runs of up to D steps (default: all runs)")
-	f.Add("--requests R", "per host: 2, a list 2,1,0, or unlimited (default 1)", func(typed string) (err error) {
+	f.Add("--requests R", "per host: 2, 2,1,0 or unlimited (default: 1, and a look at more)", func(typed string) (err error) {
 		o.Scope.Requests, err = parse.Requests(typed)
 		return err
 	})
@@ -99,6 +99,7 @@ func (c *check) run(args []string) error {
 	if err := cmp.Or(c.hunt.checkFlags(c.Flags), checkFaults(c.Flags, &c.options.Scope)); err != nil {
 		return err
 	}
+	c.options.Fixed = explore.Fixed{Requests: c.Flags.Given("requests"), Early: c.Flags.Given("early")}
 	picks, rest, err := c.selection.Picks(args)
 	if err != nil {
 		return err
@@ -128,12 +129,13 @@ func (c *check) checkOne(pick command.Pick, args, rest []string) error {
 	if err := c.createFiles(); err != nil {
 		return err
 	}
-	report, err := c.search(m)
+	outlook := &outlook{check: c, protocol: pick.Protocol, model: m, args: args}
+	report, err := c.search(m, outlook.observe)
 	if err != nil {
 		return c.finish(nil, c.failed(pick, err))
 	}
 	report.File = fileOf(pick)
-	c.suggestHunt(report, args)
+	outlook.addTo(report)
 	return c.finish(report, nil)
 }
 
@@ -182,7 +184,7 @@ func spellProperties(m *model.Model, typed []string) ([]string, error) {
 }
 
 // search checks the model as --search asks. A mistake in the model is a *verdict.BugError.
-func (c *check) search(m *model.Model) (*verdict.Report, error) {
+func (c *check) search(m *model.Model, progress func(explore.Progress)) (*verdict.Report, error) {
 	o := c.options
 	if budget := memory.Budget(o.Memory); budget < o.Memory {
 		c.Notef("there is less memory than --memory asks for; the budget is %s", words.Bytes(budget))
@@ -190,7 +192,7 @@ func (c *check) search(m *model.Model) (*verdict.Report, error) {
 	if c.hunt.asked {
 		return c.walk(m, o)
 	}
-	o.Progress = c.showProgress
+	o.Progress = progress
 	return verdict.Check(c.Ctx, m, o)
 }
 
@@ -223,12 +225,4 @@ func exitCode(v explore.Verdict) error {
 		return command.ExitStopped
 	}
 	return nil
-}
-
-// suggestHunt adds the command that looks further to a search that ran out of room.
-func (c *check) suggestHunt(r *verdict.Report, args []string) {
-	if r.Verdict == explore.Incomplete && r.Hunt == nil && r.OutOfRoom() {
-		hunt := c.Repeat(args, []string{"search", "reduce", "memory"}, "--search", "hunt")
-		r.Facts = append(r.Facts, verdict.Fact{Label: "next", Text: "narrow the scope, or try random runs: " + hunt})
-	}
 }

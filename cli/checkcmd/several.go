@@ -71,7 +71,7 @@ func (c *check) checkPick(pick command.Pick, hosts int) (*verdict.Report, error)
 		if c.Flags.Given("require") && pick.Protocol.FixedHosts && hosts > 0 && m.Hosts != hosts {
 			return fmt.Errorf("%s fixes its own %s, and N is %d", pick.Name, words.Count(m.Hosts, "host"), hosts)
 		}
-		report, err = c.search(m)
+		report, err = c.search(m, c.showProgress)
 		return err
 	})
 	if err != nil {

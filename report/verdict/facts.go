@@ -39,6 +39,12 @@ func (r *Report) findings() []Fact {
 	}
 	add("searched", r.searched())
 	add("reductions", words.And(r.Reductions))
+	for _, u := range r.Unused {
+		add("not used", u.Name+": "+u.Why)
+	}
+	add("beyond", r.lookedBeyond())
+	add("decided", r.settled())
+	add("starvation", r.starvation())
 	add("loose ends", looseEnds(r.Model))
 	for _, note := range r.Model.Notes {
 		add("note", note)

@@ -77,9 +77,18 @@ func (f *Forecast) Depth(states float64) int {
 	return max(beyond-1, 0)
 }
 
+// EndsWithin reports whether at most so many states lie within some depth, as for States.
+func (f *Forecast) EndsWithin(depth int, states float64) bool {
+	return !f.openEnded(depth) && f.States(depth) <= states
+}
+
+func (f *Forecast) openEnded(depth int) bool {
+	return f.Endless && (depth < 0 || depth >= len(f.totals))
+}
+
 // Size says in words how many states lie within some depth, as for States.
 func (f *Forecast) Size(depth int) string {
-	if f.Endless && (depth < 0 || depth >= len(f.totals)) {
+	if f.openEnded(depth) {
 		return "the graph shows no sign of an end"
 	}
 	return fmt.Sprintf("the graph looks to have very roughly 10^%.0f states", math.Log10(f.States(depth)))

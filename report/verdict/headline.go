@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"dq/explore"
 	"dq/internal/engine"
@@ -34,9 +35,11 @@ func (r *Report) headline() string {
 	return "Holds: no run in this scope violates a property."
 }
 
-// caveats follow a headline without a violation, which would else seem to say more than it does.
+// caveats follow a headline, which would else seem to say more than it does.
 func (r *Report) caveats() (text string) {
-	if r.Verdict == explore.Violated {
+	if r.Beyond.Found {
+		return fmt.Sprintf(" It takes %s.", widening(r.Options.Scope, r.Scope))
+	} else if r.Verdict == explore.Violated {
 		return ""
 	}
 	if r.Model.Capacity > 1 && slices.Contains(r.Properties, engine.MutualExclusion) {
@@ -105,8 +108,14 @@ func (r *Report) bounds() string {
 	for _, name := range r.CutBy {
 		limits = append(limits, "the constraint "+name)
 	}
+	if r.RequestsCut {
+		limits = append(limits, requests(r.Scope))
+	}
+	if r.TimersCut {
+		limits = append(limits, strings.TrimPrefix(earlyTimers(r.Scope), "up to "))
+	}
 	rest := "Other runs"
-	if len(r.CutBy) == 0 {
+	if r.DepthCut && len(limits) == 1 {
 		rest = "Longer runs"
 	}
 	return fmt.Sprintf("no violation within %s. %s exist, and were not checked.", words.And(limits), rest)

@@ -19,6 +19,7 @@ type JSON struct {
 	modelKeys
 	scopeKeys
 	findingKeys
+	beyondKeys
 	stopKeys
 
 	Hunt   *explore.Hunt `json:"hunt,omitempty"`
@@ -56,6 +57,7 @@ type findingKeys struct {
 	NotChecked       []string `json:"not_checked"`
 	Undecided        []string `json:"undecided"`
 	Reductions       []string `json:"reductions"`
+	Unused           []unused `json:"unused_reductions,omitempty"`
 	CutBy            []string `json:"cut_by"`
 	NeverRan         []string `json:"never_ran"`
 	NeverTransmitted []int    `json:"never_transmitted"`
@@ -82,6 +84,11 @@ type counterexample struct {
 	Trace     []trace.Step            `json:"trace"`
 }
 
+type unused struct {
+	Name string `json:"name"`
+	Why  string `json:"why"`
+}
+
 type drop struct {
 	Host    int          `json:"host"`
 	Message string       `json:"message"`
@@ -93,8 +100,9 @@ func (r *Report) JSON() JSON {
 	m := r.Model
 	j := JSON{
 		Verdict: r.Verdict, Summary: r.Headline, States: r.States, Transitions: r.Transitions, Depth: r.Depth,
-		modelKeys: modelKeys{File: r.File, Protocol: m.Name, Hosts: m.Hosts, Settings: m.Origin.Settings, Reliable: m.Layered()},
-		scopeKeys: scopeJSON(m, r.Options),
+		modelKeys:  modelKeys{File: r.File, Protocol: m.Name, Hosts: m.Hosts, Settings: m.Origin.Settings, Reliable: m.Layered()},
+		scopeKeys:  scopeJSON(m, r.Scope, r.Options.Depth),
+		beyondKeys: r.beyondJSON(),
 		findingKeys: findingKeys{
 			Properties: list(r.Properties), NotChecked: list(r.notChecked()), Undecided: list(r.Undecided),
 			Reductions: list(r.Reductions), CutBy: list(r.CutBy),
@@ -113,6 +121,9 @@ func (r *Report) JSON() JSON {
 			j.Covered = limit(r.Covered)
 		}
 	}
+	for _, u := range r.Unused {
+		j.Unused = append(j.Unused, unused(u))
+	}
 	for i, d := range r.Dropped {
 		j.Dropped = append(j.Dropped, drop{d.Host, d.Message, r.Drops[i].Steps})
 	}
@@ -125,10 +136,9 @@ func (r *Report) JSON() JSON {
 	return j
 }
 
-func scopeJSON(m *model.Model, o explore.Options) scopeKeys {
-	s := o.Scope
+func scopeJSON(m *model.Model, s model.Scope, depth int) scopeKeys {
 	keys := scopeKeys{
-		Requests: []*int{}, Network: "fifo", Grain: s.Grain, DepthLimit: limit(o.Depth),
+		Requests: []*int{}, Network: "fifo", Grain: s.Grain, DepthLimit: limit(depth),
 		Lose: limit(s.Lose), Duplicate: limit(s.Duplicate), Crash: limit(s.Crash), Restart: limit(s.Restart),
 		Partition: limit(s.Partition), Early: limit(s.Early), Pause: limit(s.Pause),
 	}

@@ -13,7 +13,7 @@ import (
 func Replayed(t *trace.Trace, misfit *trace.Misfit) *Report {
 	steps := len(t.Steps)
 	r := &Report{
-		Result:  &explore.Result{Verdict: explore.Bounded, States: int64(steps) + 1, Transitions: int64(steps), Depth: steps, Properties: t.Properties},
+		Result:  &explore.Result{Verdict: explore.Bounded, Scope: t.Scope, States: int64(steps) + 1, Transitions: int64(steps), Depth: steps, Properties: t.Properties},
 		Model:   t.Model(),
 		Options: explore.Options{Scope: t.Scope, Depth: explore.NoDepthLimit},
 		Trace:   t, Misfit: misfit,
@@ -38,7 +38,7 @@ func Replayed(t *trace.Trace, misfit *trace.Misfit) *Report {
 func (e *BugError) Report() *Report {
 	t := e.Trace
 	return &Report{
-		Result: new(explore.Result), Model: t.Model(), Trace: t, Facts: Scope(t.Model(), t.Scope),
+		Result: &explore.Result{Scope: t.Scope}, Model: t.Model(), Trace: t, Facts: Scope(t.Model(), t.Scope),
 		Headline: fmt.Sprintf("Fault: the model fails after %s, so there is no verdict.", words.Count(len(t.Steps), "step")),
 	}
 }

@@ -90,10 +90,12 @@ func timers(m *model.Model, s model.Scope) (clauses []string) {
 	}
 	// A layer's timers keep no time.
 	if !s.Any && (!s.Timed || m.Layered()) {
-		clauses = append(clauses, upTo(s.Early, "early timer", "no early timers"))
+		clauses = append(clauses, earlyTimers(s))
 	}
 	return clauses
 }
+
+func earlyTimers(s model.Scope) string { return upTo(s.Early, "early timer", "no early timers") }
 
 func upTo(budget int, noun, none string) string {
 	switch budget {

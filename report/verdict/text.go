@@ -55,7 +55,14 @@ func (r *Report) Line() string {
 	if r.Verdict == explore.Violated {
 		return sentence
 	}
-	return fmt.Sprintf("%s Checked on %s: %s.", sentence, words.Count(r.Model.Hosts, "host"), r.checked())
+	sentence += fmt.Sprintf(" Checked on %s: %s.", words.Count(r.Model.Hosts, "host"), r.checked())
+	if len(r.Undecided) > 0 {
+		sentence += fmt.Sprintf(" Undecided: %s.", words.And(r.Undecided))
+	}
+	if r.starvationOpen() {
+		sentence += " Starvation by endless requests was not decided."
+	}
+	return sentence
 }
 
 func (r *Report) writeDrops(out *strings.Builder) {

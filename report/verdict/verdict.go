@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"dq/explore"
+	"dq/explore/beyond"
 	"dq/internal/words"
 	"dq/invariants"
 	"dq/model"
@@ -18,8 +19,11 @@ import (
 // A Report is a result with all that it takes to explain it.
 type Report struct {
 	*explore.Result
-	Model   *model.Model
+	Model *model.Model
+	// Options are as asked for. Result.Scope is wider, if the violation lies beyond that.
 	Options explore.Options
+	// Beyond says how far the check looked past the default bounds. It is empty for a hunt or a replay.
+	Beyond beyond.Result
 	// File is the path of the model's YAML file, if the caller sets it.
 	File string
 
@@ -39,16 +43,17 @@ type Report struct {
 // A Fact is one labelled line of a report.
 type Fact struct{ Label, Text string }
 
-// Check searches a model exhaustively, and explains the result or the error.
+// Check searches a model exhaustively, looks past the bounds that options.Fixed leaves
+// open, and explains the result or the error.
 func Check(ctx context.Context, m *model.Model, options explore.Options) (*Report, error) {
 	if err := Decidable(m, options); err != nil {
 		return nil, err
 	}
-	result, err := explore.Check(ctx, m, options)
+	result, err := beyond.Check(ctx, m, options)
 	if err != nil {
 		return nil, Explain(m, options, err)
 	}
-	return New(m, options, result)
+	return explained(m, options, *result)
 }
 
 // Decidable refuses a check that would pass without testing what it was asked to: its
@@ -76,15 +81,19 @@ func split(m *model.Model, options explore.Options) (decidable, others []string)
 
 // New explains a result. It replays each run on the plain model.
 func New(m *model.Model, options explore.Options, result *explore.Result) (*Report, error) {
-	r := &Report{Result: result, Model: m, Options: options}
+	return explained(m, options, beyond.Result{Result: result})
+}
+
+func explained(m *model.Model, options explore.Options, result beyond.Result) (*Report, error) {
+	r := &Report{Result: result.Result, Model: m, Options: options, Beyond: result}
 	if result.Run != nil {
 		var err error
-		if r.Trace, err = trace.New(m, options.Scope, options.Properties, *result.Run); err != nil {
+		if r.Trace, err = trace.New(m, r.Scope, r.Properties, *result.Run); err != nil {
 			return nil, fmt.Errorf("%s is violated, but the counterexample cannot be shown: %w", result.Violation.Property, err)
 		}
 	}
 	for _, drop := range result.Dropped {
-		t, err := trace.New(m, options.Scope, options.Properties, drop.Run)
+		t, err := trace.New(m, r.Scope, r.Properties, drop.Run)
 		if err != nil {
 			return nil, fmt.Errorf("the run that drops %s does not replay: %w", drop.Message, err)
 		}
@@ -92,12 +101,12 @@ func New(m *model.Model, options explore.Options, result *explore.Result) (*Repo
 	}
 	if result.Endless != nil {
 		var err error
-		if r.EndlessTrace, err = trace.New(m, options.Scope, options.Properties, *result.Endless); err != nil {
+		if r.EndlessTrace, err = trace.New(m, r.Scope, r.Properties, *result.Endless); err != nil {
 			return nil, fmt.Errorf("the endless run does not replay: %w", err)
 		}
 	}
 	r.Headline = r.headline() + r.caveats()
-	r.Facts = slices.Concat(Scope(m, options.Scope), r.findings())
+	r.Facts = slices.Concat(Scope(m, r.Scope), r.findings())
 	return r, nil
 }
 
@@ -124,12 +133,19 @@ func Explain(m *model.Model, options explore.Options, err error) error {
 	if !ok || bug.Run == nil {
 		return err
 	}
+	scope := options.Scope
+	if further, ok := errors.AsType[*beyond.BugError](err); ok {
+		scope = further.Scope
+	}
 	// The bug may show again in the replay, which then gives the steps before it.
-	t, _ := trace.New(m, options.Scope, options.Properties, *bug.Run)
+	t, _ := trace.New(m, scope, options.Properties, *bug.Run)
 	if t == nil {
 		return err
 	}
 	t.Fault = bug.Error()
+	if wider := widening(options.Scope, scope); wider != "" {
+		return &BugError{fmt.Errorf("with %s: %w", wider, bug), t}
+	}
 	return &BugError{bug, t}
 }
 

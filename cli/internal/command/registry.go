@@ -23,7 +23,7 @@ import (
 
 // builtIn are the protocols that -p knows by name. The first is the default.
 var builtIn = []*model.Protocol{
-	atLeast(2, lamport.Protocol),
+	guardedLamport,
 	atLeast(2, lamport.Preemptive),
 	ricart.Protocol,
 	maekawa.Protocol,
@@ -33,6 +33,22 @@ var builtIn = []*model.Protocol{
 	raymond.Protocol,
 	central.Protocol,
 	river.Protocol,
+}
+
+var guardedLamport = atLeast(2, lamport.Protocol)
+
+// Proved reports whether proofs/ shows mutual exclusion for a model's protocol in a scope, for any number of hosts.
+func Proved(p *model.Protocol, m *model.Model, s model.Scope) bool {
+	if s.Faulty() || m.Layered() {
+		return false
+	}
+	switch p {
+	case guardedLamport, maekawa.Protocol:
+		return s.Ordered()
+	case ricart.Protocol:
+		return m.Capacity == 1
+	}
+	return false
 }
 
 // atLeast is a protocol that refuses fewer hosts than its definition asks for.

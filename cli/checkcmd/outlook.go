@@ -32,6 +32,7 @@ type outlook struct {
 	stage    string
 	began    time.Time // of the stage
 	forecast *verdict.Forecast
+	states   int64   // that the forecast rests on; a second search must pass them to replace it
 	rate     float64 // states per second
 	warned   bool
 }
@@ -43,9 +44,10 @@ func (o *outlook) observe(p explore.Progress) {
 	}
 	// Other stages go over states that have been seen already.
 	elapsed := time.Since(o.began)
-	if !strings.HasPrefix(p.Stage, "searching") || elapsed < 100*time.Millisecond {
+	if !strings.HasPrefix(p.Stage, "searching") || elapsed < 100*time.Millisecond || p.States < o.states {
 		return
 	}
+	o.states = p.States
 	o.forecast, o.rate = verdict.NewForecast(p.Layers), float64(p.States)/elapsed.Seconds()
 	if o.warned || o.forecast == nil || elapsed < firstOutlook {
 		return
@@ -59,7 +61,7 @@ func (o *outlook) observe(p explore.Progress) {
 		return
 	}
 	o.warned = true
-	o.check.Notef("this search is unlikely to finish soon: %s. It goes on until Ctrl-C; for an answer, try\n  %s",
+	o.check.Notef("this search is unlikely to finish soon: %s. It goes on, but for an answer try\n  %s",
 		o.forecast.Size(depth), strings.Join(o.alternatives(), "\n  "))
 }
 
@@ -73,8 +75,10 @@ func (o *outlook) addTo(r *verdict.Report) {
 	}
 	// A depth that this search has covered would be no news, and a greater one would not fit either.
 	o.forecast = nil
+	label := "next"
 	for _, alternative := range o.alternatives() {
-		r.Facts = append(r.Facts, verdict.Fact{Label: "next", Text: alternative})
+		r.Facts = append(r.Facts, verdict.Fact{Label: label, Text: alternative})
+		label = ""
 	}
 }
 
@@ -83,7 +87,7 @@ func (o *outlook) alternatives() (lines []string) {
 	c := o.check
 	if o.forecast != nil {
 		depth := strconv.Itoa(o.forecast.Depth(o.rate * shortSearch.Seconds()))
-		lines = append(lines, fmt.Sprintf("every run of up to %s steps: %s", depth, c.Repeat(o.args, []string{"depth"}, "--depth", depth)))
+		lines = append(lines, fmt.Sprintf("every run of up to %s steps: %s", depth, c.Repeat(o.args, []string{"depth", "timeout"}, "--depth", depth)))
 	}
 	lines = append(lines, "long random runs: "+c.Repeat(o.args, []string{"search", "reduce", "memory"}, "--search", "hunt"))
 	asked := len(c.options.Properties) == 0 || slices.Contains(c.options.Properties, model.MutualExclusion)

@@ -31,18 +31,18 @@ func (r *Report) lookedBeyond() string {
 	}
 	var clauses []string
 	for _, look := range looks {
-		extent := "within " + words.Count(look.Depth, "step")
+		extent := "to depth " + words.Commas(look.Depth)
 		if look.Whole {
 			extent = "in the whole graph"
 		} else if look.Walks > 0 {
 			extent = "in " + words.Count(look.Walks, "random walk")
 		}
-		clauses = append(clauses, fmt.Sprintf("with %s, %s", widening(asked, look.Scope), extent))
+		clauses = append(clauses, widening(asked, look.Scope)+" "+extent)
 	}
 	if clauses == nil {
 		return ""
 	}
-	return "no violation " + strings.Join(clauses, "; none ")
+	return "no violation with " + strings.Join(clauses, "; ")
 }
 
 // starvationOpen reports whether a check that passed for starvation has left open that

@@ -118,7 +118,7 @@ func TestTheGraphIsThatOfPlainHosts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, scope := range []model.Scope{{}, {Budgets: model.Budgets{Duplicate: 1}}} {
+	for _, scope := range []model.Scope{{}, {Budgets: model.Budgets{Duplicate: 1}}, {Budgets: model.Budgets{Restart: 1}}, {Any: true}} {
 		want, got := mustSearch(t, plain, scope), mustSearch(t, wrapped(t, ignoreCalls, nil), scope)
 		if got.Verdict != explore.Holds || got.States != want.States || got.Transitions != want.Transitions {
 			t.Errorf("%+v: %s with %d states and %d transitions, want %d and %d", scope, got.Verdict, got.States, got.Transitions, want.States, want.Transitions)

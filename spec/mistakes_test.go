@@ -159,7 +159,7 @@ func TestMistakesInMonitorsAndOperations(t *testing.T) {
 		{"emit(k=1)", fmt.Sprintf(monitor, "‸when: true"), `unknown key "when"`},
 		{"emit(kind=1)", fmt.Sprintf(monitor, "if: message.‸kin"), `did you mean "kind"?`},
 		{"emit(k=0)", fmt.Sprintf(monitor, "do: self.x = 1 ‸// message.k"), "in rule r: division by zero"},
-		{"emit(k=0)", fmt.Sprintf(monitor, "") + "\nproperties: {p: {always: m.‸x}}", "must be true or false"},
+		{"emit(k=0)", fmt.Sprintf(monitor, "") + "\nproperties: {p: {always: ‸m.x}}", "must be true or false"},
 		{"‸answer(1)", "", "no open operation"},
 		{"call('a')\n‸call('b')", "", "still open"},
 		{"call('a')\nanswer(‸{1})", "", "only JSON values"},

@@ -20,8 +20,8 @@ type channelTable struct {
 	takes  memo // contents to an item of lists
 	lists  vector[[]take]
 
-	inboxIDs memo // the receiver's state and contents to an item of inboxes
-	inboxes  vector[inbox]
+	members  vector[member]
+	removals memo // contents and a place in them, from 1, to what is left
 }
 
 // contents are earlier contents and one more message, so a long channel costs no more than a short one.
@@ -30,6 +30,8 @@ type contents struct {
 	length, oldest uint32
 	// first, once known, is the oldest input and the contents without it. Use atomic loads.
 	first uint64
+	// members, once known, is where they begin and end in the table's members. Use atomic loads.
+	members uint64
 }
 
 // A take is one way to take a message out of a channel.
@@ -53,10 +55,10 @@ func (sp *space) channel(c engine.Channel) *channelTable {
 
 // input needs sp.mu.
 func (sp *space) input(c *channelTable, m engine.Message) uint32 {
-	id, ok := sp.inputIDs[input{c, m}]
+	id, ok := sp.inputIDs[inputKey{c, m}]
 	if !ok {
-		id = sp.inputs.append(input{c, m})
-		sp.inputIDs[input{c, m}] = id
+		id = sp.inputs.append(input{inputKey{c, m}, sp.hosts[c.To].columns.Add(1) - 1})
+		sp.inputIDs[inputKey{c, m}] = id
 	}
 	return id
 }

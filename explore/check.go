@@ -72,6 +72,9 @@ func check(ctx context.Context, m *model.Model, o Options, t tuning) (*Result, e
 	} else if err == nil {
 		err = in.testedNothing(r)
 	}
+	if bug, ok := errors.AsType[*BugError](err); ok {
+		bug.Islands = in.question.scope.Islands
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -105,7 +105,7 @@ func (d *decision) searchWhole(p plan) error {
 		s.free()
 		d.patience, trusted = max(d.patience, 4*s.states(s.depth)), max(trusted, s.trusted)
 		d.guesses.startAgain()
-		d.forgetInboxes()
+		d.forgetDead()
 		s = d.newSearch(p)
 		stopped = s.run()
 	}
@@ -198,9 +198,9 @@ func (d *decision) reportBug(s *search, b *bug) error {
 	}
 	if err == nil && t.naming != nil {
 		// The error names the hosts as the search had renamed them.
-		return &BugError{cmp.Or(d.bugIn(t.world), b.err), run}
+		return &BugError{Cause: cmp.Or(d.bugIn(t.world), b.err), Run: run}
 	}
-	return &BugError{b.err, run} // the bug is worth more than its run
+	return &BugError{Cause: b.err, Run: run} // the bug is worth more than its run
 }
 
 // bugIn returns the first bug of a property in a state, or of a step from it.
@@ -274,7 +274,7 @@ func (d *decision) offer(s *search, end ending) error {
 	shortest := exact == d.use && (s.ampleFrom < 0 || end.depth <= s.ampleFrom)
 	v, steps, err := only.Run(d.model, d.scope, *run)
 	if bug, ok := errors.AsType[*engine.Bug](err); ok {
-		return &BugError{bug, run}
+		return &BugError{Cause: bug, Run: run}
 	} else if err != nil || v == nil || steps != len(run.Moves) && shortest {
 		return errNoReplay
 	}

@@ -15,7 +15,9 @@ type hostTable struct {
 	id       int
 	locks    bool
 	states   vector[hostState]
-	receipts memo // state and input to an outcome; for a monitor, state and report
+	receipts memo              // state and input to an outcome; for a monitor, state and report
+	rows     vector[rowHolder] // by state
+	columns  atomic.Uint32     // the messages that it can be sent, so far
 	views    []viewTable
 
 	_       [64]byte // keeps writers off the cache line that readers use
@@ -90,8 +92,8 @@ type effect struct {
 }
 
 type send struct {
-	channel *channelTable
-	input   uint32
+	channel       *channelTable
+	input, column uint32
 }
 
 // eachOutcome visits the plain outcomes that o stands for.
@@ -139,13 +141,13 @@ func (r *runner) receipt(h *hostTable, id, in uint32) outcome {
 	return o
 }
 
-// noteSteps tells the guesses where a host can go. Its receipts are noted by newInbox,
+// noteSteps tells the guesses where a host can go. Its receipts are noted by findReaction,
 // since many are run only to try a guess.
 func (sp *space) noteSteps(h *hostTable, id uint32, o outcome) {
 	sp.eachOutcome(o, func(o outcome) { sp.guesses.noteStep(h.id, id, o) })
 }
 
-// noteEchoes gives coverage the own steps that saturation takes.
+// noteEchoes gives coverage the steps that saturation takes.
 func (sp *space) noteEchoes(id uint32, o outcome) {
 	sp.eachOutcome(o, func(o outcome) {
 		if sp.use.saturation && sp.echoes(id, o) {
@@ -206,6 +208,7 @@ func (r *runner) internAsItIs(n *engine.Node, raw []byte) uint32 {
 	}
 	id = h.states.append(hostState{phase: n.Phase})
 	h.details.append(details)
+	h.rows.append(rowHolder{})
 	for c, view := range views {
 		if r.conditions[c].HasViews() {
 			h.views[c].add(view)

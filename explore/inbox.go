@@ -2,65 +2,98 @@ package explore
 
 import (
 	"slices"
+	"sync/atomic"
+	"unsafe"
 
 	"dq/internal/engine"
 )
 
-// An inbox is what a host, in one state, makes of one channel's contents. On any network
-// all of them can arrive, and most change nothing, so it is worked out once.
-type inbox struct {
-	kept     uint32    // the contents without the messages that are taken for dead
-	receipts []receipt // those that need an edge
-	idle     int       // how many others there are
-	echoes   []send    // what those others send, if the search saturates
+// On any network every message in a channel can arrive, and most change nothing. So each host
+// state has a row of reactions, with a column for each message that the host can be sent, and each
+// channel's contents has a list of its members. Together they answer with no hashing.
+
+// A member is one message of some contents.
+type member struct{ input, column uint32 }
+
+// A reaction is the outcome of a message, or one of these.
+const (
+	unknownReaction outcome = 0
+	idleReaction            = outcome(noOutcome)         // it changes nothing, and sends nothing
+	deadReaction            = outcome(noOutcome) | 1<<32 // the same, and it is taken for dead
+)
+
+// members lists some contents that are not empty, oldest first.
+func (sp *space) members(c *channelTable, id uint32) []member {
+	span := atomic.LoadUint64(&c.contents.at(id).members)
+	if span == 0 {
+		span = sp.listMembers(c, id)
+	}
+	return c.members.slice(uint32(span>>32), uint32(span))
 }
 
-type receipt struct {
-	input   uint32
-	outcome outcome
+func (sp *space) listMembers(c *channelTable, id uint32) (span uint64) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	first := c.members.count
+	for _, in := range c.inputs(id) {
+		c.members.append(member{in, sp.inputs.at(in).column})
+	}
+	span = memoKey(first, c.members.count)
+	atomic.StoreUint64(&c.contents.at(id).members, span)
+	return span
+}
+
+// A row is the reactions of one host state, as far as they are known. It is replaced as it grows.
+type row []outcome
+
+func (h *hostTable) row(id uint32) row {
+	if known := atomic.LoadPointer(&h.rows.at(id).row); known != nil {
+		return *(*row)(known)
+	}
+	return nil
+}
+
+// A rowHolder is an atomic.Pointer[row] that a vector can copy.
+type rowHolder struct{ row unsafe.Pointer }
+
+// react returns what a host in some state does with a message. Known is its row, or an older one.
+func (r *runner) react(h *hostTable, id uint32, known row, m member) outcome {
+	if int(m.column) < len(known) {
+		if o := atomic.LoadUint64((*uint64)(&known[m.column])); o != 0 {
+			return outcome(o)
+		}
+	}
+	return r.findReaction(h, id, m)
+}
+
+func (r *runner) findReaction(h *hostTable, id uint32, m member) outcome {
+	o := r.arrival(h, id, m.input)
+	r.noteSteps(h, id, o)
+	r.noteEchoes(id, o)
+	if r.ignores(h, id, m.input) {
+		r.noteIdle(o)
+		o = idleReaction
+		if r.guesses != nil && r.guesses.takesForDead(place{h.id, id}, m.input) {
+			o = deadReaction
+		}
+	}
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	known := h.row(id)
+	if int(m.column) >= len(known) {
+		grown := make(row, max(m.column+1, h.columns.Load()))
+		copy(grown, known)
+		r.interned.Add(int64(8 * len(grown)))
+		atomic.StorePointer(&h.rows.at(id).row, unsafe.Pointer(&grown))
+		known = grown
+	}
+	atomic.StoreUint64((*uint64)(&known[m.column]), uint64(o))
+	return o
 }
 
 // echoes reports whether an outcome leaves all as it was, but for the messages that it sends.
 func (sp *space) echoes(id uint32, o outcome) bool {
-	return o.effect() != bugEffect && o.next() == id && !sp.effects.at(o.effect()).reaches
-}
-
-func (r *runner) inbox(c *channelTable, host, contents uint32) *inbox {
-	if i, ok := c.inboxIDs.get(memoKey(host, contents)); ok {
-		return c.inboxes.at(uint32(i))
-	}
-	return r.newInbox(c, host, contents)
-}
-
-func (r *runner) newInbox(c *channelTable, host, contents uint32) *inbox {
-	h, box := r.hosts[c.To], inbox{kept: contents}
-	inputs := c.inputs(contents)
-	var kept []engine.Message
-	for _, in := range inputs {
-		if r.guesses != nil && r.ignores(h, host, in) && r.guesses.takesForDead(place{h.id, host}, in) {
-			r.noteIdle(r.arrival(h, host, in))
-			continue
-		}
-		kept = append(kept, r.inputs.at(in).message)
-		r.eachOutcome(r.arrival(h, host, in), func(o outcome) {
-			r.guesses.noteStep(h.id, host, o)
-			if sends := r.effects.at(o.effect()).sends; r.echoes(host, o) && (sends == nil || r.use.saturation) {
-				box.idle, box.echoes = box.idle+1, append(box.echoes, sends...)
-				r.noteIdle(o)
-			} else {
-				box.receipts = append(box.receipts, receipt{in, o})
-			}
-		})
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if len(kept) < len(inputs) {
-		box.kept = r.build(c, kept)
-	}
-	r.interned.Add(int64(16 * (4 + len(box.receipts) + len(box.echoes))))
-	i := c.inboxes.append(box)
-	c.inboxIDs.put(memoKey(host, contents), uint64(i))
-	return c.inboxes.at(i)
+	return o.next() == id && o.effect() != bugEffect && !sp.effects.at(o.effect()).reaches
 }
 
 // arrival is receipt, for a host that may be down.
@@ -86,35 +119,52 @@ func (r *runner) ignores(h *hostTable, id, in uint32) bool {
 func (sp *space) noteIdle(o outcome) {
 	sp.eachOutcome(o, func(o outcome) {
 		if label := sp.effects.at(o.effect()).label; label != 0 {
-			sp.mu.Lock()
-			sp.ranIdle[label] = true
-			sp.mu.Unlock()
+			sp.ranIdle[label].Store(true)
 		}
 	})
 }
 
 // receiveAny adds the edges of the messages in a channel of any network.
 func (x *expander) receiveAny(c occupied) {
-	h := x.hosts[c.To]
-	box := x.inbox(c.channelTable, x.ids[c.To], c.id)
-	x.idle += box.idle
-	for _, r := range box.receipts {
-		x.add(h, r.outcome, engine.ReceiveMove, occupied{}, take{input: r.input})
+	h, id := x.hosts[c.To], x.ids[c.To]
+	known := h.row(id)
+	for _, m := range x.members(c.channelTable, c.id) {
+		if o := x.react(h, id, known, m); o.effect() == noOutcome {
+			x.idle++
+		} else {
+			x.follow(h, o, occupied{}, take{input: m.input})
+		}
 	}
 }
 
-// forgetInboxes makes the next search work them out again. No worker may be running.
-func (sp *space) forgetInboxes() {
-	for _, c := range sp.channels {
-		c.inboxIDs.clear()
-		c.inboxes.count = 0
+// forgetDead makes the next search decide again which messages are dead. No worker may be running.
+func (sp *space) forgetDead() {
+	for _, h := range sp.hosts {
+		for id := range h.rows.count {
+			known := h.row(id)
+			for column, o := range known {
+				if o == deadReaction {
+					known[column] = unknownReaction
+				}
+			}
+		}
 	}
+}
+
+// without returns some contents less their ith message.
+func (sp *space) without(c *channelTable, id uint32, i int) uint32 {
+	key := memoKey(id, uint32(i)+1)
+	if rest, ok := c.removals.get(key); ok {
+		return uint32(rest)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	rest := sp.build(c, slices.Delete(sp.messages(c, id), i, i+1))
+	c.removals.put(key, uint64(rest))
+	return rest
 }
 
 // incoming returns the channels into a host that the layout has room for.
 func (sp *space) incoming(host int) []*channelTable {
-	byReceiver := func(c *channelTable, host int) int { return c.To - host }
-	from, _ := slices.BinarySearchFunc(sp.active, host, byReceiver)
-	to, _ := slices.BinarySearchFunc(sp.active, host+1, byReceiver)
-	return sp.active[from:to]
+	return sp.active[sp.firstInto[host]:sp.firstInto[host+1]]
 }

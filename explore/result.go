@@ -161,6 +161,8 @@ type Drop struct {
 type BugError struct {
 	Cause error
 	Run   *engine.Run // nil if it is in start-up, or no run could be rebuilt
+	// Islands are those of the scope that Run belongs to.
+	Islands []int
 }
 
 func (e *BugError) Error() string { return e.Cause.Error() }

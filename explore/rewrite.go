@@ -2,6 +2,7 @@ package explore
 
 import (
 	"errors"
+	"slices"
 
 	"dq/internal/engine"
 )
@@ -30,21 +31,28 @@ const maxEchoes = 1 << 10
 
 var errEndlessEchoes = errors.New("steps that change no host go on sending new messages")
 
-// rewriteEdges rewrites the state of each edge.
+// rewriteEdges rewrites the state of each edge. Of edges that are renamings of each other it keeps one.
 func (x *expander) rewriteEdges() {
 	w := &x.rewriter
 	w.parent = x.layout.Unpack(w.parent[:0], x.key)
+	if x.symmetry != nil {
+		x.sign(w.parent)
+		x.skipTwins()
+	}
 	for i := range x.edges {
 		e, key := &x.edges[i], x.keyOf(i)
 		if e.outcome.effect() == bugEffect || x.overflow.Load() {
 			continue
 		}
-		w.state = x.layout.Unpack(w.state[:0], key)
+		w.state = append(w.state[:0], w.parent...)
+		if !x.layout.Update(w.state, x.key, key) {
+			continue // as it leads nowhere new
+		}
 		if x.use.deadMessages || x.use.saturation {
 			x.settleStep(x.hosts[e.host], x.effects.at(e.outcome.effect()).sends)
 		}
 		if x.symmetry != nil {
-			x.sortHosts()
+			x.sortHosts(w.parent)
 		}
 		if !x.overflow.Load() {
 			e.sum = x.layout.Repack(key, w.state)
@@ -59,7 +67,9 @@ func (x *expander) settleStep(h *hostTable, sent []send) {
 		x.settleHost(h, x.incoming(h.id))
 	}
 	for _, s := range sent {
-		x.settleChannel(s.channel, w.state[s.channel.index])
+		if c := s.channel; w.state[c.index] != w.parent[c.index] {
+			x.settleChannel(c)
+		}
 	}
 	x.saturate()
 }
@@ -83,14 +93,22 @@ func (x *expander) settleHost(h *hostTable, incoming []*channelTable) {
 	w := &x.rewriter
 	if x.use.saturation {
 		x.restartAtOnce(h)
-		x.eachOutcome(x.own(h, w.state[h.id]), func(o outcome) {
-			if x.echoes(w.state[h.id], o) {
-				w.unsent = append(w.unsent, x.effects.at(o.effect()).sends...)
-			}
-		})
+		x.noteEchoed(w.state[h.id], x.own(h, w.state[h.id]))
 	}
 	for _, c := range incoming {
-		x.settleChannel(c, w.state.at(c.index))
+		x.settleChannel(c)
+	}
+}
+
+// noteEchoed adds to the unsent messages what those outcomes send that leave a host in its state.
+func (x *expander) noteEchoed(id uint32, o outcome) {
+	switch {
+	case o.effect() == branchEffect:
+		for _, branch := range *x.branches.at(o.next()) {
+			x.noteEchoed(id, branch)
+		}
+	case x.echoes(id, o):
+		x.rewriter.unsent = append(x.rewriter.unsent, x.effects.at(o.effect()).sends...)
 	}
 }
 
@@ -114,18 +132,22 @@ func (x *expander) restartAtOnce(h *hostTable) {
 	w.state[h.id], w.unsent = o.next(), append(w.unsent, x.effects.at(o.effect()).sends...)
 }
 
-// settleChannel gives a channel some contents less their dead messages, and reports whether that changed it.
-func (x *expander) settleChannel(c *channelTable, contents uint32) bool {
+// settleChannel drops the dead messages of a channel, and notes the echoes of the others.
+func (x *expander) settleChannel(c *channelTable) {
 	w := &x.rewriter
+	contents := w.state.at(c.index)
 	if contents == 0 {
-		return false
+		return
 	}
-	box, old := x.inbox(c, w.state[c.To], contents), w.state.at(c.index)
-	if box.kept == old && contents != old {
-		return false // all that was added is dead
+	h, id := x.hosts[c.To], w.state[c.To]
+	known := h.row(id)
+	for i, m := range slices.Backward(x.members(c, contents)) {
+		if o := x.react(h, id, known, m); o == deadReaction {
+			w.state[c.index] = x.without(c, w.state[c.index], i)
+		} else if x.use.saturation {
+			x.noteEchoed(id, o)
+		}
 	}
-	w.state, w.unsent = w.state.with(c.index, box.kept), append(w.unsent, box.echoes...)
-	return box.kept != old
 }
 
 func (x *expander) saturate() {
@@ -133,11 +155,16 @@ func (x *expander) saturate() {
 	for added := 0; len(w.unsent) > 0 && !w.endless; {
 		s := w.unsent[len(w.unsent)-1]
 		w.unsent = w.unsent[:len(w.unsent)-1]
-		old := w.state.at(s.channel.index)
-		if next := x.push(s.channel, old, s.input); next != old && x.settleChannel(s.channel, next) {
-			added++
-			w.endless = added > maxEchoes
+		c, m := s.channel, member{s.input, s.column}
+		h, id, old := x.hosts[c.To], w.state[c.To], w.state.at(c.index)
+		o := x.react(h, id, h.row(id), m)
+		if o == deadReaction || old != 0 && slices.Contains(x.members(c, old), m) {
+			continue
 		}
+		w.state = w.state.with(c.index, x.push(c, old, s.input))
+		x.noteEchoed(id, o)
+		added++
+		w.endless = added > maxEchoes
 	}
 	w.unsent = w.unsent[:0]
 }
@@ -150,7 +177,8 @@ func (x *expander) rewritten(s state) (state, *renaming) {
 	x.settle()
 	var applied *renaming
 	if x.symmetry != nil {
-		applied = x.sortHosts()
+		x.sign(w.state)
+		applied = x.sortHosts(w.state)
 	}
 	return append(state(nil), w.state...), applied
 }

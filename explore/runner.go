@@ -273,8 +273,8 @@ func (r *runner) newEffect(move engine.Move, in uint32, futile bool) uint32 {
 	}
 	for channel, sent := range e.Deliveries() {
 		c := r.channel(channel)
-		made.sends = append(made.sends, send{c, r.input(c, sent)})
-		key = appendNumbers(key, int(r.input(c, sent)))
+		in := r.input(c, sent)
+		made.sends, key = append(made.sends, send{c, in, r.inputs.at(in).column}), appendNumbers(key, int(in))
 	}
 	id, ok := r.effectIDs[string(key)]
 	if !ok {

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -80,7 +81,7 @@ func (s *search) run() error {
 		if s.depth == s.limit || s.found.violation != nil {
 			err := s.visitLayer(s.depth, s.visitLast, nil)
 			s.gather()
-			return err
+			return cmp.Or(err, s.checkLastLayer())
 		}
 		s.store.KeepNotes = s.diamonds && s.depth+1 != s.limit // the last layer is not expanded
 		transitions, err := s.expandLayer()
@@ -95,11 +96,22 @@ func (s *search) run() error {
 		if s.found.ends() || err != nil {
 			return err
 		}
-		s.transitions, s.earlierTransitions, s.work = s.transitions+transitions, s.transitions, s.work+transitions
+		s.transitions, s.earlierTransitions, s.work = s.transitions+transitions, s.transitions, s.work+transitions*s.transitionWork()
 		if last {
 			return nil
 		}
 	}
+}
+
+// checkLastLayer checks the guesses by which nothing seems to lie beyond the limit.
+func (s *search) checkLastLayer() error {
+	if s.found.ends() || s.depthCut.Load() {
+		return nil
+	}
+	if err := s.checkRewrites(); err != nil || !s.guessedWrong() {
+		return err
+	}
+	return errWrongGuess
 }
 
 func (s *search) guessedWrong() bool { return s.guesses != nil && s.guesses.wrong }
@@ -118,6 +130,9 @@ func (s *search) checkRewrites() error {
 // hostStateWork is how many transitions cost about as much as finding a host's state.
 const hostStateWork = 100
 
+// transitionWork is what one costs, in those of a plain search.
+func (s *search) transitionWork() int64 { return 1 + 5*int64(bit(s.use.rewrites())) }
+
 // goOn says why the next layer is not worth expanding, if it is not. After a wrong guess
 // the search goes on for a while, to find more of them before it starts again.
 func (s *search) goOn() error {
@@ -133,7 +148,7 @@ func (s *search) goOn() error {
 	if s.depth > 0 {
 		expected = (s.transitions - s.earlierTransitions) * int64(s.layerSize(s.depth)) / int64(max(1, s.layerSize(s.depth-1)))
 	}
-	if s.work+expected+hostStateWork*s.hostStates() > s.options.MaxWork {
+	if s.work+expected*s.transitionWork()+hostStateWork*s.hostStates() > s.options.MaxWork {
 		return ErrWork
 	}
 	return nil
@@ -221,8 +236,8 @@ func (s *search) gather() {
 		w.found.heldTimer = w.heldTimer
 		s.found.merge(&w.found)
 	}
-	for label, ran := range s.ranIdle {
-		s.found.ran[label] = s.found.ran[label] || ran
+	for label := range s.ranIdle {
+		s.found.ran[label] = s.found.ran[label] || s.ranIdle[label].Load()
 	}
 	if s.found.violation != nil {
 		s.found.forgetDrops(s.depth)

@@ -132,9 +132,10 @@ func (q *question) asksForLoops() bool {
 
 // packing is how states are packed into keys. It changes only between rounds.
 type packing struct {
-	layout  *store.Layout
-	active  []*channelTable // the channels that the layout has room for, in order
-	placeOf []int32         // by slot: its place in active, or -1
+	layout    *store.Layout
+	active    []*channelTable // the channels that the layout has room for, in order
+	firstInto []int           // by host: the place in active of the first channel into it
+	placeOf   []int32         // by slot: its place in active, or -1
 
 	_ [64]byte // keeps writers off the cache lines that readers use
 
@@ -156,7 +157,7 @@ type catalog struct {
 	slots     vector[*slot]
 	channels  map[engine.Channel]*channelTable
 	inputs    vector[input]
-	inputIDs  map[input]uint32
+	inputIDs  map[inputKey]uint32
 	effects   vector[effect]
 	effectIDs map[string]uint32
 	actions   interner[engine.Action]
@@ -165,11 +166,16 @@ type catalog struct {
 	reportIDs map[string]uint32
 	bugs      vector[error]
 	// ranIdle has, by label, whether a step ran that needs no edge.
-	ranIdle []bool
+	ranIdle []atomic.Bool
 }
 
 // An input is a message in a certain channel.
 type input struct {
+	inputKey
+	column uint32 // its number among those of its receiver
+}
+
+type inputKey struct {
 	channel *channelTable
 	message engine.Message
 }
@@ -185,8 +191,8 @@ func strike(kind engine.MoveKind) uint32 { return 1 + uint32(kind) }
 func newSpace(q question, use reductions) (*space, error) {
 	m := q.model
 	sp := &space{question: q, use: use}
-	sp.channels, sp.inputIDs = map[engine.Channel]*channelTable{}, map[input]uint32{}
-	sp.effectIDs, sp.reportIDs, sp.ranIdle = map[string]uint32{}, map[string]uint32{}, make([]bool, len(q.labels))
+	sp.channels, sp.inputIDs = map[engine.Channel]*channelTable{}, map[inputKey]uint32{}
+	sp.effectIDs, sp.reportIDs, sp.ranIdle = map[string]uint32{}, map[string]uint32{}, make([]atomic.Bool, len(q.labels))
 	sp.ranked = m.Rank != nil && !q.scope.Faulty() && !slices.Contains(q.scope.Requests, engine.Unlimited) && !use.rewrites()
 	for id := range m.Nodes() {
 		n, err := m.NewNode(id, 0)
@@ -272,6 +278,11 @@ func (sp *space) fit(roomy bool) {
 	sp.placeOf = slices.Repeat([]int32{-1}, len(slots))
 	for place, c := range sp.active {
 		sp.placeOf[c.index] = int32(place)
+	}
+	sp.firstInto = sp.firstInto[:0]
+	for host := range len(sp.hosts) + 1 {
+		first, _ := slices.BinarySearchFunc(sp.active, host, func(c *channelTable, host int) int { return c.To - host })
+		sp.firstInto = append(sp.firstInto, first)
 	}
 	sp.overflow.Store(false)
 }

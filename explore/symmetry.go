@@ -6,7 +6,6 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"dq/internal/engine"
 	"dq/model"
 )
 
@@ -23,6 +22,8 @@ import (
 type symmetry struct {
 	groups  [][]int
 	groupOf []int // by node, or -1
+	next    []int // by host: the next in its group, or -1
+	same    []int // the renaming that changes nothing
 	// anonymous renames every such host to a number for its group. The three numbers from
 	// unused on stand for a value's first and second owner, and for the host being marked.
 	anonymous []int
@@ -30,7 +31,7 @@ type symmetry struct {
 
 	mu        sync.Mutex
 	renamings map[string]*renaming
-	marks     vector[[]mark]
+	marks     vector[mark]
 }
 
 // A renaming gives each host i the number to[i].
@@ -48,21 +49,30 @@ type mark struct {
 
 // A sorter is one worker's working memory for sortHosts.
 type sorter struct {
-	signatures []uint64
-	order, to  []int
-	key        []byte
-	renamings  map[string]*renaming
-	renamed    state
+	// base has the signatures of the open state, and marking the slots that mark each host there.
+	base, signatures []uint64
+	marking          [][]int
+	firstTwin        []int       // by host: the first of its row of twins
+	swaps            []*renaming // by host
+	order, to        []int
+	key              []byte
+	renamings        map[string]*renaming
+	renamed          state
 }
 
 func newSymmetry(m *model.Model) *symmetry {
 	y := &symmetry{groupOf: slices.Repeat([]int{-1}, m.Nodes()), anonymous: identity(m.Hosts), renamings: map[string]*renaming{}}
+	y.next, y.same = slices.Repeat([]int{-1}, m.Hosts), identity(m.Hosts)
 	for g, group := range m.Alike {
 		y.groups = append(y.groups, slices.Sorted(slices.Values(group)))
-		for _, id := range group {
+		for i, id := range y.groups[g] {
 			y.groupOf[id], y.anonymous[id] = g, m.Nodes()+g
+			if i > 0 {
+				y.next[y.groups[g][i-1]] = id
+			}
 		}
 	}
+	y.marks.append(mark{}) // so that an empty list of marks can be cut from it
 	y.unused = m.Nodes() + len(m.Alike)
 	return y
 }
@@ -75,51 +85,89 @@ func identity(n int) []int {
 	return to
 }
 
-// of returns a node's new number. A monitor keeps its own.
-func (r *renaming) of(id int) int {
-	if id < len(r.to) {
-		return r.to[id]
+// sign works out the signatures of a state, for sortHosts to start from.
+func (x *expander) sign(values state) {
+	s := &x.sorter
+	s.base = append(s.base[:0], make([]uint64, len(x.hosts))...)
+	for len(s.marking) < len(x.hosts) {
+		s.marking = append(s.marking, nil)
 	}
-	return id
+	for host := range s.marking {
+		s.marking[host] = s.marking[host][:0]
+	}
+	for index, id := range values {
+		for _, m := range x.marksOf(index, id) {
+			s.base[m.host], s.marking[m.host] = s.base[m.host]+m.hash, append(s.marking[m.host], index)
+		}
+	}
 }
 
-// renaming returns the one renaming with some numbers.
-func (r *runner) renaming(to []int) *renaming {
-	s, y := &r.sorter, r.symmetry
-	s.key = s.key[:0]
-	for _, id := range to {
-		s.key = append(s.key, byte(id)) // there are at most MaxHosts
+// skipTwins drops the edges that are renamings of others. Twins are neighbours in a group whose
+// swap leaves the open state as it is, so only the first in a row of twins need act, or be heard.
+func (x *expander) skipTwins() {
+	s, found := &x.sorter, false
+	s.firstTwin = append(s.firstTwin[:0], x.symmetry.same...)
+	for _, group := range x.symmetry.groups {
+		for i := 1; i < len(group); i++ {
+			if a, b := group[i-1], group[i]; s.base[a] == s.base[b] && x.twins(a, b) {
+				s.firstTwin[b], found = s.firstTwin[a], true
+			}
+		}
 	}
-	if known := s.renamings[string(s.key)]; known != nil {
-		return known
+	if !found {
+		return
 	}
-	y.mu.Lock()
-	defer y.mu.Unlock()
-	if y.renamings[string(s.key)] == nil {
-		y.renamings[string(s.key)] = &renaming{id: uint32(len(y.renamings) + 1), to: slices.Clone(to)}
+	kept := 0
+	for i, e := range x.edges {
+		host, from := int(e.host), int(e.host)
+		if e.input != noInput {
+			from = x.inputs.at(e.input).channel.From
+		}
+		// A message from a twin of the receiver stands for those of all its twins.
+		if s.firstTwin[host] == host && (s.firstTwin[from] == from || s.firstTwin[from] == host && x.symmetry.next[host] == from) {
+			copy(x.keyOf(kept), x.keyOf(i))
+			x.edges[kept] = e
+			kept++
+		}
 	}
-	if s.renamings == nil {
-		s.renamings = map[string]*renaming{}
-	}
-	s.renamings[string(s.key)] = y.renamings[string(s.key)]
-	return s.renamings[string(s.key)]
+	x.idle += len(x.edges) - kept
+	x.edges, x.keys = x.edges[:kept], x.keys[:kept*len(x.key)]
 }
 
-func (r *runner) inverse(forth *renaming) *renaming {
-	back := append(r.sorter.to[:0], forth.to...)
-	for id, to := range forth.to {
-		back[to] = id
+// twins reports whether swapping a host and the next in its group leaves the open state as it is.
+func (x *expander) twins(a, b int) bool {
+	parent, swap := x.rewriter.parent, x.swap(a)
+	moves := func(index int) bool {
+		to, id := x.renameValue(index, parent[index], swap)
+		return parent.at(to) != id
 	}
-	r.sorter.to = back
-	return r.renaming(back)
+	return !slices.ContainsFunc(x.sorter.marking[a], moves) && !slices.ContainsFunc(x.sorter.marking[b], moves) && !moves(x.environment.index)
+}
+
+// swap returns the renaming that swaps a host and the next in its group.
+func (r *runner) swap(host int) *renaming {
+	s := &r.sorter
+	if s.swaps == nil {
+		s.swaps = make([]*renaming, len(r.hosts))
+	}
+	if s.swaps[host] == nil {
+		to, next := identity(len(r.hosts)), r.symmetry.next[host]
+		to[host], to[next] = next, host
+		s.swaps[host] = r.renaming(to)
+	}
+	return s.swaps[host]
 }
 
 // sortHosts renames the hosts of rewriter.state, and returns how, or nil if they were in order.
-func (x *expander) sortHosts() *renaming {
+// Signed is the state that sign was last given.
+func (x *expander) sortHosts(signed state) *renaming {
 	s, values := &x.sorter, x.rewriter.state
-	s.signatures = append(s.signatures[:0], make([]uint64, len(x.hosts))...)
+	s.signatures = append(s.signatures[:0], s.base...)
 	for index, id := range values {
-		if id != 0 || index < len(x.nodes) {
+		if old := signed.at(index); id != old {
+			for _, m := range x.marksOf(index, old) {
+				s.signatures[m.host] -= m.hash
+			}
 			for _, m := range x.marksOf(index, id) {
 				s.signatures[m.host] += m.hash
 			}
@@ -158,83 +206,20 @@ func (s *sorter) sorted(group []int) []int {
 	return order
 }
 
-// rename writes a renamed state over dst.
-func (r *runner) rename(dst, s state, by *renaming) state {
-	dst = append(dst[:0], make(state, len(s))...)
-	for index, id := range s {
-		if id != 0 || index < len(r.nodes) {
-			dst = dst.with(r.renameValue(index, id, by))
-		}
-	}
-	return dst
-}
-
-// renameValue returns the slot and the id that a value has after a renaming.
-func (r *runner) renameValue(index int, id uint32, by *renaming) (int, uint32) {
-	s := r.slotAt(index)
-	renamed, ok := s.renames.get(memoKey(id, by.id))
-	if !ok {
-		renamed = memoKey(r.findRenamed(s, id, by))
-		r.symmetry.mu.Lock()
-		s.renames.put(memoKey(id, by.id), renamed)
-		r.symmetry.mu.Unlock()
-	}
-	return int(renamed >> 32), uint32(renamed)
-}
-
-func (r *runner) findRenamed(s *slot, id uint32, by *renaming) (index, renamed uint32) {
-	switch {
-	case s == &r.debt:
-		return uint32(s.index), id
-	case s == &r.environment.slot:
-		r.environment.mu.Lock()
-		defer r.environment.mu.Unlock()
-		return uint32(s.index), r.internEnvironment(r.environment.values.values.at(id).Renamed(by.to))
-	case s.channel == nil:
-		from, to := r.nodes[s.index], r.nodes[by.of(s.index)]
-		bytes := r.load(r.scratchNodes, from, from.bytes(id), false).AppendRenamed(nil, by.to)
-		renamed = r.intern(r.load(r.scratchNodes, to, string(bytes), false), bytes)
-		if r.guesses != nil && from.id < len(r.hosts) {
-			r.guesses.noteLink(link{place{from.id, id}, place{to.id, renamed}, by})
-		}
-		return uint32(to.id), renamed
-	}
-	var c *channelTable
-	var messages []engine.Message
-	for _, in := range s.channel.inputs(id) {
-		moved := r.inputs.at(r.renameInput(in, by))
-		c, messages = moved.channel, append(messages, moved.message)
-	}
-	r.scope.Normalize(messages)
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return uint32(c.index), r.build(c, messages)
-}
-
-func (r *runner) renameInput(in uint32, by *renaming) uint32 {
-	if in < firstMessage {
-		return in
-	}
-	if renamed, ok := by.inputs.get(uint64(in)); ok {
-		return uint32(renamed)
-	}
-	old := r.inputs.at(in)
-	message := r.model.RenameMessage(old.message, by.to)
-	r.mu.Lock()
-	renamed := r.input(r.channel(engine.Channel{From: by.to[old.channel.From], To: by.to[old.channel.To], Port: old.channel.Port}), message)
-	r.mu.Unlock()
-	r.symmetry.mu.Lock()
-	defer r.symmetry.mu.Unlock()
-	by.inputs.put(uint64(in), uint64(renamed))
-	return renamed
-}
-
-// marksOf returns what a value adds to the signatures. The environment adds nothing.
+// marksOf returns what a value adds to the signatures. The environment and an empty channel add nothing.
 func (r *runner) marksOf(index int, id uint32) []mark {
-	s, y := r.slotAt(index), r.symmetry
-	if i, ok := s.marks.get(memoKey(id, 1)); ok {
-		return *y.marks.at(uint32(i))
+	if id == 0 && index >= len(r.nodes) {
+		return nil
 	}
+	span, ok := r.slotAt(index).marks.get(memoKey(id, 1))
+	if !ok {
+		span = r.listMarks(index, id)
+	}
+	return r.symmetry.marks.slice(uint32(span>>32), uint32(span))
+}
+
+func (r *runner) listMarks(index int, id uint32) (span uint64) {
+	s, y := r.slotAt(index), r.symmetry
 	var marks []mark
 	if index < len(r.nodes) {
 		n := r.load(r.scratchNodes, r.nodes[index], r.nodes[index].bytes(id), false)
@@ -252,10 +237,20 @@ func (r *runner) marksOf(index int, id uint32) []mark {
 			return bytes
 		})
 	}
+	// skipTwins swaps hosts that this state does not name, though messages that it has dropped may.
+	for a := 0; r.guesses != nil && index < len(r.hosts) && a < len(r.hosts); a++ {
+		if b := y.next[a]; b >= 0 && !slices.ContainsFunc(marks, func(m mark) bool { return m.host == a || m.host == b }) {
+			r.guesses.noteLink(link{place{index, id}, place{index, id}, r.swap(a)})
+		}
+	}
 	y.mu.Lock()
 	defer y.mu.Unlock()
-	s.marks.put(memoKey(id, 1), uint64(y.marks.append(marks)))
-	return marks
+	first := y.marks.count
+	for _, m := range marks {
+		y.marks.append(m)
+	}
+	s.marks.put(memoKey(id, 1), memoKey(first, y.marks.count))
+	return memoKey(first, y.marks.count)
 }
 
 // findMarks marks a value's owners, and each other host that it names. Encode renames the value.

@@ -18,6 +18,8 @@ type vector[T any] struct {
 
 func (v *vector[T]) at(id uint32) *T { return &(*v.items.Load())[id] }
 
+func (v *vector[T]) slice(from, to uint32) []T { return (*v.items.Load())[from:to] }
+
 // all needs the owner's lock, or else no writer.
 func (v *vector[T]) all() []T { return (*v.items.Load())[:v.count] }
 
@@ -100,12 +102,6 @@ func freeEntry(entries []memoEntry, key uint64) *memoEntry {
 		i = (i + 1) & (len(entries) - 1)
 	}
 	return &entries[i]
-}
-
-// clear needs there to be no reader or writer.
-func (m *memo) clear() {
-	m.entries.Store(nil)
-	m.count = 0
 }
 
 // each needs the owner's lock, or else no writer.

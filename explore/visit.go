@@ -200,8 +200,7 @@ func (s *search) visitLast(w *worker) {
 	}
 	s.expand(w, everyHost)
 	for i, e := range w.edges {
-		// A guess about the last layer is never checked, so it may hide a state.
-		if e.outcome.effect() == bugEffect || s.ranked || s.guesses != nil {
+		if e.outcome.effect() == bugEffect || s.ranked {
 			s.depthCut.Store(true)
 		} else if s.store.Find(e.sum, w.keyOf(i)) < 0 && !s.overflow.Load() {
 			s.depthCut.Store(true)

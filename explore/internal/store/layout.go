@@ -180,6 +180,19 @@ func (l *Layout) Nonzero(key []uint64) iter.Seq2[int, uint32] {
 	}
 }
 
+// Update changes a state, which is that of the key old, into that of key. It reports whether they differ.
+func (l *Layout) Update(state []uint32, old, key []uint64) (differ bool) {
+	for w, word := range key[:l.Words] {
+		for changed := word ^ old[w]; changed != 0; differ = true {
+			field := l.owners[64*w+bits.TrailingZeros64(changed)]
+			f := &l.Fields[field]
+			state[field] = f.Get(key)
+			changed &^= f.Mask << (f.Shift & 63)
+		}
+	}
+	return differ
+}
+
 // convert writes a key as another layout has it, over zeros.
 func (l *Layout) convert(key []uint64, to *Layout, dst []uint64) {
 	if l.Words > DenseWords {

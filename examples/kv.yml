@@ -5,6 +5,7 @@ about: a key-value store on Raft with N servers, and clients that retry until th
 parameters:
   clients: {default: 1, min: 1, about: how many clients there are}
   ops: {default: 2, min: 1, about: how many operations each client calls}
+  script: {default: [cas, get, put], about: the operations that each client calls in turn}
   keys: {default: 1, min: 1, max: 1000, about: how many keys the clients choose from}
   terms: {default: 2, min: 1, about: the last term in which a server may stand}
   patience: {default: 150, min: 3, about: a server stands after one to two times this many ticks with no leader}
@@ -25,15 +26,16 @@ templates:
         on: event
         when: self.request is None and self.serial < ops
         do: |
+          name, key = script[self.serial % len(script)], choose(keys)
           self.serial += 1
-          name, key = choose(["get", "put", "cas"]), choose(keys)
           value = self.serial * clients - (self.number - N)  # one that nobody else writes
           if name == "get":
             call("get", key=key)
+            value = None
           elif name == "put":
             call("put", key=key, value=value)
           else:
-            call("cas", key=key, old=None, new=value)  # set the key unless it is set
+            call(name, key=key, old=None, new=value)  # cas: set the key unless it is set
           self.request = (name, key, value)
           ask()
       retry:

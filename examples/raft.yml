@@ -71,7 +71,7 @@ templates:
             if 2 * len(self.votes) > N:
               self.role, self.votes = "leader", set()
               stop_timer("election")
-              set_timer("heartbeat", 1)
+              set_timer("heartbeat", patience // 3)
       append:
         if: message.kind == "append"
         do: |

@@ -33,11 +33,13 @@ type field struct {
 type form struct {
 	fields   []field
 	settings map[string]model.Settings // by group
+	fixed    explore.Fixed
 }
 
 // newForm returns the form even with an error, so that the wrong value can be put right.
 func newForm(p *model.Protocol, typed map[string]map[string]string) (f *form, err error) {
 	f = &form{settings: map[string]model.Settings{}}
+	f.fixed = explore.Fixed{Requests: typed[scopeGroup]["requests"] != "", Early: typed[faultsGroup]["early"] != ""}
 	add := func(group string, params ...model.Param) {
 		f.settings[group] = model.Settings{}
 		for _, param := range params {

@@ -90,6 +90,7 @@ func subjectOf(p *model.Protocol, f *form) (explorer.Subject, error) {
 	}
 	o := explore.Defaults()
 	o.Scope, o.Workers, o.Memory = f.scope(), 1, memoryBudget
+	o.Fixed = f.fixed
 	return explorer.Subject{Model: m, Options: o}, o.Scope.Check(m)
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"dq/internal/words"
 	"dq/model"
-	"dq/report/simpage"
+	"dq/report/simpage/simtext"
 	"dq/simulate"
 	"dq/simulate/sweep"
 )
@@ -31,7 +31,8 @@ func simulateText(m *model.Model, f *form, progress func(text string)) (string, 
 	given := f.settings[simulationGroup]
 	c := simulate.Defaults(int64(given.Int("ticks")))
 	c.Gap, c.Latency, c.Jitter = int64(given.Int("gap")), int64(given.Int("latency")), int64(given.Int("jitter"))
-	c.Loss, c.Host, c.Memory, c.Unordered = fraction(given["loss"]), simulate.AllHosts, memoryBudget, f.scope().Unordered
+	c.Loss, c.Unordered = fraction(given["loss"]), f.scope().Unordered
+	c.RunOn, c.Memory = false, memoryBudget
 	var reported time.Time
 	plan := sweep.Plan{
 		Points: []sweep.Point{{Build: func() (*model.Model, error) { return m, nil }, Config: c}},
@@ -48,6 +49,9 @@ func simulateText(m *model.Model, f *form, progress func(text string)) (string, 
 		return "", err
 	}
 	var table strings.Builder
-	err = simpage.WriteTable(&table, rows)
+	err = simtext.WriteTable(&table, rows)
+	for _, note := range simtext.Notes(rows) {
+		fmt.Fprintln(&table, words.Printable(note.Text))
+	}
 	return table.String(), err
 }

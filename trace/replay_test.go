@@ -77,25 +77,10 @@ func TestAnInferredStepNeedsOnlyItsMove(t *testing.T) {
 	}
 }
 
-// randomCase is a random model, in a scope with each kind of fault in turn.
-func randomCase(seed uint64) (*model.Model, model.Scope, []string) {
-	c := random.New(seed)
-	switch s := &c.Scope; seed % 4 {
-	case 1:
-		s.Restart, s.Partition = 2, 2
-		s.Any = false
-	case 2:
-		s.Any, s.Budgets = true, model.Budgets{Restart: 1}
-	case 3:
-		s.Timed, s.Drift, s.Pause = true, 0.1, 1
-	}
-	return c.Model, c.Scope, c.Properties
-}
-
 func TestRandomRunsSurviveSaving(t *testing.T) {
 	for seed := range uint64(300) {
-		m, scope, properties := randomCase(seed)
-		p, dice := must(trace.NewPlayer(m, scope, properties, nil)), rand.New(rand.NewPCG(seed, 1))
+		c := random.Rich(seed)
+		p, dice := must(trace.NewPlayer(c.Model, c.Scope, c.Properties, nil)), rand.New(rand.NewPCG(seed, 1))
 		for range 20 {
 			if move, found, err := p.AnyMove(dice, func(*engine.Rule) float64 { return 1 }); must(found, err) {
 				must(0, p.Take(move))
@@ -104,7 +89,7 @@ func TestRandomRunsSurviveSaving(t *testing.T) {
 		// A replay goes through New, so this also holds the Player to that.
 		want := must(p.Trace(0, false))
 		saved := written(want, trace.JSON)
-		got, err := must(trace.Read(strings.NewReader(saved))).Replay(m)
+		got, err := must(trace.Read(strings.NewReader(saved))).Replay(c.Model)
 		if err != nil || written(got, trace.JSON) != saved {
 			t.Fatalf("seed %d: %v\n%s", seed, err, saved)
 		}

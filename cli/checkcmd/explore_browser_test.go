@@ -79,6 +79,7 @@ func TestExploringInChromium(t *testing.T) {
 		"make a deadlock by hand":      makeADeadlock,
 		"branch from a counterexample": branchFromACounterexample,
 		"edit the file":                editTheFile,
+		"seek a way":                   seekAWay,
 		"walk the graph":               walkTheGraph,
 		"stop a long check":            stopALongCheck,
 		"take 500 steps":               take500Steps,
@@ -185,6 +186,24 @@ func editTheFile(u exploring) {
 	u.Reads(".choice", "add")
 	u.Clicks("button", "Undo")
 	u.Reads(".position", "step 2 of 2")
+}
+
+func seekAWay(u exploring) {
+	u.start(example("ricart-agrawala.yml"), "3", "--lose", "1")
+	u.takes("peer2 requests", "step 1 of 1")
+	u.takes("peer0 requests", "step 2 of 2")
+	u.takes("peer1 receives", "step 3 of 3")
+	u.picks("Shortest way to", "a-request-is-deferred")
+	u.Reads(".notice", "From step 3, the shortest way to a-request-is-deferred takes 1 step")
+	u.Reads(".properties .changed", "a-request-is-deferred sometimes true")
+	u.takes("peer2 receives", "step 5 of 5")
+	u.takes("peer1 receives", "step 6 of 6")
+	u.takes("peer0 receives", "step 7 of 7")
+	browser.Resize(u.Ctx, u.T, 1280, 760)
+	u.Reads(".choice", "LOSES")
+	u.Photographs("explorer")
+	u.picks("Shortest way to", "a violation")
+	u.Sees(".conclusion", "deadlock")
 }
 
 func walkTheGraph(u exploring) {

@@ -44,8 +44,9 @@ func (t *traceFiles) declare(f *command.FlagSet) {
 	f.Toggle(&t.explore, "--explore", "choose the steps yourself, in a browser")
 }
 
-// createFiles begins the outputs, so that a bad path is refused before the work.
+// createFiles begins the outputs, so that a bad path is refused before the work, and asks the search for runs to show in them.
 func (c *check) createFiles() (err error) {
+	c.options.Witnesses = c.saved.tracePaths != nil || c.saved.reportPath != ""
 	for _, path := range c.saved.tracePaths {
 		file, err := c.CreateAs("--trace", path, slices.Concat(trace.Extensions, []string{graphExtension})...)
 		if err != nil {
@@ -105,6 +106,7 @@ func (c *check) saveTrace(file *command.OutputFile, report *verdict.Report, t *t
 // writeGraph draws the graph in which the counterexample lies, if there is one, and marks that run.
 func (c *check) writeGraph(w io.Writer, report *verdict.Report) error {
 	o, t := c.options, report.Trace
+	o.Scope = report.Scope
 	if t != nil {
 		o.Scope, o.Properties = t.Scope, t.Properties
 	}

@@ -77,7 +77,7 @@ func jsonOf(value any) string { return string(must(json.Marshal(value))) }
 // However a user gets to a run, the page has what a report of that run would.
 func TestWhatIsKeptBetweenRequestsChangesNothing(t *testing.T) {
 	for seed := range uint64(40) {
-		given, dice := random.New(seed), rand.New(rand.NewPCG(seed, 0))
+		given, dice := random.Rich(seed), rand.New(rand.NewPCG(seed, 0))
 		c := &client{T: t, subject: subjectOf(given.Model, given.Scope)}
 		var run Run
 		var frames []viewer.Frame
@@ -165,6 +165,31 @@ func TestACheckGivesItsCounterexampleWithItsLoop(t *testing.T) {
 	saved := must(trace.Read(strings.NewReader(ask[string](c, Request{Action: "save", Run: *found.Run, Name: "t.json"}))))
 	if again := must(saved.Replay(c.subject.Model)); again.Conclusion() != v.Shown.Conclusion {
 		t.Errorf("the saved run replays as\n%v", again)
+	}
+}
+
+func TestTheShortestWayBeginsAtTheStepThatIsShown(t *testing.T) {
+	const goal = "a-request-is-deferred"
+	c := &client{T: t, subject: subjectOf(example("ricart-agrawala.yml", 2), model.Scope{Requests: []int{1}, Budgets: model.Budgets{Lose: 1}})}
+	var run Run
+	for _, text := range []string{"peer1 requests", "peer0 receives", "peer1 receives", "peer1 releases", "peer0 requests", "peer1 receives", "peer0 receives"} {
+		run = c.take(run, text)
+	}
+	for _, want := range []struct {
+		at, steps   int
+		goal, about string
+	}{
+		{1, 2, "", "From step 1, the shortest way to a violation takes 1 step."},
+		{3, 5, goal, "From step 3, the shortest way to a-request-is-deferred takes 2 steps."},
+		{4, 0, goal, "From here there is no way to a-request-is-deferred in this scope."},
+		{7, 0, "", "From here there is no way to a violation in this scope."},
+	} {
+		found := ask[*finding](c, Request{Action: "seek", Run: run, At: want.at, Name: want.goal})
+		if found.About != want.about || (found.Run == nil) != (want.steps == 0) {
+			t.Errorf("%s, want %s", found.About, want.about)
+		} else if found.Run != nil && (len(found.Run.Moves) != want.steps || jsonOf(found.Run.Moves[:want.at]) != jsonOf(run.Moves[:want.at])) {
+			t.Errorf("%s The run is %v", found.About, found.Run)
+		}
 	}
 }
 

@@ -120,8 +120,12 @@ func (f *Film) Run(t *trace.Trace) *Run {
 
 // addFlights lists the messages channel by channel, oldest first.
 func (r *Run) addFlights(t *trace.Trace) {
-	flights := slices.Clone(t.Flights())
-	slices.SortStableFunc(flights, func(a, b trace.Flight) int { return cmp.Or(a.Channel.Compare(b.Channel), a.Sent-b.Sent) })
+	all := t.Flights()
+	flights := make([]*trace.Flight, len(all))
+	for i := range all {
+		flights[i] = &all[i]
+	}
+	slices.SortStableFunc(flights, func(a, b *trace.Flight) int { return cmp.Or(a.Channel.Compare(b.Channel), a.Sent-b.Sent) })
 	r.Flights, r.Channels, r.ChannelsAre = []Flight{}, []string{}, "oldest first"
 	if t.Scope.Any {
 		r.ChannelsAre = "each may arrive any number of times"

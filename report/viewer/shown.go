@@ -1,7 +1,9 @@
 package viewer
 
 import (
+	"maps"
 	"math/rand/v2"
+	"slices"
 
 	"dq/explore"
 	"dq/internal/engine"
@@ -23,7 +25,25 @@ func Shown(r *verdict.Report) (t *trace.Trace, why string) {
 	case r.Verdict != explore.Holds && r.Verdict != explore.Bounded:
 		return nil, ""
 	}
+	if t, property := witness(r); t != nil {
+		return t, "a run that reaches " + property
+	}
 	return sample(r)
+}
+
+// witness is the longest of the runs that reach a sometimes property, since it shows the most. One of no step shows nothing.
+func witness(r *verdict.Report) (_ *trace.Trace, property string) {
+	var longest engine.Run
+	for _, name := range slices.Sorted(maps.Keys(r.Witnesses)) {
+		if run := r.Witnesses[name]; len(run.Moves) > len(longest.Moves) {
+			longest, property = *run, name
+		}
+	}
+	t, err := trace.New(r.Model, r.Scope, r.Options.Properties, longest)
+	if property == "" || err != nil {
+		return nil, ""
+	}
+	return t, property
 }
 
 // A sample is the best of a few walks, each of a limited length.
@@ -64,7 +84,7 @@ func walk(r *verdict.Report, seed uint64, steps int, enough func(steps []trace.S
 	if o.Depth != explore.NoDepthLimit {
 		steps = min(steps, o.Depth)
 	}
-	p, err := trace.NewPlayer(r.Model, o.Scope, o.Properties, nil)
+	p, err := trace.NewPlayer(r.Model, r.Scope, o.Properties, nil)
 	if err != nil {
 		return nil
 	}

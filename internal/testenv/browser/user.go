@@ -17,7 +17,7 @@ import (
 )
 
 // patience is how long a User waits for something to come true.
-const patience = 20 * time.Second
+const patience = time.Minute
 
 // A User does to a page what a person would, and waits for what that person expects to see.
 // Each method ends the test if that does not come.

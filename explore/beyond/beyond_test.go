@@ -80,7 +80,7 @@ func TestFindsWhatOneRequestHides(t *testing.T) {
 	}{
 		"a permission kept":           {load(t, "testdata/second-request.yml", 2), model.MutualExclusion, 2},
 		"a permission kept, of 3":     {load(t, "testdata/second-request.yml", 3), model.MutualExclusion, 2},
-		"a clock that is not raised":  {load(t, ricart, 2, "max(self.clock, message.stamp[0])", "self.clock"), model.MutualExclusion, 2},
+		"a list that is not cleared":  {load(t, ricart, 3, "self.stamp, self.deferred = None, []", "self.stamp = None"), model.MutualExclusion, 2},
 		"a clock that wraps round":    {load(t, ricart, 2, "self.clock += 1", "self.clock = self.clock % 4 + 1"), model.MutualExclusion, 3},
 		"a stamp that is not cleared": {load(t, ricart, 2, "self.awaited = N - 1", "self.awaited += N - 1 if self.clock < 3 else N"), model.Deadlock, 2},
 		"a tenth grant that is lost":  {load(t, priority, 3, "queue: []", "queue: [], grants: 0", grant, fifo, `send(p, kind="grant")`, "self.grants += 1\n          if self.grants != 10:\n            send(p, kind=\"grant\")"), model.Deadlock, 0},

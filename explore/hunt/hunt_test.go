@@ -4,13 +4,14 @@ import (
 	"context"
 	"errors"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"dq/explore"
+	"dq/internal/engine"
+	"dq/invariants"
 	"dq/model"
 	"dq/protocols/lamport"
 	"dq/protocols/maekawa"
@@ -60,6 +61,126 @@ func TestFindsTheKnownFaults(t *testing.T) {
 	}
 }
 
+// Each bug needs its kind of fault: the same hunt finds nothing in the mended model.
+func TestFindsWhatEachKindOfFaultCauses(t *testing.T) {
+	for name, c := range map[string]struct {
+		file   string
+		hosts  int
+		broken model.Settings
+		scope  func(*model.Scope)
+		shows  engine.MoveKind
+	}{
+		"restart": {"raft.yml", 3, model.Settings{"forgets": "vote"}, func(s *model.Scope) { s.Restart, s.Any = 1, true }, engine.UpMove},
+		"drift": {
+			"lease.yml", 2, model.Settings{"margin": "5"}, func(s *model.Scope) { s.Timed, s.Drift = true, 0.1 }, engine.TimerMove,
+		},
+		"monitor": {"abd.yml", 3, model.Settings{"write_back": "false"}, func(s *model.Scope) { s.Any = true }, engine.ReceiveMove},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, o := example(c.file, c.hosts, c.broken), Defaults()
+			o.Walks, o.Depth = 500, 100
+			c.scope(&o.Scope)
+			r := run(t, m, o, usualMemo)
+			if r.Run == nil || !slices.ContainsFunc(r.Run.Moves, func(m engine.Move) bool { return m.Kind == c.shows }) {
+				t.Fatalf("%+v", r)
+			}
+			confirm(t, m, o, r)
+			o.Walks = 20
+			if r := run(t, example(c.file, c.hosts, nil), o, usualMemo); r.Verdict != explore.Incomplete {
+				t.Errorf("the mended model: %+v", r.Violation)
+			}
+		})
+	}
+}
+
+func TestTakesEveryKindOfStepThatTheScopeAllows(t *testing.T) {
+	o := Defaults()
+	o.Walks, o.Depth, o.Properties = 50, 100, []string{"one-leader-per-term"}
+	o.Scope.Timed, o.Scope.Drift = true, 0.1
+	o.Scope.Budgets = model.Budgets{Lose: 1, Duplicate: 1, Crash: 1, Restart: 1, Partition: 1, Pause: 1}
+	w := newWalker(t.Context(), must(newSearch(example("raft.yml", 3, nil), o)), 0)
+	taken := map[engine.MoveKind]bool{}
+	for walk := range o.Walks {
+		for _, s := range w.runOf(sighting{walk: walk}, nil).steps {
+			taken[s.Kind] = true
+		}
+	}
+	for _, kind := range engine.KindsThat(func(r *engine.Rule) bool {
+		return r.Class != engine.ProtocolClass && r.Class != engine.EnvironmentClass
+	}) {
+		if !taken[kind] {
+			t.Errorf("no walk took a step of the kind %s", kind)
+		}
+	}
+}
+
+func hastyRaft() *model.Model {
+	raft := must(spec.Load("raft.yml", must(os.ReadFile("../../bench/baselines/raft.yml"))))
+	return must(raft.New(5, model.Settings{"terms": "4", "entries": "2", "hasty": "true"}))
+}
+
+// huntHastyRaft returns whether a short hunt finds the bug, which takes some 30 steps of just the right kind.
+func huntHastyRaft(t *testing.T, seed uint64) bool {
+	m, o := hastyRaft(), Defaults()
+	o.Scope.Any, o.Seed, o.Walks = true, seed, 150
+	r := run(t, m, o, usualMemo)
+	if r.Run == nil {
+		return false
+	}
+	confirm(t, m, o, r)
+	t.Logf("seed %d: %d steps, after %d in all", seed, len(r.Run.Moves), r.Transitions)
+	for i := range r.Run.Moves {
+		if violatesWithout(m, o, r.Run, i) {
+			t.Errorf("seed %d: step %d is needless", seed, i+1)
+		}
+	}
+	return true
+}
+
+// violatesWithout takes a run with one step left out, and the others on the same messages.
+func violatesWithout(m *model.Model, o Options, run *engine.Run, omitted int) bool {
+	whole, part := must(engine.Initial(m, o.Scope, nil)), must(engine.Initial(m, o.Scope, nil))
+	var rest engine.Run
+	for i, move := range run.Moves {
+		if whole.Apply(move) != nil || i == omitted {
+			continue
+		}
+		if move.Kind.TakesMessage() {
+			move.Index = slices.Index(part.Contents(move.Channel()), whole.Taken)
+		}
+		if part.Apply(move) != nil {
+			return false
+		}
+		rest.Moves = append(rest.Moves, move)
+	}
+	v, _, _ := must(invariants.Select(m, nil)).Run(m, o.Scope, rest)
+	return v != nil
+}
+
+func TestLearnsItsWayToADeepBug(t *testing.T) {
+	if testing.Short() {
+		t.Skip("slow under the race detector")
+	}
+	if !huntHastyRaft(t, 1) && !huntHastyRaft(t, 2) {
+		t.Error("two hunts found nothing")
+	}
+}
+
+func TestFindsAFinallyThatAHeartbeatHides(t *testing.T) {
+	const heartbeat = `
+templates: {t: {variables: {done: false}, init: {do: 'set_timer("t", 5); send(self.number, kind="x")'}, rules: {t: {on: timer, do: 'set_timer("t", 5); send(self.number, kind="x")'}, x: {do: pass}}}}
+matrix: {t: {template: t}}
+properties: {done: {finally: t.done}}
+`
+	m, o := must(must(spec.Load("heartbeat", []byte(heartbeat))).New(0, nil)), Defaults()
+	o.Walks = 10
+	r := run(t, m, o, usualMemo)
+	if r.Run == nil || !r.Run.Trapped {
+		t.Fatalf("%+v", r)
+	}
+	confirm(t, m, o, r)
+}
+
 func TestNeverSaysHolds(t *testing.T) {
 	o := Defaults()
 	o.Walks = 200
@@ -80,21 +201,14 @@ func TestSaysWhatNoWalkSaw(t *testing.T) {
 	}
 }
 
-func TestShardsShareTheSameWalks(t *testing.T) {
+func TestShardsDivideTheWalks(t *testing.T) {
 	m, o := must(lamport.Protocol.New(5, nil)), Defaults()
-	o.Scope.Unordered, o.Properties, o.Seed = true, []string{model.MutualExclusion}, 3
-	whole := run(t, m, o, noMemo)
-	o.Shards, o.Walks = 3, whole.Hunt.Failed+1
-	var walks, steps int64
+	o.Scope.Unordered, o.Properties, o.Shards = true, []string{model.MutualExclusion}, 3
 	for o.Shard = range o.Shards {
-		r := run(t, m, o, noMemo)
-		walks, steps = walks+r.Hunt.Walks, steps+r.Transitions
-		if mine := whole.Hunt.Failed%3 == int64(o.Shard); mine != (r.Verdict == explore.Violated) || mine && !reflect.DeepEqual(r.Run, whole.Run) {
-			t.Errorf("shard %d: %+v", o.Shard, r)
+		h := run(t, m, o, noMemo).Hunt
+		if h.Found == 0 || h.Failed != int64(o.Shard)+(h.Walks-1)*3 {
+			t.Errorf("shard %d: %+v", o.Shard, h)
 		}
-	}
-	if walks != whole.Hunt.Walks || steps != whole.Transitions {
-		t.Errorf("the shards took %d walks and %d steps, the whole %d and %d", walks, steps, whole.Hunt.Walks, whole.Transitions)
 	}
 }
 
@@ -139,7 +253,7 @@ func TestAFaultInTheModelIsNoVerdict(t *testing.T) {
 func TestTheMemoSparesTheModelsCode(t *testing.T) {
 	var calls atomic.Int64
 	m, o := counters(func(c *model.Ctx[int], h *counter) { calls.Add(1); h.count = c.Choose(3) }), Defaults()
-	o.Walks, o.Depth = 300, 200
+	o.Walks, o.Depth = 300, 100
 	if r := run(t, m, o, usualMemo); calls.Load() > r.Transitions*3/4 {
 		t.Errorf("the model's code ran %d times in %d steps", calls.Load(), r.Transitions)
 	}

@@ -29,7 +29,8 @@ type feature uint64
 // A landmark is the place where a feature was reached in the fewest steps.
 type landmark struct {
 	place  *place
-	visits int // by side trips
+	nodes  [2]int // that show the feature there; the same twice for a host's state
+	visits int    // by side trips
 }
 
 // A place is a state, as the run that leads to it.
@@ -62,9 +63,9 @@ type experience struct {
 
 // A find is a feature that was new, or was reached in fewer steps than before.
 type find struct {
-	feature  feature
-	pool     int
-	place    *place
+	feature feature
+	pool    int
+	landmark
 	sideTrip bool
 }
 
@@ -123,7 +124,8 @@ func (l *lessons) learn(round []walkResult) {
 	}
 	// Where most steps of any run are new, no place is better than another. Where side
 	// trips find next to nothing, they have seen what they can.
-	l.tripsPay = 2*l.firstRuns.features <= l.firstRuns.steps && 20_000*l.sideTrips.features >= l.sideTrips.steps
+	allNew, exhausted := 2*l.firstRuns.features > l.firstRuns.steps, 20_000*l.sideTrips.features < l.sideTrips.steps
+	l.tripsPay = !allNew && !exhausted
 	if max(l.places, len(l.landmarks)) > maxKept {
 		l.places = 0
 		clear(l.landmarks)
@@ -134,7 +136,7 @@ func (l *lessons) learn(round []walkResult) {
 func (l *lessons) note(f find) {
 	switch known := l.landmarks[f.feature]; {
 	case known == nil:
-		known = &landmark{place: f.place}
+		known = new(f.landmark)
 		l.landmarks[f.feature], l.pools[f.pool] = known, append(l.pools[f.pool], known)
 		if f.sideTrip {
 			l.sideTrips.features++
@@ -142,6 +144,6 @@ func (l *lessons) note(f find) {
 			l.firstRuns.features++
 		}
 	case f.place.steps < known.place.steps:
-		*known = landmark{place: f.place}
+		*known = f.landmark
 	}
 }

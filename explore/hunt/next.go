@@ -72,6 +72,10 @@ func (w *walker) next(move *engine.Move) bool {
 	if w.strike(move, 0) || w.repeatOldMessage(move) {
 		return true
 	}
+	s.age++
+	if s.audience > 0 && s.age > longestBurst && w.beginBurst(move) {
+		return true
+	}
 	if len(s.held) > 0 && s.happens(s.rates[engine.TimerMove]) && w.ownMove(move, s.held[w.random.IntN(len(s.held))], true) {
 		return true
 	}
@@ -85,8 +89,10 @@ func (w *walker) next(move *engine.Move) bool {
 		return true
 	}
 	s.release()
-	s.origin, s.audience = -1, 8*min(s.audience, 1)
-	s.unpark(s.hears)
+	if len(s.parked) > 0 { // no burst is left to wait for
+		s.audience = everyone
+		s.unpark()
+	}
 	// With nothing else left to do, a fault is likelier.
 	return w.nextInTurn(move) || w.strike(move, 2)
 }

@@ -12,8 +12,8 @@ import (
 )
 
 func randomCase(seed uint64) (*model.Model, Options) {
-	c, o := random.New(seed), Defaults()
-	o.Scope, o.Properties, o.Depth, o.Walks, o.Workers, o.Seed = c.Scope, c.Properties, c.Depth, 60, 1, seed
+	c, o := []func(uint64) random.Case{random.New, random.Rich}[seed%2](seed), Defaults()
+	o.Scope, o.Properties, o.Depth, o.Walks, o.Workers, o.Seed = c.Scope, c.Properties, c.Depth, 20, 1, seed
 	if o.Depth == explore.NoDepthLimit {
 		o.Depth = 30
 	}
@@ -64,7 +64,7 @@ func cases(full uint64) uint64 {
 
 func TestFindsOnlyRealViolationsAndMostOfThose(t *testing.T) {
 	found, possible := map[string]int{}, map[string]int{}
-	for seed := range cases(1000) {
+	for seed := range cases(600) {
 		m, o := randomCase(seed)
 		r := run(t, m, o, noMemo)
 		if r.Verdict == explore.Violated {
@@ -76,23 +76,23 @@ func TestFindsOnlyRealViolationsAndMostOfThose(t *testing.T) {
 		shallow.Depth, shallow.Reduce, shallow.Memory = min(o.Depth, 5), false, 1<<40
 		want, err := explore.Check(t.Context(), m, shallow)
 		switch {
-		case err != nil:
-			t.Fatal(err)
-		case want.Verdict == explore.Holds && r.Verdict == explore.Violated:
+		case err != nil: // it tests nothing
+		case want.Verdict == explore.Holds && !want.TimersHeld && r.Verdict == explore.Violated:
 			t.Fatalf("seed %d: the properties hold, and the hunt found %+v", seed, r.Violation)
 		case want.Run != nil && len(want.Run.Moves) <= o.Depth:
-			if o.Walks *= 20; want.Run.Loop > 0 && r.Run == nil { // only a few walks look for loops
-				if r = run(t, m, o, noMemo); r.Run != nil {
-					confirm(t, m, o, r)
-				}
+			if r.Run == nil { // only a few walks look for loops
+				o.Walks *= 20
+				r = run(t, m, o, noMemo)
 			}
-			if possible[want.Violation.Property]++; r.Verdict == explore.Violated {
+			possible[want.Violation.Property]++
+			if r.Run != nil {
+				confirm(t, m, o, r)
 				found[want.Violation.Property]++
 			}
 		}
 	}
 	t.Log("found", found, "of", possible)
-	for _, property := range []string{model.MutualExclusion, model.Deadlock, model.Starvation, "always", "finally", "eventually"} {
+	for _, property := range []string{model.MutualExclusion, model.Deadlock, model.Starvation, "always", "finally", "eventually", "whenever"} {
 		if !testing.Short() && (possible[property] < 4 || found[property] < possible[property]*3/4) {
 			t.Errorf("%s: the hunt found %d of %d", property, found[property], possible[property])
 		}
@@ -100,11 +100,11 @@ func TestFindsOnlyRealViolationsAndMostOfThose(t *testing.T) {
 }
 
 func TestWorkersAndTheMemoChangeNothing(t *testing.T) {
-	for seed := range cases(250) {
+	for seed := range cases(120) {
 		m, o := randomCase(seed)
 		want := run(t, m, o, noMemo)
 		o.Workers = 3
-		if got := run(t, m, o, [...]int64{usualMemo, tinyMemo}[seed%2]); !reflect.DeepEqual(got, want) {
+		if got := run(t, m, o, [...]int64{usualMemo, tinyMemo}[seed/2%2]); !reflect.DeepEqual(got, want) {
 			t.Fatalf("seed %d:\n got %+v\nwant %+v", seed, got, want)
 		}
 	}

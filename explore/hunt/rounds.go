@@ -16,7 +16,7 @@ import (
 
 // roundAfter is the size of the round that follows so many walks. Small rounds learn
 // sooner, and large ones keep more workers busy.
-func roundAfter(walks int64) int64 { return min(max(8, walks/16), 1024) }
+func roundAfter(walks int64) int64 { return min(max(8, walks/16), 256) }
 
 // walkAll takes the shard's walks, and counts them into r in order. It returns the first that fails, or nil.
 func (h *search) walkAll(walkers []*walker, stop context.CancelCauseFunc, r *explore.Result) *walkResult {

@@ -61,14 +61,14 @@ func (s *scheduler) reset(r *rand.Rand, hosts int, st style) {
 	clear(s.demoted)
 	s.style, s.random, s.tokens, s.held, s.now, s.streak = st, r, s.tokens[:0], s.held[:0], 1<<32, 0
 	s.posts, s.last = s.posts[:0], 0
-	s.bursts = bursts{draw: mix(st.salt), origin: -1, parked: s.parked[:0], sparks: s.sparks}
+	s.bursts = bursts{draw: mix(st.salt), origin: -1, parked: s.parked[:0]}
 }
 
 // happens draws an event that has one chance in so many.
 func (s *scheduler) happens(oneIn int) bool { return oneIn > 0 && s.random.IntN(oneIn) == 0 }
 
 func (s *scheduler) wake(t thread) {
-	if s.awake[t.host()]&t.bit() == 0 && (s.audience == 0 || !t.spontaneous()) {
+	if s.awake[t.host()]&t.bit() == 0 && (s.audience == 0 || !t.class().spontaneous()) {
 		s.awake[t.host()] |= t.bit()
 		s.add(t, 0)
 	}

@@ -62,8 +62,9 @@ func (s *scout) look(w *walker, move *engine.Move) {
 			s.update(w, monitor, true)
 		}
 	}
-	leavesNoTrace := w.Scope.Any && !w.Scope.Timed && move.Kind.Rule().Budget == nil || move.Kind == engine.EventMove || move.Kind == engine.OwnMove
-	if !changed && leavesNoTrace && len(e.Notices)+len(e.Timers) == 0 && s.sent == w.scheduler.sent {
+	rule := move.Kind.Rule()
+	hostAlone := rule.Budget == nil && rule.Needs != engine.NeedsNetwork && !w.Scope.Consumes(move.Kind)
+	if hostAlone && !changed && len(e.Notices)+len(e.Timers) == 0 && s.sent == w.scheduler.sent {
 		s.pending = s.pending[:len(s.pending)-1]
 	}
 	s.sent = w.scheduler.sent
@@ -79,7 +80,7 @@ func (s *scout) update(w *walker, n *engine.Node, offer bool) bool {
 		}
 		s.states[n.ID] = state
 		if offer {
-			s.offer(w, 0, feature(state+uint64(n.ID)))
+			s.offer(w, 0, feature(state+uint64(n.ID)), n.ID, n.ID)
 		}
 	}
 	for i, views := range s.views {
@@ -91,14 +92,14 @@ func (s *scout) update(w *walker, n *engine.Node, offer bool) bool {
 		views[n.ID] = view
 		for other := 0; offer && other < len(views); other++ {
 			if other != n.ID {
-				s.offer(w, 1+i, feature(mix(view+uint64(i))+mix(views[other]+uint64(i))))
+				s.offer(w, 1+i, feature(mix(view+uint64(i))+mix(views[other]+uint64(i))), n.ID, other)
 			}
 		}
 	}
 	return true
 }
 
-func (s *scout) offer(w *walker, pool int, f feature) {
+func (s *scout) offer(w *walker, pool int, f feature, one, other int) {
 	if s.place == nil {
 		s.place = &place{start: slices.Clone(w.recording.start)}
 	}
@@ -114,7 +115,7 @@ func (s *scout) offer(w *walker, pool int, f feature) {
 	}
 	s.experience.places += len(s.pending)
 	s.pending, s.found[f] = s.pending[:0], steps
-	s.experience.finds = append(s.experience.finds, find{f, pool, s.place, s.sideTrip})
+	s.experience.finds = append(s.experience.finds, find{f, pool, landmark{place: s.place, nodes: [2]int{one, other}}, s.sideTrip})
 }
 
 func (w *walker) endScouting() {

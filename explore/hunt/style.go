@@ -24,6 +24,9 @@ type style struct {
 	castOnly bool
 	// audience, unless it is 0, makes the run go in bursts. It is the eighths of the hosts that hear each.
 	audience uint64
+	// If it has starters, those two hosts begin nearly all of its bursts.
+	hasStarters bool
+	starters    [2]int
 	// eager requests come before all else; a lingering transmitter releases after all else.
 	eager, lingering bool
 	// A message overtakes others, a fault of each kind strikes, and a timer fires
@@ -59,9 +62,16 @@ func randomStyle(r *rand.Rand, hosts, burstsIn4 int) style {
 	}
 	if r.IntN(4) < burstsIn4 {
 		s.audience = 4 + r.Uint64N(3)
+		s.hasStarters, s.starters = r.IntN(8) > 0, [2]int{r.IntN(hosts), r.IntN(hosts)}
 		// Those who do not hear a burst are loss enough.
 		s.rates[engine.LoseMove] *= 8
 		s.rates[engine.DuplicateMove] *= 8
 	}
+	return s
+}
+
+// evenhanded returns a style that neglects no thread for long, in which a loop is likely to be fair.
+func (s style) evenhanded() style {
+	s.changeEvery, s.spread, s.audience, s.lingering = 0, 0, 0, false
 	return s
 }

@@ -90,7 +90,11 @@ func (w *walker) firstRun(walk int64, hurry bool) bool {
 		w.recording, w.audit = new(recording), newAudit(repeats)
 	}
 	w.source.Seed(mix(w.Seed), mix(uint64(walk)))
-	going := w.start(nil, randomStyle(w.random, w.model.Hosts, 1))
+	st := randomStyle(w.random, w.model.Hosts, 1)
+	if w.audit != nil && w.random.IntN(2) == 0 {
+		st = st.evenhanded()
+	}
+	going := w.start(nil, st)
 	for going {
 		if w.end.length%256 == 255 && hurry && w.abandons(walk) {
 			return false
@@ -121,72 +125,4 @@ func (w *walker) runOf(s sighting, sought *drop) *recording {
 	w.firstRun(s.walk, false)
 	w.recording.ending = w.end
 	return w.recording
-}
-
-// takeSideTrips goes on until they have used their share of steps, or one fails.
-func (w *walker) takeSideTrips(r *walkResult) {
-	allowed := r.steps + w.lessons.sideTripSteps(r.steps)
-	trip, scout := new(recording), newScout(w, &r.experience)
-	for r.steps+r.runs < allowed && !w.end.failed() && !w.abandons(r.walk) {
-		from := w.lessons.pick(w.random)
-		if from == nil {
-			return
-		}
-		r.revisited = append(r.revisited, from)
-		trip.start, trip.steps = trip.start[:0], trip.steps[:0]
-		w.attention = attention{recording: trip}
-		w.sideTrip(from, scout)
-		r.count(w)
-	}
-}
-
-func (w *walker) sideTrip(from *landmark, s *scout) {
-	s.trail = from.place.appendTrail(s.trail[:0])
-	going := w.start(s.trail[0].start, calm)
-	for _, p := range s.trail[1:] {
-		move := p.move
-		going = going && w.take(&move)
-	}
-	if !going {
-		return
-	}
-	w.reschedule(randomStyle(w.random, w.model.Hosts, 3))
-	w.scout = s
-	s.resume(w, from.place)
-	depth := min(w.Depth, w.end.length+8<<w.random.IntN(4))
-	if w.scheduler.audience > 0 {
-		depth = min(w.Depth, w.end.length+128)
-	}
-	bursts := 1 + w.random.IntN(12)
-	for going && w.scheduler.begun <= bursts {
-		going = w.advance(depth)
-	}
-	w.endScouting()
-}
-
-// reschedule starts the scheduler afresh in the middle of a recorded run.
-func (w *walker) reschedule(st style) {
-	s := &w.scheduler
-	s.reset(w.random, w.model.Hosts, st)
-	late := w.Scope.Any && st.audience > 0 && w.random.IntN(4) > 0
-	for _, c := range w.world.Channels() {
-		for index := range w.world.Contents(c) {
-			received := func(s step) bool { return s.Index == index && s.Kind.TakesMessage() && s.Channel() == c }
-			if w.Scope.Any {
-				s.posts = append(s.posts, post{channelThread(c), index})
-			}
-			if late {
-				continue
-			}
-			if !w.Scope.Any || !slices.ContainsFunc(w.recording.steps, received) {
-				s.add(channelThread(c), index)
-			}
-		}
-	}
-	if len(w.kinds.recoveries) > 0 {
-		s.add(networkThread, 0)
-	}
-	for id := range w.hosts {
-		w.wake(id)
-	}
 }

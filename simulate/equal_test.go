@@ -111,6 +111,7 @@ func eachRandomRun(t *testing.T, runs int, test func(t *testing.T, m *model.Mode
 		}))
 	})
 	family("random", 10*runs, 300, func(_ *rand.Rand, seed uint64) *model.Model { return random.New(seed).Model })
+	family("rich", 3*runs, 300, func(_ *rand.Rand, seed uint64) *model.Model { return random.Rich(seed).Model })
 }
 
 func survivesAnything(m *model.Model) bool { return m.Name == "random" || m.Name == "lamport" }

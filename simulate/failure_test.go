@@ -119,7 +119,8 @@ func TestDeadlock(t *testing.T) {
 func TestHostStuckWhileOthersGoOn(t *testing.T) {
 	m := toyModel(t, 2, methods{
 		request: func(_ *toy, c *ctx) {
-			if c.Tick(200); c.ID() == 1 {
+			c.Tick(200)
+			if c.ID() == 1 {
 				c.Enter()
 			}
 		},
@@ -239,7 +240,7 @@ func TestHostThatIsNeverReadyNeverTransmits(t *testing.T) {
 	}
 }
 
-func TestFaultsNameTheirStep(t *testing.T) {
+func TestBugsNameTheirStep(t *testing.T) {
 	ask := func(_ *toy, c *ctx) { c.Send(1, 7) }
 	crash := func(*toy, *ctx, int, int) { panic("oh") }
 	for _, c := range []struct {
@@ -270,7 +271,8 @@ func TestRestAndOwnProperties(t *testing.T) {
 	m := toyModel(t, 1, methods{
 		start: func(_ *toy, c *ctx) { c.Send(0, 0) },
 		receive: func(h *toy, c *ctx, _, _ int) {
-			if h.value++; h.value < 3 {
+			h.value++
+			if h.value < 3 {
 				c.Send(0, 0)
 			}
 		},

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"dq/model"
 	"dq/protocols/central"
 	"dq/protocols/lamport"
@@ -224,5 +226,56 @@ func TestWarmupRestartsTheCounts(t *testing.T) {
 	c.Warmup = 400
 	if r, _ := run(t, build(t, lamport.Protocol, 2), c); r.Entries != 1 || r.Messages != 3 || r.Unserved != 0 {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestArrivalsHaveOneMeanAndTheirOwnSpread(t *testing.T) {
+	m := toyModel(t, 1, methods{request: func(_ *toy, c *ctx) { c.Enter() }})
+	for arrivals, deviation := range map[simulate.Arrivals]float64{simulate.Uniform: 101 / math.Sqrt(12), simulate.Periodic: 0.5, simulate.Poisson: 50.5} {
+		c := simulate.Defaults(1e6)
+		c.Gap, c.Arrivals = 101, arrivals
+		_, samples := run(t, m, c)
+		var gaps []float64
+		for i := range samples[1:] {
+			gaps = append(gaps, float64(samples[i+1].Event-samples[i].Event))
+		}
+		if mean, got := stat.MeanStdDev(gaps, nil); math.Abs(mean-50.5) > 1 || math.Abs(got/deviation-1) > 0.04 {
+			t.Errorf("%s gaps have the mean %v and the deviation %v, want 50.5 and %v", arrivals, mean, got, deviation)
+		}
+	}
+}
+
+func TestCostingByStepsIsWorkedByHand(t *testing.T) {
+	// The request leaves in tick 1, and is handled in 6. The answer leaves in 7, and is handled in 12.
+	// Lamport's host then passes its wait loop in tick 13.
+	for p, want := range map[*model.Protocol]int64{ricart.Protocol: 13, lamport.Protocol: 14} {
+		c := scripted(100, 0, 1)
+		c.Cost = simulate.Steps
+		if _, samples := run(t, build(t, p, 2), c); samples[0].Delay() != want {
+			t.Errorf("%s has the delay %d, want %d", p.Name, samples[0].Delay(), want)
+		}
+	}
+}
+
+func TestBacklogLeavesOutTheWarmup(t *testing.T) {
+	c := scripted(2000, slices.Repeat([]int64{0, 0}, 20)...)
+	c.Warmup, c.Probes = 1500, 10
+	r, _ := run(t, build(t, lamport.Protocol, 2), c)
+	if r.Backlog[0].Tick != 1550 || slices.ContainsFunc(r.Backlog, func(p simulate.Probe) bool { return p.Unserved != 0 }) {
+		t.Errorf("got %v", r.Backlog)
+	}
+}
+
+func TestSettledTrafficIsThatOfWholeRequests(t *testing.T) {
+	for p, each := range map[*model.Protocol]int64{lamport.Protocol: 3, ricart.Protocol: 2} {
+		for seed := range uint64(40) {
+			hosts := 2 + int(seed)
+			c := simulate.Defaults(700 + 13*int64(seed))
+			c.Seed, c.Warmup, c.Settle, c.Kinds = seed, int64(seed%3)*100, true, true
+			r, _ := run(t, build(t, p, hosts), c)
+			if s := r.Settled; s.Messages != s.Entries*each*int64(hosts-1) || s.Kinds["request"] != s.Entries*int64(hosts-1) {
+				t.Errorf("%s, N=%d: got %+v", p.Name, hosts, s)
+			}
+		}
 	}
 }

@@ -15,7 +15,7 @@ type plain struct {
 	Config
 	m       *model.Model
 	hosts   []*plainHost
-	nodes   []*engine.Node
+	nodes   []*engine.Node // the hosts, and then the monitors
 	network dice
 	latest  map[engine.Channel]int64
 	tick    int64
@@ -76,13 +76,17 @@ func runPlain(m *model.Model, c Config) outcome {
 		Config: c, m: m, network: newDice(&c, 0, forNetwork), latest: map[engine.Channel]int64{},
 		release: None, reached: map[string]bool{}, outcome: outcome{Rest: None, Kinds: map[string]int64{}},
 	}
+	p.nodes = append(make([]*engine.Node, m.Hosts), must(m.NewMonitors())...)
+	for _, property := range m.Properties {
+		p.reached[property.Name] = property.Whenever != nil
+	}
 	for id := range m.Hosts {
 		h := &plainHost{
 			Node: must(m.NewNode(id, model.Unlimited)), events: newSource(&c, id), dice: newDice(&c, id, forSteps),
 			timers: map[int]int64{}, start: None, released: None, chanceAt: never, upAt: None,
 		}
 		h.fx.Card, h.fx.Choose, h.fx.DrawTicks = c.Card.inEngine(), h.dice.below, h.dice.upTo
-		p.hosts, p.nodes = append(p.hosts, h), append(p.nodes, h.Node)
+		p.hosts, p.nodes[id] = append(p.hosts, h), h.Node
 		p.step(h, engine.Move{Kind: engine.StartMove}, engine.Message{})
 	}
 	p.judge()
@@ -239,6 +243,8 @@ func (p *plain) judge() {
 	for _, property := range p.m.Properties {
 		if property.Condition.Holds(p.nodes) {
 			p.reached[property.Name] = true
+		} else if property.Whenever != nil && property.Whenever.Holds(p.nodes) {
+			p.reached[property.Name] = false
 		} else if property.Kind == model.Always {
 			p.fail(property.Name, p.tick)
 		}
@@ -310,6 +316,9 @@ func (p *plain) begin(h *plainHost, move engine.Move) {
 func (p *plain) step(h *plainHost, move engine.Move, m engine.Message) {
 	move.Host = h.ID
 	must(0, h.Do(&h.fx, move, m, p.grain()))
+	for _, monitor := range p.nodes[p.m.Hosts:] {
+		must(0, monitor.Observe(h.ID, h.fx.Notices))
+	}
 	if p.Cost == Steps {
 		costAsOneStep(&h.fx, move.Kind, p.Card, p.m.Layered())
 	}
@@ -331,7 +340,7 @@ func (p *plain) step(h *plainHost, move engine.Move, m engine.Message) {
 		}
 	}
 	h.silent++
-	if move.Kind != engine.OwnMove && move.Kind != engine.EventMove || len(h.fx.Sends) > 0 {
+	if move.Kind != engine.OwnMove && move.Kind != engine.EventMove || len(h.fx.Sends)+len(h.fx.Notices) > 0 {
 		h.silent = 0
 	}
 	h.own, h.chances = p.offers(h, engine.OwnMove), p.offers(h, engine.EventMove)

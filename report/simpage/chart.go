@@ -37,6 +37,7 @@ type Curve struct {
 type Point struct {
 	X, Y, Low, High float64
 	Mark            Mark
+	Apart           bool // it is not joined to the one before
 }
 
 // A Mark stands beside a chart for a point that has no figure to trust.
@@ -171,16 +172,18 @@ func (c *plotted) plotCurve(canvas draw.Canvas, curve Curve, markY vg.Length, x,
 	stretches := [][]vg.Point{nil}
 	for _, point := range curve.Points {
 		at := vg.Point{X: x(point.X), Y: markY}
+		if point.Mark != 0 || point.Apart {
+			stretches = append(stretches, nil)
+		}
 		if point.Mark != 0 {
 			drawMark(canvas, point.Mark, line.Color, at)
-			stretches = append(stretches, nil)
 		} else {
 			at.Y = y(point.Y)
 			stretches[len(stretches)-1] = append(stretches[len(stretches)-1], at)
 			if point.High > point.Low {
 				drawInterval(canvas, line.Color, vg.Point{X: at.X, Y: y(point.Low)}, vg.Point{X: at.X, Y: y(point.High)}, vg.Point{X: 3})
 			}
-			if !c.Smooth {
+			if !c.Smooth || point.Apart {
 				canvas.DrawGlyphNoClip(draw.GlyphStyle{Color: line.Color, Radius: 2, Shape: draw.CircleGlyph{}}, at)
 			}
 		}

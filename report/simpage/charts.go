@@ -303,11 +303,16 @@ func overTime(factor float64, of func(*sweep.Curves) []sweep.Reading) drawer {
 	return func(l *layout, c *Chart, _ func(*sweep.Row) bool) {
 		c.XTitle = "tick"
 		l.addRowCurves(c, func(r *sweep.Row) (points []Point) {
+			apart := false
 			for _, reading := range of(&r.Curves) {
-				points = append(points, Point{X: reading.Tick, Y: factor * reading.Value})
+				if math.IsNaN(reading.Value) {
+					apart = true
+					continue
+				}
+				points, apart = append(points, Point{X: reading.Tick, Y: factor * reading.Value, Apart: apart}), false
 			}
 			for _, tick := range r.Curves.Faults {
-				if !slices.Contains(c.Faults, float64(tick)) {
+				if points != nil && !slices.Contains(c.Faults, float64(tick)) {
 					c.Faults = append(c.Faults, float64(tick))
 				}
 			}

@@ -70,6 +70,3 @@ func (r *Report) notes() (notes []simtext.Note) {
 	}
 	return append(notes, simtext.Notes(r.Rows)...)
 }
-
-// WriteTable is simtext.WriteTable.
-func WriteTable(w io.Writer, rows []*sweep.Row) error { return simtext.WriteTable(w, rows) }

@@ -7,12 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/charmap"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgimg"
-	"gonum.org/v1/plot/vg/vgpdf"
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"dq/internal/words"
@@ -67,7 +64,7 @@ func (s *sheet) addCaption(text string) {
 
 func rowHeight(charts []*Chart) (height vg.Length) {
 	for _, c := range charts {
-		height = max(height, titleHeight+c.Height())
+		height = max(height, titleHeight+c.Height()+sheetMargin)
 	}
 	return height
 }
@@ -110,7 +107,7 @@ func (r *Report) writeSheet(w io.Writer, extension string, charts []*Chart) erro
 	case ".png":
 		canvas = vgimg.PngCanvas{Canvas: vgimg.NewWith(vgimg.UseWH(s.width(), s.height()), vgimg.UseDPI(pngDPI))}
 	case ".pdf":
-		canvas = PDF{vgpdf.New(s.width(), s.height())}
+		canvas = NewPDF(s.width(), s.height())
 	default:
 		return fmt.Errorf("there is no report of the format %q", extension)
 	}
@@ -128,21 +125,4 @@ func svgOf(width, height vg.Length, paint func(vg.CanvasSizer)) string {
 	element := out.String()[strings.Index(out.String(), "<svg"):]
 	// Arial has the same widths, and is on the systems that lack Liberation.
 	return strings.ReplaceAll(element, "font-family:Liberation Sans;", "font-family:Liberation Sans,Arial,sans-serif;")
-}
-
-// A PDF is a canvas that takes text in UTF-8. The library's own takes Windows-1252,
-// so a character beyond that is drawn as a question mark.
-type PDF struct{ *vgpdf.Canvas }
-
-// FillString draws text.
-func (p PDF) FillString(face font.Face, at vg.Point, text string) {
-	var encoded []byte
-	for _, r := range text {
-		b, known := charmap.Windows1252.EncodeRune(r)
-		if !known {
-			b = '?'
-		}
-		encoded = append(encoded, b)
-	}
-	p.Canvas.FillString(face, at, string(encoded))
 }

@@ -158,7 +158,7 @@ func TestTrendOfARandomWalk(t *testing.T) {
 				}
 				backlog[i] = int64(level)
 			}
-			if stats.TrendOf(backlog, 2, 32_000) == want {
+			if stats.TrendOf(backlog, 2, 32_000, false) == want {
 				agreed++
 			}
 		}

@@ -27,8 +27,8 @@ const (
 )
 
 // TrendOf judges a backlog that was read at evenly spaced ticks, some dozens of
-// times, in a run in which some hosts served so many events.
-func TrendOf(backlog []int64, hosts int, served int64) Trend {
+// times, in a run in which some hosts served so many events, which may be periodic.
+func TrendOf(backlog []int64, hosts int, served int64, periodic bool) Trend {
 	if len(backlog) < 16 {
 		return Unknown
 	}
@@ -48,7 +48,7 @@ func TrendOf(backlog []int64, hosts int, served int64) Trend {
 	// Von Neumann's ratio: the variance of the rises is 2(1-ρ) times that of the levels.
 	forgets := deviation*deviation >= 2*(1-memory)*stat.Variance(level, nil)
 	// Readings in step with periodic events are alike, though no event ever waits for another of its host.
-	calm := slices.Max(backlog) <= int64(hosts)
+	calm := periodic && slices.Max(backlog) <= int64(hosts)
 	if (forgets || calm) && served >= max(MinSamples, 100*int64(hosts)) {
 		return Steady
 	}

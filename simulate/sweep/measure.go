@@ -36,7 +36,7 @@ func (j *job) measure(c simulate.Config) (*Outcome, error) {
 		o.Stopped, o.StoppedAt = r.Stopped.Error(), new(r.Ticks)
 	}
 	if j.model.Lock || seen.all != nil {
-		o.addQueues(r, seen)
+		o.addQueues(r, seen, c.Arrivals)
 	}
 	if seen.all != nil {
 		o.addService(r, seen)
@@ -75,7 +75,7 @@ func both[T any](first, second func(T)) func(T) {
 	}
 }
 
-func (o *Outcome) addQueues(r *simulate.Result, seen *observer) {
+func (o *Outcome) addQueues(r *simulate.Result, seen *observer, arrivals simulate.Arrivals) {
 	o.Queues = &Queues{Runs: 1, Clients: r.Clients}
 	if s := r.Settled; s != nil {
 		o.Queues.Entries, o.Queues.Messages, o.Kinds = s.Entries, s.Messages, s.Kinds
@@ -91,7 +91,7 @@ func (o *Outcome) addQueues(r *simulate.Result, seen *observer) {
 	if seen.lock == nil && seen.all == nil {
 		served = r.Entries
 	}
-	switch stats.TrendOf(levels, r.Clients, served) {
+	switch stats.TrendOf(levels, r.Clients, served, arrivals == simulate.Periodic) {
 	case stats.Steady:
 		o.Steady = 1
 	case stats.Growing:

@@ -97,7 +97,7 @@ type Curves struct {
 	Faults []int64
 }
 
-// A Reading is a figure at some tick.
+// A Reading is a figure at some tick. Its Value is NaN if there was nothing to measure.
 type Reading struct{ Tick, Value float64 }
 
 // Single describes the one run of a point.
@@ -230,16 +230,29 @@ func (o *Outcome) describeFaults(r *Row) {
 	if o.StoppedAt != nil || !r.Lock && o.Service == nil {
 		return
 	}
-	ticks, n := r.Ticks-r.Warmup, int64(len(f.Served))
-	start := func(span int) float64 { return float64(r.Warmup + (int64(span)*ticks+n-1)/n) }
+	var total big.Int
 	for i := range f.Served {
-		middle, served := (start(i)+start(i+1))/2, over(&f.Served[i], 1)
-		r.Curves.Throughput = append(r.Curves.Throughput, Reading{middle, served / float64(f.Runs) / max(start(i+1)-start(i), 1)})
-		if served > 0 {
-			r.Curves.Latency = append(r.Curves.Latency, Reading{middle, over(&f.Latency[i], served)})
+		total.Add(&total, &f.Served[i])
+	}
+	// Spans with only an answer or two each would plot as noise, so they are joined.
+	n := len(f.Served)
+	joined := int(min(max(1, readingSamples*float64(n)/over(&total, 1)), float64(max(1, n/leastReadings))))
+	start := func(span int) float64 {
+		return float64(r.Warmup + (int64(span)*(r.Ticks-r.Warmup)+int64(n)-1)/int64(n))
+	}
+	for from := 0; from < n; from += joined {
+		to, served, latency := min(from+joined, n), 0.0, 0.0
+		for i := from; i < to; i++ {
+			served, latency = served+over(&f.Served[i], 1), latency+over(&f.Latency[i], 1)
 		}
+		middle := (start(from) + start(to)) / 2
+		r.Curves.Throughput = append(r.Curves.Throughput, Reading{middle, served / float64(f.Runs) / max(start(to)-start(from), 1)})
+		r.Curves.Latency = append(r.Curves.Latency, Reading{middle, latency / served})
 	}
 }
+
+// A reading over time has about readingSamples, unless that leaves fewer than leastReadings.
+const readingSamples, leastReadings = 10, 20
 
 // Headlines are the figures that a precision is for: a lock's delay and each
 // operation's latency, or else the tick of rest.

@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgpdf"
 
 	"dq/report/simpage"
 )
@@ -29,7 +28,7 @@ const (
 
 // A document is drawn from the top of its first page down.
 type document struct {
-	canvas simpage.PDF
+	canvas *simpage.PDF
 	top    vg.Length // of the room left on the page
 	pages  int
 	charts map[string]*simpage.Chart // by the path of the figure
@@ -45,7 +44,7 @@ var (
 
 // typeset returns a PDF of some Markdown, and its number of pages.
 func typeset(markdown string, charts map[string]*simpage.Chart) (pdf []byte, pages int, err error) {
-	d := &document{canvas: simpage.PDF{Canvas: vgpdf.New(pageWidth, pageHeight)}, top: pageHeight - margin, pages: 1, charts: charts}
+	d := &document{canvas: simpage.NewPDF(pageWidth, pageHeight), top: pageHeight - margin, pages: 1, charts: charts}
 	for block := range strings.SplitSeq(comment.ReplaceAllString(markdown, ""), "\n\n") {
 		d.addBlock(strings.TrimSpace(figure.ReplaceAllString(block, "")))
 		for _, match := range figure.FindAllStringSubmatch(block, -1) {
@@ -77,6 +76,9 @@ func (d *document) addBlock(block string) {
 			d.addLines(lines, margin+10)
 		}
 	default:
+		if strings.HasSuffix(block, ":") { // it leads into a table
+			d.makeRoom(140)
+		}
 		d.addLines(wrap(block, bodySize, textWidth), margin)
 	}
 	d.top -= 4
@@ -227,10 +229,5 @@ func face(variant font.Variant, bold, italic bool, size vg.Length) font.Face {
 	} else if italic {
 		wanted.Style = xfont.StyleItalic
 	}
-	f := font.DefaultCache.Lookup(wanted, size)
-	// The PDF canvas embeds every font as a regular one, and then fails to find any other style.
-	if bold || italic {
-		f.Font = font.Font{Typeface: font.Typeface(f.Name()), Size: size}
-	}
-	return f
+	return font.DefaultCache.Lookup(wanted, size)
 }

@@ -159,26 +159,28 @@ func (h *host) Timeout(c *ctx, timer int) {
 }
 
 func (h *host) Steps(s *model.Steps[message]) {
-	for i, r := range h.node.template.own {
-		if i == len(h.steps) {
-			h.steps = append(h.steps, func(c *ctx) { h.runOwn(c, i) })
-		}
-		switch {
-		case !h.allowsOwn(i):
-		case r.event:
-			s.AddEvent(r.label, h.steps[i])
-		default:
-			s.Add(r.label, h.steps[i])
+	own := h.node.template.own
+	for i := len(h.steps); i < len(own); i++ {
+		h.steps = append(h.steps, func(c *ctx) { h.runOwn(c, i) })
+	}
+	offer := func(i int) {
+		if own[i].event {
+			s.AddEvent(own[i].label, h.steps[i])
+		} else {
+			s.Add(own[i].label, h.steps[i])
 		}
 	}
-}
-
-func (h *host) allowsOwn(i int) bool {
-	r := h.node.template.own[i]
-	if h.memory.isFresh() && r.guard != nil {
-		return h.memory.allows(i)
+	if h.memory.isFresh() {
+		for _, i := range h.memory.enabledRules() {
+			offer(i)
+		}
+		return
 	}
-	return h.allows(r)
+	for i, r := range own {
+		if h.allows(r) {
+			offer(i)
+		}
+	}
 }
 
 func (h *host) runOwn(c *ctx, i int) {

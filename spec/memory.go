@@ -25,7 +25,9 @@ type memory struct {
 
 	results results
 	rules   []ruleMemory // for each of the template's own rules
-	loaded  []token      // the last state that was loaded
+	loaded  []token      // the phase and the tokens of the last state that was loaded
+	enabled []int        // the own rules that can fire in that state
+	listed  bool         // enabled is up to date
 
 	choices  []choice // of the running rule
 	replayed int      // how many of choices its code has been given
@@ -119,6 +121,7 @@ func (m *memory) load(phase model.Phase, state []byte) {
 		return // a search loads a state once for each of its steps
 	}
 	m.loaded = append(append(m.loaded[:0], token(phase)), m.tokens...)
+	m.listed = false
 	for i := range m.rules {
 		m.rules[i].guard.current, m.rules[i].actions.current = 0, 0
 	}
@@ -194,6 +197,20 @@ func (m *memory) covers(code *codeMemory) bool {
 		}
 	}
 	return false
+}
+
+// enabledRules lists the host's own rules that can fire in the loaded state.
+func (m *memory) enabledRules() []int {
+	if !m.listed {
+		m.enabled = m.enabled[:0]
+		for i, r := range m.host.node.template.own {
+			if r.guard == nil || m.allows(i) {
+				m.enabled = append(m.enabled, i)
+			}
+		}
+		m.listed = true
+	}
+	return m.enabled
 }
 
 // allows is the host's, for one of its own rules.

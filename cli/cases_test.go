@@ -2,7 +2,11 @@ package cli
 
 import (
 	"bytes"
+	"strings"
+	"testing"
 
+	"dq/cli/checkcmd"
+	"dq/cli/internal/command"
 	"dq/model"
 )
 
@@ -11,7 +15,6 @@ func init() {
 	programs["misleading"] = func() {
 		Main(
 			counting("canon", func() model.Host[int] { return new(forgetful) }),
-			counting("maporder", func() model.Host[int] { return new(fickle) }),
 			counting("cyclic", func() model.Host[int] { return new(cyclic) }),
 			counting("hog", func() model.Host[int] { return new(hog) }),
 		)
@@ -77,5 +80,16 @@ func (h *hog) Receive(*model.Ctx[int], int, int) {
 	for len(kept) < 1024 {
 		kept = append(kept, bytes.Repeat([]byte{1}, 1<<20))
 		h.n = len(kept)
+	}
+}
+
+func TestAModelThatDependsOnAMapsOrderIsAlwaysCaught(t *testing.T) {
+	own := []*model.Protocol{counting("maporder", func() model.Host[int] { return new(fickle) })}
+	for run := range 100 {
+		var output strings.Builder
+		code := command.NewApp([]string{"dq"}, own, &output, &output).Execute(checkcmd.Command(), []string{"2"})
+		if code != 2 || !strings.Contains(output.String(), "map") {
+			t.Fatalf("run %d: exit %d\n%s", run, code, &output)
+		}
 	}
 }

@@ -62,6 +62,51 @@ func TestOptionsReachTheChecker(t *testing.T) {
 	dqtest.Check(t, ricart.Protocol, 2, dqtest.Lose(1), dqtest.Set("k", 2))
 }
 
+func TestOnlyABoundThatWasGivenIsKept(t *testing.T) {
+	p := &model.Protocol{Name: "careless", Build: func(n int, _ model.Settings) (*model.Model, error) {
+		return model.New(model.Def[int]{Name: "careless", Hosts: n, Host: func(int) model.Host[int] { return new(careless) }})
+	}}
+	dqtest.Check(t, p, 2, dqtest.Requests(1), dqtest.Only("mutual-exclusion"))
+	if run := dqtest.Violates(t, "mutual-exclusion", p, 2); max(run.Scope.RequestsOf(0), run.Scope.RequestsOf(1)) < 2 {
+		t.Errorf("the run's scope is %+v", run.Scope)
+	}
+}
+
+// A careless lock is safe only for one request each: host 0 enters at once, and host 1 after host 0's first release.
+type careless struct{ released, served bool }
+
+func (h *careless) Request(c *model.Ctx[int]) {
+	if c.ID() == 0 || h.released {
+		c.Enter()
+	}
+}
+
+func (h *careless) Receive(c *model.Ctx[int], _, _ int) {
+	h.released = true
+	if c.Phase() == model.Waiting {
+		c.Enter()
+	}
+}
+
+func (h *careless) Release(c *model.Ctx[int]) {
+	if c.ID() == 0 && !h.served {
+		c.Send(1, 0)
+	}
+	h.served = true
+}
+
+func TestEachFaultsOptionReachesTheChecker(t *testing.T) {
+	scope := dqtest.Check(t, lamport.Protocol, 2, dqtest.Depth(1), dqtest.Only("mutual-exclusion"),
+		dqtest.Restart(1), dqtest.Partition(model.Unlimited), dqtest.Drift(0.1), dqtest.Pause(3)).Scope
+	if scope.Restart != 1 || scope.Partition != model.Unlimited || !scope.Timed || scope.Drift != 0.1 || scope.Pause != 3 {
+		t.Errorf("the scope is %+v", scope)
+	}
+	dqtest.Violates(t, "mutual-exclusion", lamport.Protocol, 2, dqtest.AnyNetwork())
+	wantFailure(t, "deadlock cannot be checked on any network", func(t testing.TB) {
+		dqtest.Check(t, lamport.Protocol, 2, dqtest.AnyNetwork(), dqtest.Only("deadlock"))
+	})
+}
+
 type panicker struct{}
 
 func (*panicker) Start(c *model.Ctx[int])           { c.Send(0, 1) }
@@ -69,8 +114,8 @@ func (*panicker) Receive(*model.Ctx[int], int, int) { panic("oops") }
 
 func TestWhatFailsATest(t *testing.T) {
 	t.Setenv("TMPDIR", t.TempDir())
-	faulty := &model.Protocol{Name: "faulty", FixedHosts: true, Build: func(int, model.Settings) (*model.Model, error) {
-		return model.New(model.Def[int]{Name: "faulty", Hosts: 1, Host: func(int) model.Host[int] { return &panicker{} }})
+	buggy := &model.Protocol{Name: "buggy", FixedHosts: true, Build: func(int, model.Settings) (*model.Model, error) {
+		return model.New(model.Def[int]{Name: "buggy", Hosts: 1, Host: func(int) model.Host[int] { return &panicker{} }})
 	}}
 	p := lamport.Protocol
 	for want, test := range map[string]func(t testing.TB){
@@ -79,7 +124,7 @@ func TestWhatFailsATest(t *testing.T) {
 		`no parameter "k"`:                    func(t testing.TB) { dqtest.Check(t, p, 2, dqtest.Set("k", 1)) },
 		"^Incomplete: the time ran out":       func(t testing.TB) { dqtest.Check(t, p, 5, dqtest.Timeout(time.Millisecond)) },
 		"^Incomplete: the memory budget":      func(t testing.TB) { dqtest.Violates(t, "deadlock", p, 5, dqtest.Memory(1<<20)) },
-		"fault in host 0.*oops":               func(t testing.TB) { dqtest.Check(t, faulty, 0) },
+		"fault in host 0.*oops":               func(t testing.TB) { dqtest.Check(t, buggy, 0) },
 		"cannot replay none.json":             func(t testing.TB) { dqtest.Replay(t, p, "none.json") },
 	} {
 		wantFailure(t, want, test)

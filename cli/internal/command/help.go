@@ -9,6 +9,9 @@ import (
 	"dq/model"
 )
 
+// otherFlags is the title of the flags that explain themselves, and so share one line.
+const otherFlags = "Also"
+
 func (a *App) printHelp(c Definition) {
 	a.Printf("%s\n", c.About)
 	if len(c.Examples) > 0 {
@@ -24,7 +27,14 @@ func (a *App) printHelp(c Definition) {
 		a.Printf("  %s %s\n", a.name, form)
 	}
 	const formWidth = 25
+	var others []string
 	for _, g := range a.Flags.groups {
+		if g.title == otherFlags {
+			for _, f := range g.flags {
+				others = append(others, f.form)
+			}
+			continue
+		}
 		a.Printf("\n%s:\n", g.title)
 		for _, f := range g.flags {
 			if len(f.form) > formWidth {
@@ -34,7 +44,8 @@ func (a *App) printHelp(c Definition) {
 			a.Printf("  %-*s %s\n", formWidth, f.form, f.about)
 		}
 	}
-	a.Printf("\nExit status: 0 done, 1 a property is violated, 2 bad input, 3 stopped early.\n")
+	a.Printf("\n%s: %s.\n", otherFlags, strings.Join(others, ", "))
+	a.Printf("Exit status: 0 done, 1 a property is violated, 2 bad input, 3 stopped early.\n")
 }
 
 func (a *App) printProtocols(protocols []*model.Protocol) {

@@ -20,11 +20,11 @@ const schemaName = "schema"
 // installedFlags declares the flags that stand in for a checkout.
 func (a *App) installedFlags() {
 	f := a.Flags
-	f.Group("Other")
-	f.action("--example NAME", "print an example file, or schema; list names them all", a.printExample)
+	f.Group(otherFlags)
+	f.action("--example NAME|list|schema", "", a.printExample)
 	f.suggest("example", append(exampleNames(), "list"))
-	f.action("--completion bash|zsh", "print a script that completes this command", a.printCompletion)
-	f.action("--version", "print the version", func(string, []string) error {
+	f.action("--completion bash|zsh", "", a.printCompletion)
+	f.action("--version", "", func(string, []string) error {
 		a.Printf("%s %s, built with %s for %s/%s\n", a.program[0], version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 		return nil
 	})

@@ -1,0 +1,47 @@
+package checkcmd
+
+import (
+	"io"
+	"strings"
+	"testing"
+	"time"
+
+	"dq/cli/internal/command"
+	"dq/explore"
+)
+
+// warning is what dq-check says of lamport, after so long a search through these layers.
+func warning(t *testing.T, hosts string, elapsed time.Duration, layers ...int64) string {
+	var stderr strings.Builder
+	a := command.NewApp([]string{"dq-check"}, nil, io.Discard, &stderr)
+	c := &check{App: a, selection: a.ModelFlags(), options: explore.Defaults()}
+	args := []string{hosts}
+	m, err := c.model(args)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, _ := c.Protocol("lamport")
+	o := &outlook{check: c, protocol: p, model: m, args: args, stage: "searching", began: time.Now().Add(-elapsed)}
+	progress := explore.Progress{Stage: "searching", Layers: layers}
+	for _, size := range layers {
+		progress.States += size
+	}
+	o.observe(progress)
+	o.observe(progress)
+	return stderr.String()
+}
+
+func TestASearchThatCannotFinishSaysSoOnce(t *testing.T) {
+	said := warning(t, "4", 4*time.Second, 1, 4, 19, 83, 311, 1196, 4264, 11356, 31185, 85598, 234641, 632102, 1670870)
+	for _, want := range []string{"unlikely to finish", "roughly 10^10 states", "dq-check 4 --depth 12\n", "dq-check 4 --search hunt\n", "for every N"} {
+		if strings.Count(said, want) != 1 {
+			t.Errorf("want %q once in:\n%s", want, said)
+		}
+	}
+}
+
+func TestASearchThatWillFinishIsLeftAlone(t *testing.T) {
+	if said := warning(t, "3", 4*time.Second, 1, 3, 10, 33, 81, 218, 493, 1014, 2054, 3960, 7230, 12551, 20568, 31368); said != "" {
+		t.Errorf("it says:\n%s", said)
+	}
+}

@@ -33,7 +33,7 @@ func warning(t *testing.T, hosts string, elapsed time.Duration, layers ...int64)
 
 func TestASearchThatCannotFinishSaysSoOnce(t *testing.T) {
 	said := warning(t, "4", 4*time.Second, 1, 4, 19, 83, 311, 1196, 4264, 11356, 31185, 85598, 234641, 632102, 1670870)
-	for _, want := range []string{"unlikely to finish", "roughly 10^10 states", "dq-check 4 --depth 12\n", "dq-check 4 --search hunt\n", "for every N"} {
+	for _, want := range []string{"unlikely to finish", "roughly 10^11 states", "dq-check 4 --depth 12\n", "dq-check 4 --search hunt\n", "for every N"} {
 		if strings.Count(said, want) != 1 {
 			t.Errorf("want %q once in:\n%s", want, said)
 		}

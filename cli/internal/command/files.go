@@ -31,8 +31,51 @@ type OutputFile struct {
 	Path string // as typed
 	// Extension is the format to write, such as ".json".
 	Extension string
-	file      *os.File // nil for standard output, which has one buffer so that its order is kept
-	target    string   // what file is renamed to; empty if it is written in place
+
+	target string      // what the draft is renamed to; empty if the output is written in place
+	old    fs.FileInfo // of the file that it replaces, if there is one
+
+	mutex sync.Mutex
+	// file is nil for standard output, which has one buffer so that its order is kept. It
+	// is also nil until a draft is first written to, so that a killed command seldom leaves one.
+	file *os.File
+}
+
+// A draft is the file behind an output's buffer.
+type draft struct{ *OutputFile }
+
+func (d draft) Write(p []byte) (int, error) {
+	if err := d.openDraft(); err != nil {
+		return 0, err
+	}
+	return d.file.Write(p)
+}
+
+func (o *OutputFile) openDraft() (err error) {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if o.file != nil || o.target == "" {
+		return nil
+	}
+	name := filepath.Join(filepath.Dir(o.target), ".dq-"+rand.Text()[:12]+".tmp")
+	o.file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if err == nil && o.old != nil {
+		_ = o.file.Chmod(o.old.Mode().Perm()) // not every file system has modes
+	}
+	return err
+}
+
+// discard closes the output, and removes its draft unless that was committed.
+func (o *OutputFile) discard() {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	if o.file == nil {
+		return
+	}
+	_ = o.file.Close()
+	if o.target != "" {
+		_ = os.Remove(o.file.Name())
+	}
 }
 
 // Reason is an error of the file system without the call and path that it names.
@@ -70,7 +113,7 @@ func (a *App) CreateAs(flag, path string, extensions ...string) (*OutputFile, er
 	if !slices.Contains(extensions, extension) {
 		return nil, fmt.Errorf("%s cannot write %q; the name must end in %s", flag, path, words.Or(extensions))
 	}
-	o, err := a.Create(path)
+	o, err := a.create(path)
 	if err != nil {
 		return nil, err
 	}
@@ -78,17 +121,17 @@ func (a *App) CreateAs(flag, path string, extensions ...string) (*OutputFile, er
 	return o, nil
 }
 
-// Create begins an output. Call it after opening the inputs and before the work,
+// create begins an output. Call it after opening the inputs and before the work,
 // so that a bad path is refused at once.
-func (a *App) Create(path string) (*OutputFile, error) {
+func (a *App) create(path string) (*OutputFile, error) {
 	a.files.mutex.Lock()
 	defer a.files.mutex.Unlock()
 	o := &OutputFile{Path: path}
 	if err := a.begin(o); err != nil {
 		return nil, o.Failure(err)
 	}
-	if o.file != nil {
-		o.Writer = bufio.NewWriterSize(o.file, 64<<10)
+	if o.Writer == nil {
+		o.Writer = bufio.NewWriterSize(draft{o}, 64<<10)
 	}
 	a.files.outputs = append(a.files.outputs, o)
 	return o, nil
@@ -128,11 +171,11 @@ func (a *App) begin(o *OutputFile) error {
 	if slices.ContainsFunc(f.outputs, func(other *OutputFile) bool { return other.target == o.target }) {
 		return errors.New("two outputs have that name")
 	}
-	draft := filepath.Join(filepath.Dir(o.target), ".dq-"+rand.Text()[:12]+".tmp")
-	if o.file, err = os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666); err == nil && old != nil {
-		_ = o.file.Chmod(old.Mode().Perm()) // not every file system has modes
-	}
-	return err
+	// Try a draft now, so that a folder that cannot be written is refused before the work.
+	trial := OutputFile{target: o.target}
+	defer trial.discard()
+	o.old = old
+	return trial.openDraft()
 }
 
 // statOf is nil for a stream that is closed.
@@ -143,7 +186,7 @@ func statOf(stream *os.File) fs.FileInfo {
 
 // Commit puts the file in its place, and reports any failure to write it.
 func (o *OutputFile) Commit() error {
-	err := o.Flush()
+	err := cmp.Or(o.Flush(), o.openDraft()) // an empty output has no draft yet
 	if o.file == nil {
 		return o.Failure(err)
 	}
@@ -179,10 +222,7 @@ func (f *files) discard() {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for _, o := range f.outputs {
-		_ = o.file.Close()
-		if o.target != "" {
-			_ = os.Remove(o.file.Name())
-		}
+		o.discard()
 	}
 }
 

@@ -29,7 +29,7 @@ func wantOld(t *testing.T, text string, files int) {
 
 func saveAs(a *App, path string, failure error) error {
 	defer a.files.discard()
-	o, err := a.Create(path)
+	o, err := a.create(path)
 	if err != nil {
 		return err
 	}
@@ -67,16 +67,17 @@ func TestABadOutputIsRefusedBeforeTheWork(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer input.Close()
-	if _, err := a.Create("new"); err != nil {
+	if _, err := a.create("new"); err != nil {
 		t.Fatal(err)
 	}
 	for path, want := range map[string]string{
 		"./old": "also an input", "./new": "two outputs", ".": "a folder", "no/such": `cannot write "no/such"`,
 	} {
-		if _, err := a.Create(path); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := a.create(path); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: the error is %v, want %q", path, err, want)
 		}
 	}
+	wantOld(t, "before", 1) // no draft is made before there is something to write
 	a.files.discard()
 	wantOld(t, "before", 1)
 }

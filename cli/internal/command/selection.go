@@ -66,7 +66,7 @@ func (s *Selection) requirements() (*spec.Requirements, error) {
 
 // list shows the protocols that were picked, or else all.
 func (s *Selection) list(_ string, args []string) error {
-	protocols, rest, err := s.Protocols(args)
+	protocols, rest, err := s.protocols(args)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (s *Selection) list(_ string, args []string) error {
 
 // Model builds the one model of a command whose arguments are [FILE] [N].
 func (s *Selection) Model(args []string, maxHosts int) (*model.Model, error) {
-	protocols, args, err := s.Protocols(args)
+	protocols, args, err := s.protocols(args)
 	if err != nil {
 		return nil, err
 	}
@@ -183,8 +183,8 @@ func (s *Selection) names(args []string) (names, rest []string, err error) {
 	return nil, args, nil
 }
 
-// Protocols is Picks for a caller to whom any bad file is an error.
-func (s *Selection) Protocols(args []string) (protocols []*model.Protocol, rest []string, err error) {
+// protocols is Picks for a caller to whom any bad file is an error.
+func (s *Selection) protocols(args []string) (protocols []*model.Protocol, rest []string, err error) {
 	picks, rest, err := s.Picks(args)
 	for _, pick := range picks {
 		if pick.Err != nil {

@@ -3,6 +3,7 @@ package explore
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"dq/explore/internal/store"
@@ -63,6 +64,19 @@ func (in *inquiry) attempt(ctx context.Context, o Options, use reductions, stage
 		return &Result{Verdict: Incomplete, Scope: sp.scope, Stopped: stopped, Covered: -1, Undecided: sp.checks.Names()}, nil
 	}
 	return c.decide(plan{stage: stage, ample: use.partialOrder})
+}
+
+// inParallel shares so many jobs among the workers.
+func (c *checker) inParallel(jobs int, do func(r *runner, job int)) {
+	const batch = 16
+	var claimed atomic.Int64
+	c.team.Do(jobs > 4*batch, func(worker int) {
+		for end := int(claimed.Add(batch)); end-batch < jobs; end = int(claimed.Add(batch)) {
+			for job := end - batch; job < min(end, jobs); job++ {
+				do(&c.workers[worker].runner, job)
+			}
+		}
+	})
 }
 
 // eachRoot visits the worlds that the searches begin with, and the run to each, until visit returns false.

@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
-	"sync/atomic"
 )
 
 // A message is dead if its receiver ignores it now, and in every state that it can still
@@ -166,17 +165,13 @@ func (s *search) checkGuesses() error {
 // try reports whether each message is ignored at its place.
 func (s *search) try(trials []trial) []bool {
 	ignored := make([]bool, len(trials))
-	var claimed atomic.Int64
-	s.team.Do(len(trials) > 64, func(worker int) {
-		r := &s.workers[worker].runner
-		for i := int(claimed.Add(1)) - 1; i < len(trials); i = int(claimed.Add(1)) - 1 {
-			t, h := trials[i], s.hosts[trials[i].host]
-			ignored[i] = r.ignores(h, t.id, t.input)
-			r.eachOutcome(r.arrival(h, t.id, t.input), func(o outcome) {
-				label := s.effects.at(o.effect()).label
-				ignored[i] = ignored[i] && (label == 0 || s.found.ran[label])
-			})
-		}
+	s.inParallel(len(trials), func(r *runner, i int) {
+		t, h := trials[i], s.hosts[trials[i].host]
+		ignored[i] = r.ignores(h, t.id, t.input)
+		r.eachOutcome(r.arrival(h, t.id, t.input), func(o outcome) {
+			label := s.effects.at(o.effect()).label
+			ignored[i] = ignored[i] && (label == 0 || s.found.ran[label])
+		})
 	})
 	return ignored
 }

@@ -102,6 +102,10 @@ func (d *decision) searchWhole(p plan) error {
 	defer func() { s.free() }()
 	stopped := s.run()
 	for errors.Is(stopped, errWrongGuess) {
+		if d.standsAnyway(s) {
+			stopped = nil
+			break
+		}
 		s.free()
 		d.patience, trusted = max(d.patience, 4*s.states(s.depth)), max(trusted, s.trusted)
 		d.guesses.startAgain()
@@ -135,6 +139,15 @@ func (d *decision) searchWhole(p plan) error {
 	return d.noteSightings(s)
 }
 
+// standsAnyway reports whether a violation found after a wrong guess is real, which saves a search.
+// With saturation the search does not claim that it is the shortest.
+func (d *decision) standsAnyway(s *search) bool {
+	if !d.use.saturation || s.found.violation == nil || s.found.bug != nil {
+		return false
+	}
+	return d.offer(s, ending{violation: s.found.violation, depth: s.depth}) == nil
+}
+
 func (d *decision) searchEventually(p plan) error {
 	s := d.newSearch(p)
 	defer s.free()
@@ -155,6 +168,8 @@ func (d *decision) settle(s *search, stopped error) error {
 		return stopped // with its guesses unchecked, what it found may be no run of the model
 	case b != nil && (v == nil || b.inState):
 		return d.reportBug(s, b)
+	case v != nil && s.guessedWrong():
+		return nil // standsAnyway has offered it
 	case v != nil:
 		return d.offer(s, ending{violation: v, depth: s.depth})
 	case stopped != nil:

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"bytes"
 	"hash/maphash"
 	"sync"
 	"sync/atomic"
@@ -14,6 +13,7 @@ type hostTable struct {
 	slot
 	id       int
 	locks    bool
+	folds    bool // it has a canonical form, which is used
 	states   vector[hostState]
 	receipts memo              // state and input to an outcome; for a monitor, state and report
 	rows     vector[rowHolder] // by state
@@ -22,9 +22,11 @@ type hostTable struct {
 
 	_       [64]byte // keeps writers off the cache line that readers use
 	mu      sync.Mutex
-	byHash  memo // to a state that may have those bytes
+	known   textTable // the bytes of each state
 	details vector[hostDetails]
-	folded  map[string]uint32 // each state that Canonical changed, to the id of its form
+	// unfolded has each state that a step has left, before Canonical, and forms the id of its form.
+	unfolded textTable
+	forms    vector[uint32]
 }
 
 // A hostState is what the search reads of a host at every visit.
@@ -35,7 +37,6 @@ type hostState struct {
 }
 
 type hostDetails struct {
-	bytes  string
 	rank   int
 	timers []uint32 // the action of each that is set
 }
@@ -47,7 +48,7 @@ type viewTable struct {
 	ofState vector[uint32]
 }
 
-func (h *hostTable) bytes(id uint32) string { return h.details.at(id).bytes }
+func (h *hostTable) bytes(id uint32) string { return *h.known.texts.at(id) }
 
 // view returns the id of what condition c sees of a state.
 func (sp *space) view(h *hostTable, c int, id uint32) uint32 {
@@ -171,38 +172,41 @@ func (r *runner) observe(h *hostTable, id, report uint32) outcome {
 // intern returns the id of a node's state, given as raw, which it first puts in canonical
 // form. The model's panics pass through.
 func (r *runner) intern(n *engine.Node, raw []byte) uint32 {
-	if !r.use.canonicalForm || n.ID >= len(r.hosts) || !n.Canonical() {
+	h := r.nodes[n.ID]
+	if !h.folds {
 		return r.internAsItIs(n, raw)
 	}
+	key := maphash.Bytes(hashSeed, raw) | 1
+	if i, _, known := h.unfolded.find(raw, key); known {
+		return *h.forms.at(i)
+	}
+	n.Canonical()
 	r.reduced = n.AppendState(r.reduced[:0])
-	h, id := r.nodes[n.ID], r.internAsItIs(n, r.reduced)
-	if !bytes.Equal(raw, r.reduced) {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		if h.folded == nil {
-			h.folded = map[string]uint32{}
-		}
-		if _, known := h.folded[string(raw)]; !known {
-			h.folded[string(raw)] = id
-		}
+	id := r.internAsItIs(n, r.reduced)
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if _, free, known := h.unfolded.find(raw, key); !known {
+		r.interned.Add(int64(len(raw)))
+		h.forms.append(id)
+		h.unfolded.add(string(raw), free)
 	}
 	return id
 }
 
 func (r *runner) internAsItIs(n *engine.Node, raw []byte) uint32 {
 	h := r.nodes[n.ID]
-	id, key, ok := h.find(raw, maphash.Bytes(hashSeed, raw)|1)
+	id, key, ok := h.known.find(raw, maphash.Bytes(hashSeed, raw)|1)
 	if ok {
 		return id
 	}
-	details, views := hostDetails{bytes: string(raw), timers: r.timerActions(n.ID, n.Timers)}, r.viewsOf(n)
+	details, views := hostDetails{timers: r.timerActions(n.ID, n.Timers)}, r.viewsOf(n)
 	if r.ranked && n.ID < len(r.hosts) {
 		details.rank = r.model.Rank.Host(n.ReadOnly())
 	}
 	r.interned.Add(int64(len(raw)))
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	id, key, ok = h.find(raw, key)
+	id, key, ok = h.known.find(raw, key)
 	if ok {
 		return id
 	}
@@ -215,7 +219,7 @@ func (r *runner) internAsItIs(n *engine.Node, raw []byte) uint32 {
 		}
 	}
 	r.admit(&h.slot, id)
-	h.byHash.put(key, uint64(id))
+	h.known.add(string(raw), key)
 	return id
 }
 
@@ -226,17 +230,6 @@ func (sp *space) timerActions(host int, timers []int) (actions []uint32) {
 		sp.mu.Unlock()
 	}
 	return actions
-}
-
-var hashSeed = maphash.MakeSeed()
-
-// find looks for a state from some key of byHash on. If it is new, it returns the first free key.
-func (h *hostTable) find(bytes []byte, key uint64) (id uint32, free uint64, ok bool) {
-	for ; ; key += 2 {
-		if id, ok := h.byHash.get(key); !ok || h.bytes(uint32(id)) == string(bytes) {
-			return uint32(id), key, ok
-		}
-	}
 }
 
 func (t *viewTable) add(view []byte) {

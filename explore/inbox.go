@@ -72,9 +72,10 @@ func (r *runner) findReaction(h *hostTable, id uint32, m member) outcome {
 	r.noteEchoes(id, o)
 	if r.ignores(h, id, m.input) {
 		r.noteIdle(o)
-		o = idleReaction
 		if r.guesses != nil && r.guesses.takesForDead(place{h.id, id}, m.input) {
 			o = deadReaction
+		} else if o.effect() != branchEffect {
+			o = idleReaction
 		}
 	}
 	h.mu.Lock()
@@ -127,6 +128,9 @@ func (sp *space) noteIdle(o outcome) {
 // receiveAny adds the edges of the messages in a channel of any network.
 func (x *expander) receiveAny(c occupied) {
 	h, id := x.hosts[c.To], x.ids[c.To]
+	if x.phases[c.To] == engine.Down {
+		return
+	}
 	known := h.row(id)
 	for _, m := range x.members(c.channelTable, c.id) {
 		if o := x.react(h, id, known, m); o.effect() == noOutcome {

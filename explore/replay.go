@@ -141,7 +141,7 @@ func (r *runner) stateOf(w *engine.World) state {
 			continue
 		}
 		raw := n.AppendState(nil)
-		if r.use.canonicalForm {
+		if r.nodes[i].folds {
 			n = r.load(r.scratchNodes, r.nodes[i], string(raw), false) // intern may change it
 		}
 		s[i] = r.intern(n, raw)

@@ -29,6 +29,7 @@ type runner struct {
 	raw, reduced []byte // the host's next state, and its canonical form
 	moves        []engine.Move
 	outcomes     []outcome
+	wanted       []outcome // working memory of verifyFold
 	effectKey    []byte
 	knownEffects map[string]uint32
 	views        [][]byte
@@ -274,7 +275,12 @@ func (r *runner) newEffect(move engine.Move, in uint32, futile bool) uint32 {
 	for channel, sent := range e.Deliveries() {
 		c := r.channel(channel)
 		in := r.input(c, sent)
-		made.sends, key = append(made.sends, send{c, in, r.inputs.at(in).column}), appendNumbers(key, int(in))
+		made.sends = append(made.sends, send{c, in, r.inputs.at(in).column})
+	}
+	// The order of sends matters only within a channel, so steps that differ in no more have one effect.
+	slices.SortStableFunc(made.sends, func(a, b send) int { return a.channel.Compare(b.channel.Channel) })
+	for _, s := range made.sends {
+		key = appendNumbers(key, int(s.input))
 	}
 	id, ok := r.effectIDs[string(key)]
 	if !ok {

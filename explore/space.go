@@ -200,6 +200,7 @@ func newSpace(q question, use reductions) (*space, error) {
 			return nil, err
 		}
 		h := &hostTable{id: id, views: make([]viewTable, len(q.conditions)), locks: n.Can(engine.Locks)}
+		h.folds = use.canonicalForm && id < m.Hosts && n.HasCanonicalForm()
 		sp.ranked = sp.ranked && !polls(n, &q.scope)
 		sp.nodes = append(sp.nodes, h)
 		sp.addSlot(&h.slot)

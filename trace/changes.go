@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"slices"
 	"strconv"
 
 	"dq/internal/engine"
@@ -29,14 +30,14 @@ func changesOf(changes []Change, name string, before, after any) []Change {
 	case []any:
 		if b, ok := before.([]any); ok && len(a) == len(b) {
 			for i := range a {
-				if !sameScalar(b[i], a[i]) {
+				if !samePlain(b[i], a[i]) {
 					changes = changesOf(changes, name+"["+strconv.Itoa(i)+"]", b[i], a[i])
 				}
 			}
 			return changes
 		}
 	}
-	if sameScalar(before, after) {
+	if samePlain(before, after) {
 		return changes
 	}
 	if was, is := engine.Format(before), engine.Format(after); was != is {
@@ -45,15 +46,29 @@ func changesOf(changes []Change, name string, before, after any) []Change {
 	return changes
 }
 
-func sameScalar(a, b any) bool {
-	switch a.(type) {
-	case bool, int64, uint64, string, engine.Symbol:
+// samePlain spares a value that has not changed the naming and formatting of its parts.
+func samePlain(a, b any) bool {
+	switch a := a.(type) {
+	case nil, bool, int64, uint64, string, engine.Symbol:
 		return a == b
+	case []any:
+		b, ok := b.([]any)
+		return ok && slices.EqualFunc(a, b, samePlain)
+	case engine.Record:
+		b, ok := b.(engine.Record)
+		return ok && slices.EqualFunc(a, b, func(x, y engine.Variable) bool { return x.Name == y.Name && samePlain(x.Value, y.Value) })
 	}
 	return false
 }
 
 func recordChanges(changes []Change, name string, before, after engine.Record) []Change {
+	// Most steps keep the names and their order, and then need no map.
+	for len(before) > 0 && len(after) > 0 && before[0].Name == after[0].Name {
+		if !samePlain(before[0].Value, after[0].Value) {
+			changes = changesOf(changes, partName(name, after[0].Name), before[0].Value, after[0].Value)
+		}
+		before, after = before[1:], after[1:]
+	}
 	// A layer may name a variable as its host does, so a name can have several values.
 	old := make(map[string][]any, len(before))
 	for _, v := range before {

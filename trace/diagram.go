@@ -22,6 +22,10 @@ type Diagram struct {
 	RowHeight int `json:"rowHeight"`
 	// Heads has the hosts' names, and the arrowheads that the parts refer to.
 	Heads string `json:"heads"`
+	// Lanes is the same for two diagrams of one model only if their lanes are in the same places.
+	Lanes string `json:"lanes"`
+	// Since is the first row that Parts covers; see [Trace.DiagramSince].
+	Since int `json:"since"`
 	// Parts are in the order of drawing. A step's has the attribute data-step, and a
 	// message's has data-sent and data-ended, as in its [Flight].
 	Parts []Part `json:"parts"`
@@ -29,11 +33,12 @@ type Diagram struct {
 	Bars []string `json:"bars"`
 }
 
-// A Part is a piece of a diagram, which lies in the rows From to To.
+// A Part is a piece of a diagram, which lies in the rows From to To. A higher layer is drawn over a lower one.
 type Part struct {
-	From int    `json:"from"`
-	To   int    `json:"to"`
-	SVG  string `json:"svg"`
+	Layer int    `json:"layer"`
+	From  int    `json:"from"`
+	To    int    `json:"to"`
+	SVG   string `json:"svg"`
 }
 
 // A drawing is a diagram in the making.
@@ -41,27 +46,33 @@ type drawing struct {
 	Diagram
 	layout *layout
 	trace  *Trace
+	layer  int // of the parts that are being added
 }
 
 // Diagram draws the run.
-func (t *Trace) Diagram() *Diagram {
+func (t *Trace) Diagram() *Diagram { return t.DiagramSince(0, "") }
+
+// DiagramSince is for a page that has the diagram of a run with the same steps up to some row. If that
+// has the same Lanes, the parts that end above the row are the same too, and are left out.
+func (t *Trace) DiagramSince(row int, lanes string) *Diagram {
 	l := t.layout()
-	d := &drawing{Diagram{Width: l.right + margin, Height: l.y(l.rows + 1), Top: l.top, RowHeight: rowHeight, Bars: []string{}}, l, t}
+	d := &drawing{Diagram{Width: l.right + margin, Height: l.y(l.rows + 1), Top: l.top, RowHeight: rowHeight, Bars: []string{}}, l, t, 0}
 	d.Heads = arrowheads() + d.names()
-	d.loop()
-	d.lifelines()
-	d.bars()
-	d.splits()
-	d.flights()
-	for i := range t.Steps {
-		d.step(i + 1)
+	d.Lanes = fmt.Sprint(l.left, l.top, l.x, l.list)
+	if d.Lanes == lanes && !t.Scope.Timed { // a later step can change the moment in any row
+		d.Since = row
 	}
-	d.stillInFlight()
+	for layer, draw := range []func(){d.loop, d.lifelines, d.bars, d.splits, d.flights, d.steps, d.stillInFlight} {
+		d.layer = layer
+		draw()
+	}
 	return &d.Diagram
 }
 
 func (d *drawing) add(from, to int, format string, args ...any) {
-	d.Parts = append(d.Parts, Part{from, to, fmt.Sprintf(format, args...)})
+	if to >= d.Since {
+		d.Parts = append(d.Parts, Part{d.layer, from, to, fmt.Sprintf(format, args...)})
+	}
 }
 
 // label is a line of text, with its middle at the height y.
@@ -92,7 +103,7 @@ func (d *drawing) names() string {
 	l := d.layout
 	for i, lane := range l.list {
 		if first := l.first[lane.host]; i+1 == len(l.list) || l.list[i+1].host != lane.host {
-			out.WriteString(label((l.x[first]+l.x[i])/2, nameY, "host", Clip(l.hostName(d.trace, lane.host), longestPill)))
+			out.WriteString(label((l.x[first]+l.x[i])/2, nameY, "host", l.hostName(d.trace, lane.host)))
 			if i > first {
 				fmt.Fprintf(&out, `<path class="life" d="M%d %dH%d"/>`, l.x[first], nameY+12, l.x[i])
 			}
@@ -202,7 +213,7 @@ func (d *drawing) flights() {
 	l := d.layout
 	for i, f := range d.trace.flights {
 		end := l.ends[i]
-		if end == nil {
+		if end == nil || end.row < d.Since {
 			continue
 		}
 		class := colourClass(l.colours[i])
@@ -233,11 +244,13 @@ func (l *layout) route(from, to pill, short int) string {
 	return fmt.Sprintf("M%d %dC%d %d %d %d %d %d", x1, y1, bulge, y1, bulge, y2, x2, y2)
 }
 
-// step draws nothing but its number and its pill, so that no arrow lies under its tooltip.
-func (d *drawing) step(number int) {
-	s, l := &d.trace.Steps[number-1], d.layout
-	d.add(number, number, `<g data-step="%d">%s%s%s</g>`, number, tooltip(s.Actor(d.trace.model)+" "+s.Text, s.Outcome()),
-		label(l.left-12, l.y(number), "row", rowName(number, s)), l.draw(l.steps[number]))
+// steps draws nothing of each but its number and its pill, so that no arrow lies under its tooltip.
+func (d *drawing) steps() {
+	for number := max(d.Since, 1); number <= len(d.trace.Steps); number++ {
+		s, l := &d.trace.Steps[number-1], d.layout
+		d.add(number, number, `<g data-step="%d">%s%s%s</g>`, number, tooltip(s.Actor(d.trace.model)+" "+s.Text, s.Outcome()),
+			label(l.left-12, l.y(number), "row", rowName(number, s)), l.draw(l.steps[number]))
+	}
 }
 
 func (l *layout) draw(p pill) string {

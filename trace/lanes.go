@@ -16,6 +16,9 @@ type lane struct {
 // bystanders is the host of the lane that is shared by all who have none of their own.
 const bystanders = -1
 
+// longestName is the most characters over a lane.
+const longestName = 32
+
 // everyHostDrawn is the most hosts for which even those that take no step get a lane each.
 const everyHostDrawn = 12
 
@@ -96,10 +99,14 @@ func (l lanes) at(t *Trace, step, host int) int {
 	return l.of(host)
 }
 
-// hostName is the name over a host's lanes.
+// hostName is the name over a host's lanes. A long one keeps its end, which tells like hosts apart.
 func (l lanes) hostName(t *Trace, host int) string {
 	if host == bystanders {
 		return words.Count(l.shared, "other host")
 	}
-	return t.model.HostName(host)
+	name := []rune(words.Printable(t.model.HostName(host)))
+	if keep := longestName / 2; len(name) > longestName {
+		name = slices.Concat(name[:keep], []rune("…"), name[len(name)-keep:])
+	}
+	return string(name)
 }

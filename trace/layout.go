@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"dq/internal/engine"
 	"dq/internal/words"
@@ -132,7 +133,7 @@ func (l *layout) placeLanes(t *Trace) {
 	// Of the half widths in a lane, shared is the widest of what has neighbours in its row.
 	widest, shared := make([]int, len(l.list)), make([]int, len(l.list))
 	for i, lane := range l.list {
-		shared[i] = max(40, textWidth(Clip(l.hostName(t, lane.host), longestPill))*6/10, textWidth(Clip(lane.name, longestPill))/2)
+		shared[i] = max(40, textWidth(l.hostName(t, lane.host))*6/10, textWidth(Clip(lane.name, longestPill))/2)
 	}
 	for _, p := range l.pending {
 		shared[p.lane] = max(shared[p.lane], p.halfWidth)
@@ -187,12 +188,20 @@ func rowName(number int, s *Step) string {
 	return fmt.Sprintf("%d · %s", number, s.When())
 }
 
+// narrow has the thin letters and marks.
+var narrow = func() (table [utf8.RuneSelf]bool) {
+	for _, r := range " iljtfr.,:;()[]'|!" {
+		table[r] = true
+	}
+	return table
+}()
+
 // textWidth estimates the pixels of a text in the diagram's sans-serif font.
 func textWidth(text string) int {
 	tenths := 0
 	for _, r := range text {
 		switch {
-		case strings.ContainsRune(" iljtfr.,:;()[]'|!", r):
+		case r < utf8.RuneSelf && narrow[r]:
 			tenths += 48
 		case r >= 0x2e80: // East Asian scripts and emoji
 			tenths += 150

@@ -35,6 +35,7 @@ export class Editor {
       extensions: [
         basicSetup,
         keymap.of([indentWithTab]),
+        EditorView.lineWrapping,
         yaml(),
         lintGutter(),
         syntaxHighlighting(highlights),

@@ -52,6 +52,7 @@ func TestInChromium(t *testing.T) {
 		"follow a loop":             followALoop,
 		"follow many hosts":         followManyHosts,
 		"read long names":           readLongNames,
+		"read the operations":       readTheOperations,
 		"read a bug":                readABug,
 		"see only text from models": seeOnlyText,
 		"read a verdict that holds": readAVerdictThatHolds,
@@ -172,6 +173,25 @@ properties: {zero: {always: all(n.highest_sequence_number_acknowledged_by_a_majo
 		range.selectNodeContents(word);
 		return range.getClientRects().length <= 1;
 	})`)
+}
+
+func readTheOperations(t *testing.T, r reader) {
+	m := must(must(spec.Load("cache.yml", []byte(`
+templates:
+  client:
+    variables: {copy: null, did: 0}
+    rules:
+      write: {on: event, when: self.did == 0, do: 'self.copy, self.did = 1, 1; call("put", value=1)'}
+      written: {when: self.did == 1, do: self.did = 3; answer(None)}
+      read: {on: event, when: self.did == 0, do: self.did = 2; call("get")}
+      got: {when: self.did == 2, do: self.did = 3; answer(self.copy)}
+matrix: {client: {template: client, count: 2}}
+properties: {atomic: {linearizable: register}}
+`))).New(0, nil))
+	r.open("operations", pageOf(t, m, model.Scope{}))
+	r.Sees(".timeline text", "get() = none: no order explains this")
+	r.Finds("the read begins after the write has ended", `(([put, get]) => put.right < get.left)([...document.querySelectorAll(".span")].map(bar => bar.getBoundingClientRect()))`)
+	r.Finds("only the clients have cards", `document.querySelectorAll(".card").length == 2`)
 }
 
 func readABug(t *testing.T, r reader) {

@@ -114,9 +114,8 @@ func (q *question) whole() (*played, *trace.Trace, error) {
 
 // A view is the reply to "show".
 type view struct {
-	// Version and Known are for the next request. Shown lacks the first Known frames.
+	// Version is for the next request.
 	Version string      `json:"version"`
-	Known   int         `json:"known"`
 	Shown   *viewer.Run `json:"shown"`
 	// Moves is how many of the run's were taken. Misfit says why no more, unless the run ended there.
 	Moves  int           `json:"moves"`
@@ -136,12 +135,11 @@ func (q *question) show() (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &view{Version: p.version, Shown: p.film.Run(t), Moves: p.moves, Misfit: p.misfit, Goals: []string{}, Choices: q.choicesOf(p.player)}
-	v.Facts = viewer.FactsOf(verdict.Scope(q.Model, t.Scope))
-	if q.Request.Version == p.version {
-		v.Known = min(max(q.Known, 0), len(v.Shown.Frames))
-		v.Shown.Frames = v.Shown.Frames[v.Known:]
+	if q.Request.Version != p.version {
+		q.Known = 0
 	}
+	v := &view{Version: p.version, Shown: p.film.Run(t, q.Known, q.Lanes), Moves: p.moves, Misfit: p.misfit, Goals: []string{}, Choices: q.choicesOf(p.player)}
+	v.Facts = viewer.FactsOf(verdict.Scope(q.Model, t.Scope))
 	for _, property := range p.player.Properties().Own {
 		if property.Kind == engine.Sometimes {
 			v.Goals = append(v.Goals, property.Name)

@@ -43,6 +43,7 @@ func (q *question) check() (*finding, error) {
 func (q *question) seek() (*finding, error) {
 	o, goal := q.runOptions(), cmp.Or(q.Name, "a violation")
 	o.From = &engine.Run{Start: q.Run.Start, Moves: q.Run.Moves[:q.At]}
+	o.Fixed = explore.Fixed{Requests: true, Early: true}
 	searched := o
 	if q.Name != "" {
 		searched.Properties, searched.Witnesses = []string{q.Name}, true

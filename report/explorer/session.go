@@ -50,6 +50,8 @@ type Request struct {
 	// At is the step of the run that is shown, from which anything new begins.
 	At int `json:"at"`
 	// Known is how many frames the page has of this run, for the subject that Version names.
+	// Lanes are those of its diagram.
+	Lanes   string `json:"lanes"`
 	Known   int    `json:"known"`
 	Version string `json:"version"`
 	// Number is a count of steps, or a state of the graph.

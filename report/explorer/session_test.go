@@ -74,6 +74,10 @@ func (c *client) take(run Run, text string) Run {
 
 func jsonOf(value any) string { return string(must(json.Marshal(value))) }
 
+func sorted(parts []trace.Part) []trace.Part {
+	return slices.SortedFunc(slices.Values(parts), func(a, b trace.Part) int { return strings.Compare(a.SVG, b.SVG) })
+}
+
 // However a user gets to a run, the page has what a report of that run would.
 func TestWhatIsKeptBetweenRequestsChangesNothing(t *testing.T) {
 	for seed := range uint64(40) {
@@ -81,7 +85,8 @@ func TestWhatIsKeptBetweenRequestsChangesNothing(t *testing.T) {
 		c := &client{T: t, subject: subjectOf(given.Model, given.Scope)}
 		var run Run
 		var frames []viewer.Frame
-		version := ""
+		var parts []trace.Part
+		version, lanes := "", ""
 		for range 12 {
 			at := max(len(run.Moves)-dice.IntN(4)/2, 0)
 			list := ask[*choices](c, Request{Action: "choices", Run: run, At: at}).List
@@ -89,10 +94,14 @@ func TestWhatIsKeptBetweenRequestsChangesNothing(t *testing.T) {
 			if list = slices.DeleteFunc(list, func(ch choice) bool { return ch.Move == nil }); len(list) > 0 {
 				run.Moves = append(run.Moves, *list[dice.IntN(len(list))].Move)
 			}
-			v := ask[*view](c, Request{Action: "show", Run: run, Known: min(at+1, len(frames)), Version: version})
-			frames, version = slices.Concat(frames[:v.Known], v.Shown.Frames), v.Version
-			v.Shown.Frames = frames
+			v := ask[*view](c, Request{Action: "show", Run: run, Known: min(at+1, len(frames)), Version: version, Lanes: lanes})
+			// This is what web/explorer.js does with a view.
+			d := v.Shown.Diagram
+			frames, version, lanes = slices.Concat(frames[:v.Shown.Known], v.Shown.Frames), v.Version, d.Lanes
+			parts = slices.Concat(slices.DeleteFunc(parts, func(p trace.Part) bool { return p.To >= d.Since }), d.Parts)
+			v.Shown.Known, v.Shown.Frames, d.Since, d.Parts = 0, frames, 0, sorted(parts)
 			want := must(viewer.RunOf(must(trace.New(given.Model, given.Scope, nil, engine.Run{Moves: run.Moves}))))
+			want.Diagram.Parts = sorted(want.Diagram.Parts)
 			if jsonOf(v.Shown) != jsonOf(want) || v.Misfit != "" {
 				t.Fatalf("seed %d: %s\nthe explorer has %s\nthe report has   %s", seed, v.Misfit, jsonOf(v.Shown), jsonOf(want))
 			}
@@ -150,8 +159,8 @@ func TestARunThatNoLongerFitsIsCutShort(t *testing.T) {
 	old := ask[*view](c, Request{Action: "show", Run: run})
 	c.subject.Options.Scope.Lose = 0
 	v := ask[*view](c, Request{Action: "show", Run: run, Known: 3, Version: old.Version})
-	if v.Moves != 1 || v.Known != 0 || v.Misfit != "step 2 no longer fits: the step is not enabled: its budget is spent" {
-		t.Errorf("%d moves and %d known frames are left: %s", v.Moves, v.Known, v.Misfit)
+	if v.Moves != 1 || v.Shown.Known != 0 || v.Misfit != "step 2 no longer fits: the step is not enabled: its budget is spent" {
+		t.Errorf("%d moves and %d known frames are left: %s", v.Moves, v.Shown.Known, v.Misfit)
 	}
 }
 
@@ -251,9 +260,12 @@ func BenchmarkAStepAfter500(b *testing.B) {
 	subject := subjectOf(example("ricart-agrawala.yml", 3), model.Scope{Requests: []int{model.Unlimited}})
 	whole := must(new(Session).Answer(b.Context(), subject, Request{Action: "wander", Number: 600}, nil)).(*Run)
 	var session Session
+	lanes := ""
 	for i := 0; b.Loop(); i++ {
 		steps := 500 + i%100
-		r := Request{Action: "show", Run: Run{Moves: whole.Moves[:steps]}, Known: steps, Version: subject.Version()}
-		must(0, Send(io.Discard, func(func(string)) (any, error) { return session.Answer(b.Context(), subject, r, nil) }))
+		r := Request{Action: "show", Run: Run{Moves: whole.Moves[:steps]}, Known: steps, Version: subject.Version(), Lanes: lanes}
+		v := must(session.Answer(b.Context(), subject, r, nil)).(*view)
+		must(0, Send(io.Discard, func(func(string)) (any, error) { return v, nil }))
+		lanes = v.Shown.Diagram.Lanes
 	}
 }

@@ -25,7 +25,8 @@ type Run struct {
 	// Unshown is how many hosts have no card.
 	Unshown    int        `json:"unshown"`
 	Properties []Property `json:"properties"`
-	// Frames has the first state, and then one for each step.
+	// Frames has the first state, and then one for each step, less the first Known of those.
+	Known  int     `json:"known"`
 	Frames []Frame `json:"frames"`
 	// Times has each step's, if the run keeps time. They are not in the frames, since a later step can move them.
 	Times   []string `json:"times,omitempty"`
@@ -84,13 +85,15 @@ func RunOf(t *trace.Trace) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	return film.Run(t), nil
+	return film.Run(t, 0, ""), nil
 }
 
-// Run puts the frames together with the rest of their trace.
-func (f *Film) Run(t *trace.Trace) *Run {
+// Run puts the frames together with the rest of their trace. It leaves out what a page has
+// already: so many frames, and their part of a diagram with those [trace.Diagram].Lanes.
+func (f *Film) Run(t *trace.Trace, known int, lanes string) *Run {
+	known = min(max(known, 0), len(f.frames))
 	r := &Run{
-		Frames: f.frames, Loop: t.Loop, Conclusion: t.Conclusion(), Timeline: t.Timeline(), Diagram: t.Diagram(),
+		Known: known, Frames: f.frames[known:], Loop: t.Loop, Conclusion: t.Conclusion(), Timeline: t.Timeline(), Diagram: t.DiagramSince(max(known-1, 0), lanes),
 		Properties: make([]Property, len(f.gauges)),
 	}
 	var violated []string

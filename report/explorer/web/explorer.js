@@ -1,5 +1,5 @@
 /** @import { Ask, Choice, Choices, Finding, Picture, Request, Run, View } from "dq/explorer/types" */
-/** @import { Frame } from "dq/viewer/types" */
+/** @import { Run as Shown } from "dq/viewer/types" */
 import { Banner, reasonOf } from "dq/explorer/banner.js";
 import { ChoiceList } from "dq/explorer/choices.js";
 import { GraphPane } from "dq/explorer/graph.js";
@@ -25,8 +25,8 @@ export class Explorer {
 
   /** @type {Run} */
   #run = { moves: [] };
-  /** The frames of #run, for the subject of #version. @type {Frame[]} */
-  #frames = [];
+  /** What the viewer has of #run, for the subject of #version. @type {Shown | undefined} */
+  #shown;
   #version = "";
   /** Where Undo goes back to. @type {{run: Run, step: number}[]} */
   #past = [];
@@ -174,17 +174,17 @@ export class Explorer {
    * @param {number} step
    */
   async #show(run, step) {
-    const known = sharedFrames(run, this.#run, this.#frames.length);
+    const known = sharedFrames(run, this.#run, this.#shown?.frames.length ?? 0);
     /** @type {View} */
-    const view = await this.#ask({ action: "show", run, known, version: this.#version });
+    const view = await this.#ask({ action: "show", run, known, version: this.#version, lanes: this.#shown?.diagram.lanes });
     this.#run = view.misfit || view.moves < run.moves.length ? upTo(run, view.moves) : run;
-    this.#frames = this.#frames.slice(0, view.known).concat(view.shown.frames);
+    this.#shown = completed(view.shown, this.#shown);
     this.#version = view.version;
     this.banner.showScope(view.facts);
     if (view.misfit) this.banner.say(`The run is cut short, since ${view.misfit}.`);
     this.#goals.offer(Object.fromEntries([["", "a violation"], ...view.goals.map((name) => [name, name])]));
-    this.#list(view.choices, this.#frames.length - 1);
-    this.viewer.load({ ...view.shown, frames: this.#frames }, step);
+    this.viewer.load(this.#shown, step);
+    this.#list(view.choices, this.viewer.last);
     await this.#drawGraph();
     await this.#arrive();
   }
@@ -211,7 +211,7 @@ export class Explorer {
   #list(choices, at) {
     const run = this.#run;
     this.#listed = at;
-    const title = at < this.#frames.length - 1 ? `Branch off after step ${at}` : "Next step";
+    const title = at < this.viewer.last ? `Branch off after step ${at}` : "Next step";
     this.#choices.show(choices, title, (choice) => this.#edit(async () => (run === this.#run ? extend(upTo(run, at), choice) : undefined)));
   }
 
@@ -240,6 +240,18 @@ function upTo({ scope, start, moves }, count) {
  */
 function extend(run, { move, start }) {
   return move ? { ...run, moves: [...run.moves, move] } : { ...run, start };
+}
+
+/**
+ * Adds what the Go side has left out, since the page had it.
+ * @param {Shown} shown
+ * @param {Shown} [old]
+ * @returns {Shown}
+ */
+function completed(shown, old) {
+  const frames = old?.frames.slice(0, shown.known) ?? [];
+  const parts = old?.diagram.parts.filter((part) => part.to < shown.diagram.since) ?? [];
+  return { ...shown, frames: frames.concat(shown.frames), diagram: { ...shown.diagram, parts: parts.concat(shown.diagram.parts) } };
 }
 
 /**

@@ -7,7 +7,7 @@ export type Run = { scope?: object; start?: number[][]; moves: Move[]; loop?: nu
 
 export type Choice = { move?: Move; start?: number[][]; actor: string; text: string; outcome?: string; fault?: boolean; idle?: boolean };
 export type Choices = { list: Choice[]; note?: string };
-export type View = { version: string; known: number; shown: Shown; moves: number; misfit?: string; facts: Fact[]; goals: string[]; choices: Choices };
+export type View = { version: string; shown: Shown; moves: number; misfit?: string; facts: Fact[]; goals: string[]; choices: Choices };
 export type Finding = { verdict?: Verdict; run?: Run; about?: string };
 export type Status = { name: string; version: string; problem?: string; opening?: Run };
 
@@ -15,7 +15,7 @@ export type GraphState = { text: string; wrong?: string; cut?: boolean; depth: n
 export type Graph = { states: GraphState[]; steps: { from: number; to: number; text: string; fault?: boolean }[] };
 export type Picture = { version: string; graph?: Graph; tooLarge?: string; visits: number[] };
 
-export type Request = { action: string; run?: Run; at?: number; known?: number; version?: string; number?: number; name?: string };
+export type Request = { action: string; run?: Run; at?: number; known?: number; lanes?: string; version?: string; number?: number; name?: string };
 export type Message = { progress?: string; reply?: unknown; error?: string };
 
 /** Long work can be stopped, and says how far it has come. */

@@ -17,14 +17,15 @@ export class DiagramPane {
   legend = element("div", "legend");
 
   /** @type {Diagram} */
-  #diagram = { width: 1, height: 1, top: 0, rowHeight: 1, heads: "", parts: [], bars: [] };
+  #diagram = { width: 1, height: 1, top: 0, rowHeight: 1, heads: "", lanes: "", since: 0, parts: [], bars: [] };
   #drawn = { from: 0, to: -1 };
   #scale = 1;
   #now = 0;
 
   /** @param {(row: number) => void} onPick */
   constructor(onPick) {
-    this.#body.addEventListener("click", (event) => onPick(Math.round(this.#rowAt(event.clientY))));
+    // The page may have moved by the second click of a double click.
+    this.#body.addEventListener("click", (event) => event.detail <= 1 && onPick(Math.round(this.#rowAt(event.clientY))));
     this.element.addEventListener("scroll", () => this.#drawInSight());
     new ResizeObserver(() => {
       this.#fit();
@@ -98,7 +99,7 @@ export class DiagramPane {
    */
   #draw(from, to) {
     this.#drawn = { from, to };
-    const inRange = this.#diagram.parts.filter((part) => part.to >= from && part.from <= to);
+    const inRange = this.#diagram.parts.filter((part) => part.to >= from && part.from <= to).sort((a, b) => a.layer - b.layer);
     this.#parts.innerHTML = inRange.map((part) => part.svg).join("");
     // An arrow is too thin to point at, so its tooltip also goes on a wider, unseen copy under all the arrows.
     const arrows = [...this.#parts.querySelectorAll(".flight")];

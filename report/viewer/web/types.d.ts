@@ -3,8 +3,18 @@
 export type Fact = { label: string; text: string };
 export type Verdict = { word: string; summary: string; facts: Fact[] };
 
-export type Part = { from: number; to: number; svg: string };
-export type Diagram = { width: number; height: number; top: number; rowHeight: number; heads: string; parts: Part[]; bars: string[] };
+export type Part = { layer: number; from: number; to: number; svg: string };
+export type Diagram = {
+  width: number;
+  height: number;
+  top: number;
+  rowHeight: number;
+  heads: string;
+  lanes: string;
+  since: number;
+  parts: Part[];
+  bars: string[];
+};
 
 export type Card = { id: number; name: string; violates?: boolean };
 export type Property = { name: string; kind: string; violated?: boolean };
@@ -17,6 +27,7 @@ export type Run = {
   cards: Card[];
   unshown: number;
   properties: Property[];
+  known: number;
   frames: Frame[];
   times?: string[];
   flights: Flight[];

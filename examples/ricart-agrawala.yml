@@ -43,4 +43,4 @@ properties:
   no-answer-is-owed:
     finally: not any(n.deferred for n in nodes)
   a-request-is-deferred:
-    sometimes: any(n.deferred for n in nodes)
+    sometimes: N == 1 or any(n.deferred for n in nodes)

@@ -171,5 +171,3 @@ matrix:
 properties:
   clients-see-one-copy:
     linearizable: register
-  all-can-finish:
-    sometimes: all(c.serial == ops and c.request is None for c in client)

@@ -128,7 +128,7 @@ func TestLongHistoryTakesNoMoreMemoryAndItsLastAnswerCounts(t *testing.T) {
 	h.Add(16, events+2, answers(16, -1).OperationEvent)
 	h.Close()
 	v := h.Violation()
-	if v == nil || v.Spans[v.Culprit].Host != 16 || v.Omitted < 49_000 {
+	if v == nil || v.Spans[v.Culprit].Host != 16 || v.Omitted < 49_000 || len(v.Spans) > maxEarlier+1+16 {
 		t.Fatalf("the violation is %+v", v)
 	}
 }

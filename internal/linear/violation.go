@@ -35,8 +35,10 @@ type Span struct {
 	Left, Right int
 }
 
-// maxReplayed is the most operations for which a Monitor works out the allowed answers.
-const maxReplayed = 16
+const (
+	maxReplayed = 16 // the most operations for which a Monitor works out the allowed answers
+	maxEarlier  = 10 // the most operations shown that ended before the culprit was called
+)
 
 func (h *History) violationAt(culprit *operation) *Violation {
 	k := culprit.of
@@ -60,6 +62,11 @@ func (h *History) violationAt(culprit *operation) *Violation {
 		}
 	}
 	ops = slices.DeleteFunc(ops, func(op *operation) bool { return op.called > culprit.ended })
+	earlier := slices.DeleteFunc(slices.Clone(k.recent), func(op *operation) bool { return op.ended > culprit.called })
+	if hidden := len(earlier) - maxEarlier; hidden > 0 {
+		ops = slices.DeleteFunc(ops, func(op *operation) bool { return op.ended != 0 && op.ended <= earlier[hidden-1].ended })
+		v.Omitted += hidden
+	}
 	v.Culprit = slices.IndexFunc(ops, func(op *operation) bool { return op.called == culprit.called })
 	events := eventsOf(ops)
 	for _, op := range ops {

@@ -18,7 +18,7 @@ import (
 )
 
 // buildSite does what `make playground` does, in a folder of the test's.
-func buildSite(t *testing.T) (site string) {
+func buildSite(t testing.TB) (site string) {
 	if _, err := os.Stat("../tools/web/node_modules"); err != nil {
 		testenv.Missing(t, "tools/web/node_modules, which `make lint-web` fetches,")
 	}
@@ -79,14 +79,37 @@ func checkAndSimulate(u *browser.User) {
 	u.Reads(".figures", "delay")
 	u.Photographs("playground-figures")
 
+	u.Replaces("[name=requests]", "0")
+	u.Reads(".notice", "step 1 no longer fits")
+	u.Misses("h1, .figures", "")
+	u.Replaces("[name=requests]", "1")
+	u.Reads(".choice", "peer0 requests")
+}
+
+// openSite serves the site, and opens it when the example is ready.
+func openSite(b *testing.B) *browser.User {
+	host := httptest.NewServer(http.FileServer(http.Dir(buildSite(b))))
+	b.Cleanup(host.Close)
+	u := browser.NewUser(b, host.URL+"/course/dq/")
+	u.Reads(".choice", "peer0 requests")
+	return u
+}
+
+// BenchmarkCheck times the first Check of the first example, from the click to the verdict. Run it with -benchtime 1x.
+func BenchmarkCheck(b *testing.B) {
+	b.ReportMetric(browser.Eval[float64](openSite(b).Ctx, b, `new Promise((timed) => {
+		const began = performance.now();
+		new MutationObserver(() => document.querySelector("h1") && timed(performance.now() - began)).observe(document.body, {childList: true, subtree: true});
+		document.querySelector(".primary").click();
+	})`), "ms")
+}
+
+// BenchmarkStep times a step after 500. Run it with -benchtime 1x.
+func BenchmarkStep(b *testing.B) {
+	u := openSite(b)
 	u.Replaces("[name=requests]", "unlimited")
 	u.Reads(".banner", "unlimited requests")
-	u.Misses("h1, .figures", "")
-	u.Clicks("button", "Start over")
-	u.Reads(".position", "step 0 of 0")
-	u.T.Logf("after 500 steps, a step takes %.0f ms", u.TimesSteps())
-	u.Replaces("[name=requests]", "1")
-	u.Reads(".notice", "no longer fits")
+	b.ReportMetric(u.TimesSteps(), "ms")
 }
 
 func findABugAndShareIt(u *browser.User) (link string) {
@@ -104,6 +127,7 @@ func findABugAndShareIt(u *browser.User) (link string) {
 	u.Clicks("button", "Check")
 	u.Reads("h1", "Violated")
 	u.Sees(".conclusion", "transmit at once")
+	u.Photographs("playground")
 	if saved := u.Downloads("ricart-agrawala.yml", func() { u.Clicks("button", "Download") }); string(saved) != edited {
 		u.T.Errorf("the downloaded file is %s", saved)
 	}

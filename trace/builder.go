@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"dq/internal/engine"
+	"dq/internal/linear"
 	"dq/invariants"
 	"dq/model"
 )
@@ -17,7 +18,7 @@ type builder struct {
 	set     invariants.Set
 	world   *engine.World
 	flights *flightLog
-	// listener is told of the operations; see [advance]. It may be nil.
+	// listener, unless it is nil, is told of the operations.
 	listener  *invariants.Judge
 	variables []engine.Record // of each host and monitor, read when first needed
 }
@@ -32,7 +33,7 @@ func newBuilder(m *model.Model, scope model.Scope, properties []string) (*builde
 		return nil, err
 	}
 	file := File{Origin: m.Origin, Scope: scope, UnorderedTimers: scope.UnorderedTimers, Properties: set.Names(), Steps: []Step{}}
-	b := &builder{trace: &Trace{File: file, model: m}, set: set, world: w, listener: idleJudge(w)}
+	b := &builder{trace: &Trace{File: file, model: m}, set: set, world: w}
 	return b, b.open()
 }
 
@@ -114,7 +115,7 @@ func (b *builder) take(s *Step, number int) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := advance(b.world, b.listener, s.Move, s.Repeat, number); err != nil {
+	if err := b.advance(s.Move, s.Repeat, number); err != nil {
 		return err
 	}
 	for id, variables := range b.describe(s, before, b.world) {
@@ -122,6 +123,14 @@ func (b *builder) take(s *Step, number int) (err error) {
 	}
 	b.flights.record(b.world, s.Move, before.arrival, number)
 	return nil
+}
+
+// advance takes the step of some number in the world alone.
+func (b *builder) advance(move engine.Move, repeat, number int) error {
+	if err := apply(b.world, move, repeat); err != nil || b.listener == nil {
+		return err
+	}
+	return b.listener.Record(move.Host, int64(number), b.world.Effects.Notices)
 }
 
 // circumstances are what describing a step needs of the state before it.
@@ -178,17 +187,14 @@ func (b *builder) describe(s *Step, before circumstances, after *engine.World) m
 	return variables
 }
 
-// advance takes a step of some number, and tells a judge of its operations. Even a judge of no
-// property is needed in a long run: it retires the search's monitor of linearizability, once that gets slow.
-func advance(w *engine.World, listener *invariants.Judge, move engine.Move, repeat, number int) error {
-	if err := apply(w, move, repeat); err != nil || listener == nil {
-		return err
+// retireWatchers stops the monitors with which a search decides linearizability. They cannot follow a run
+// with many clients, and a judge that is told of the operations does not need them.
+func retireWatchers(w *engine.World) {
+	for _, monitor := range w.Monitors {
+		if watcher, ok := monitor.Host().(*linear.Watcher); ok {
+			watcher.GiveUp()
+		}
 	}
-	return listener.Record(move.Host, int64(number), w.Effects.Notices)
-}
-
-func idleJudge(w *engine.World) *invariants.Judge {
-	return invariants.Set{}.NewJudge(w.Model, w.Watched())
 }
 
 // apply takes a move, or so many polls. Passes of the wait loop that change

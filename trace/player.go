@@ -25,10 +25,10 @@ func NewPlayer(m *model.Model, scope model.Scope, properties []string, start [][
 	if err != nil {
 		return nil, err
 	}
-	b.listener = nil // the search's monitor decides linearizability here, since it never puts an answer off
 	if err := b.start(start); err != nil {
 		return nil, err
 	}
+	// The judge is told of no operation. It then goes by the search's monitor, which never puts an answer off.
 	p := &Player{builder: b, judge: b.set.NewJudge(m, b.world.Watched())}
 	p.bug = p.visit()
 	return p, nil

@@ -62,6 +62,7 @@ func New(m *model.Model, scope model.Scope, properties []string, run engine.Run)
 		return nil, err
 	}
 	violation, steps, misfit := b.set.Run(m, scope, run)
+	retireWatchers(b.world)
 	err = b.start(run.Start)
 	for i := 0; i < steps && err == nil; i++ {
 		err = b.step(Step{Move: run.Moves[i]})
@@ -84,14 +85,14 @@ func (t *Trace) conclude(violation *invariants.Violation, run engine.Run) {
 }
 
 // EachState calls visit with the state before the first step, as step 0, and the
-// state after each step. The world is the same one each time.
+// state after each step. The world is the same one each time, and no longer decides linearizability.
 func (t *Trace) EachState(visit func(step int, w *engine.World)) error {
 	w, err := engine.Initial(t.model, t.Scope, t.startChoices())
 	if err != nil {
 		return err
 	}
-	listener := idleJudge(w)
-	take := func(move engine.Move, repeat int) error { return advance(w, listener, move, repeat, 0) }
+	retireWatchers(w)
+	take := func(move engine.Move, repeat int) error { return apply(w, move, repeat) }
 	err = t.LeadIn.each(take)
 	for i := 0; err == nil; i++ {
 		visit(i, w)

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"sync"
 
 	"dq/internal/engine"
@@ -36,7 +37,9 @@ func newWindow(b *builder, start [][]int) (*window, error) {
 	}
 	w.ofHistory = history.NewJudge(b.world.Model, b.world.Watched())
 	b.listener = w.ofHistory
-	if err := b.start(start); err != nil {
+	retireWatchers(b.world)
+	// Once the judge has been told of a step, even one with no notice, it goes by the history.
+	if err := cmp.Or(w.ofHistory.Observe(0, 0, nil), b.start(start)); err != nil {
 		return w, err
 	}
 	if _, err := w.ofHistory.Step(); err != nil {
@@ -46,7 +49,7 @@ func newWindow(b *builder, start [][]int) (*window, error) {
 }
 
 func (w *window) skip(move engine.Move, repeat int) error {
-	err := advance(w.builder.world, w.ofHistory, move, repeat, 0)
+	err := w.builder.advance(move, repeat, 0)
 	if err == nil && w.ofHistory.Follows() {
 		_, err = w.ofHistory.Step(move.Host)
 	}

@@ -81,15 +81,25 @@ func New(ctx context.Context, m *model.Model, o explore.Options, most int) (*Gra
 func (g *Graph) Way(state int) engine.Run { return g.States[state].way }
 
 // Visits lists the states that a run is in, from its first to its last. One that is not in the graph is -1.
+// A window of a simulated run visits none.
 func (g *Graph) Visits(t *trace.Trace) (states []int, err error) {
-	err = t.EachState(func(_ int, w *engine.World) {
+	if t.LeadIn != nil || slices.ContainsFunc(t.Steps, func(s trace.Step) bool { return s.Repeat > 1 }) {
+		return nil, nil
+	}
+	run := t.Run()
+	w, err := engine.Initial(t.Model(), t.Scope, run.Start)
+	for i := 0; err == nil; i++ {
 		key, _ := w.Key() // no state of the graph has the key of a failure
 		number, found := g.numbers[key]
 		if !found {
 			number = -1
 		}
 		states = append(states, number)
-	})
+		if i == len(run.Moves) {
+			break
+		}
+		err = w.Apply(run.Moves[i])
+	}
 	return states, err
 }
 

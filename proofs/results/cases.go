@@ -25,10 +25,13 @@ var faults = []string{"--network unordered", "--lose 1", "--duplicate 1", "--cra
 // with each fault in a scope large enough for it to matter.
 func lock(name, faultScope string, scopes ...string) section {
 	rows := append([]string{"2 --requests 2"}, scopes...)
+	if strings.HasSuffix(faultScope, "unlimited") {
+		rows[0] = "2 --requests unlimited"
+	}
 	for _, fault := range faults {
 		rows = append(rows, faultScope+" "+fault)
 	}
-	rows = append(rows, "2 --reliable --network unordered --lose 1 --duplicate 1")
+	rows = append(rows, "2 --requests 1 --early 1 --reliable --network unordered --lose 1 --duplicate 1")
 	return section{name, lockProperties, rows}
 }
 
@@ -42,15 +45,17 @@ func river() section {
 	return s
 }
 
+// Each scope of a lock names its requests, so that dq-check does not look beyond them.
+// They are unlimited wherever that leaves the graph finite.
 var sections = []section{
-	lock("lamport", "2 --requests 2", "2 --requests 4", "2 --requests 2 --grain statement", "3"),
-	{"lamport-preemptive", lockProperties, []string{"2"}},
-	lock("ricart-agrawala", "3 --requests 2,1,1", "2 --requests 2 --network unordered", "3", "3 --requests 2", "3 --requests 2,1,1 --set k=2"),
-	lock("maekawa", "4 --requests 1,1,1,0", "3", "3 --set quorum=grid", "4 --requests 1,1,1,0"),
-	{"maekawa-basic", lockProperties, []string{"2", "3"}},
+	lock("lamport", "2 --requests 2", "2 --requests 4", "2 --requests 2 --grain statement", "3 --requests 1"),
+	{"lamport-preemptive", lockProperties, []string{"2 --requests 1"}},
+	lock("ricart-agrawala", "3 --requests 2,1,1", "2 --requests 2 --network unordered", "3 --requests 1", "3 --requests 2", "3 --requests 2,1,1 --set k=2"),
+	lock("maekawa", "4 --requests 1,1,1,0", "3 --requests 1", "3 --requests 1 --set quorum=grid", "4 --requests 1,1,1,0"),
+	{"maekawa-basic", lockProperties, []string{"2 --requests 1", "3 --requests 1"}},
 	{"maekawa-1985", lockProperties, []string{"2 --requests 2", "4 --requests 1,1,1,0"}},
-	lock("suzuki-kasami", "3 --requests 2", "3", "3 --requests 2"),
-	lock("raymond", "3 --requests 2", "3 --requests 2", "5"),
-	lock("central", "3 --requests 2", "3 --requests 2", "5"),
+	lock("suzuki-kasami", "3 --requests 2", "3 --requests 1", "3 --requests 2"),
+	lock("raymond", "3 --requests unlimited", "3 --requests unlimited", "5 --requests unlimited"),
+	lock("central", "3 --requests unlimited", "3 --requests unlimited", "5 --requests unlimited"),
 	river(),
 }

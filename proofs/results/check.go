@@ -79,7 +79,8 @@ func (c checker) row(args string, properties []string) ([]result, error) {
 	}
 	results := make([]result, len(properties))
 	for i := 0; i < len(properties) && err == nil; i++ {
-		if results[i] = first; first.Verdict != explore.Holds && first.Property != properties[i] {
+		results[i] = first
+		if first.Verdict != explore.Holds && first.Property != properties[i] {
 			results[i], err = c.check(args, properties[i])
 		}
 	}

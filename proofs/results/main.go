@@ -23,11 +23,13 @@ const (
 const preface = "# Checked results\n\n" +
 	"`make results` writes this file, and CI fails if it is stale.\n\n" +
 	"Each cell is the verdict of `dq-check -p PROTOCOL SCOPE --reduce=false --check PROPERTY`. A scope begins with the\n" +
-	"number of hosts. Unless it says otherwise, each host makes one request, channels are FIFO, nothing fails, the wait\n" +
-	"loop is one step, and one timer may fire early. A fault's number is its budget for the whole run.\n\n" +
+	"number of hosts. Unless it says otherwise, channels are FIFO, nothing fails, and the wait loop is one step.\n" +
+	"A fault's number is its budget for the whole run.\n\n" +
 	"\"Holds\" means that every state in that scope was seen, and says nothing of a larger one: [README.md](README.md)\n" +
 	"has what is proved for every N. A violation links to its run, which `dq-check --replay FILE` prints.\n" +
-	"Starvation needs an endless run, so it may hold where there is a deadlock.\n"
+	"\nStarvation needs an endless run, so it may hold where there is a deadlock. Only `--requests unlimited` shows whether\n" +
+	"the requests of others can starve a host. It is used for `raymond` and `central`. In the other locks, and under\n" +
+	"`--reliable`, a counter grows with each request, so that graph has no end and the question is left open.\n"
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

@@ -28,16 +28,16 @@ func (c checker) stale(t *table, dir string) error {
 		return fmt.Errorf("the table differs:\n%s", diff.Diff("stored", text, "fresh", []byte(t.text)))
 	}
 	dir = filepath.Join(dir, counterexamples)
-	var faults []error
+	var problems []error
 	for _, name := range t.unlinked(dir) {
-		faults = append(faults, fmt.Errorf("nothing links to %s", name))
+		problems = append(problems, fmt.Errorf("nothing links to %s", name))
 	}
 	for name, fresh := range t.violations {
 		if err := c.stillShows(filepath.Join(dir, name), fresh); err != nil {
-			faults = append(faults, fmt.Errorf("%s: %w", name, err))
+			problems = append(problems, fmt.Errorf("%s: %w", name, err))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(problems...)
 }
 
 func (c checker) stillShows(name string, fresh result) error {
@@ -80,9 +80,9 @@ func TestResults(t *testing.T) {
 		}
 	})
 
-	small, err := c.table([]section{{"lamport", lockProperties, []string{"2", "2 --network unordered"}}})
+	small, err := c.table([]section{{"lamport", lockProperties, []string{"2 --requests 1", "2 --requests 1 --network unordered"}}})
 	must(t, err)
-	const collision = counterexamples + "/lamport-2-network-unordered-mutual-exclusion.json"
+	const collision = counterexamples + "/lamport-2-requests-1-network-unordered-mutual-exclusion.json"
 	for name, edit := range map[string]struct{ from, to, old, new, want string }{
 		"a count":      {tableFile, tableFile, "160 states", "161 states", "the table differs"},
 		"a scope":      {collision, collision, `"lose":0`, `"lose":1`, "another scope"},

@@ -125,7 +125,8 @@ func (p *pair) walk(random *rand.Rand, steps int) error {
 					speeds[action] *= float64(p.model.Hosts)
 				}
 			}
-			if total += speeds[action]; random.Float64()*total < speeds[action] {
+			total += speeds[action]
+			if random.Float64()*total < speeds[action] {
 				v = next
 			}
 		}
@@ -240,7 +241,9 @@ func (p *pair) settle(transitions []proof.Transition) (map[outcome]proof.Transit
 		o := p.outcome(host, t.After)
 		if seen[o] {
 			continue
-		} else if seen[o] = true; len(seen) > maxOutcomes {
+		}
+		seen[o] = true
+		if len(seen) > maxOutcomes {
 			return nil, fmt.Errorf("%s never ends", t)
 		}
 		toItself := len(t.After.Channels[host*p.smt.N+host]) > 0
@@ -260,5 +263,5 @@ func (p *pair) settle(transitions []proof.Transition) (map[outcome]proof.Transit
 	return settled, nil
 }
 
-// maxOutcomes is far above what any state has, and stops a faulty proof whose host talks to itself for ever.
+// maxOutcomes is far above what any state has, and stops a wrong proof whose host talks to itself for ever.
 const maxOutcomes = 10_000

@@ -1,6 +1,8 @@
 package main
 
-// The hunt: three faults beyond an exhaustive search, and the speed of its walks.
+import "fmt"
+
+// The hunt: some bugs beyond an exhaustive search, and the speed of its walks.
 func init() {
 	for _, c := range []struct{ name, args, prints string }{
 		{"preemptive", "-p lamport-preemptive", "mutual-exclusion is violated"},
@@ -20,4 +22,17 @@ func init() {
 			targets: []target{perSecond("steps", 0, 0), withinMiB(256, 0)},
 		})
 	}
+	nineOfTen := goMain("./bench/huntseeds")
+	nineOfTen.measure = func(output []byte, s *sample) error {
+		_, err := fmt.Sscan(string(output), &s.seconds)
+		return err
+	}
+	register(benchmark{
+		name: "hunt/walks-raft", runs: 3,
+		ours:    dq("dq-check bench/baselines/raft.yml 5 --search hunt --walks 3000 --json").exiting(3).counting("transitions"),
+		targets: []target{perSecond("steps", 500_000, 2_000_000), withinMiB(256, 0)},
+	}, benchmark{
+		name: "hunt/hasty-raft", runs: 1,
+		ours: nineOfTen, peer: spinTwoPhase(9), targets: []target{shareOfPeer(0.5, 0.1)},
+	})
 }

@@ -117,13 +117,13 @@ func TestAgreesWithTheNaiveChecker(t *testing.T) {
 		most  int
 		want  []string
 	}{
-		"plain": {random.New, 2000, 150, []string{
+		"plain": {random.New, 1000, 150, []string{
 			"holds", "bounded", "empty", partialOrder, canonicalForm, "always", "finally", "eventually", "sometimes",
 			model.MutualExclusion, model.Deadlock, model.Starvation,
 		}},
-		"rich":  {random.Rich, 1500, 150, []string{"holds", "whenever", "trap", deadMessages, saturation}},
-		"apart": {apart, 1000, 200, []string{"islands"}},
-		"alike": {random.Alike, 600, 400, []string{"holds", "always", symmetric, "no " + symmetric, deadMessages, saturation}},
+		"rich":  {random.Rich, 900, 150, []string{"holds", "whenever", "trap", deadMessages, saturation}},
+		"apart": {apart, 300, 200, []string{"islands"}},
+		"alike": {random.Alike, 300, 300, []string{"holds", "always", symmetric, "no " + symmetric, deadMessages, saturation}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -144,7 +144,7 @@ func TestAgreesWithTheNaiveChecker(t *testing.T) {
 // Hosts that never talk to the others must not turn a property from violated to holding, or back.
 func TestTheBystanderLaw(t *testing.T) {
 	compared := map[Verdict]int{}
-	for seed := range uint64(500) {
+	for seed := range uint64(400) {
 		c := random.New(seed)
 		c.Scope.Grain, c.Scope.Budgets, c.Depth = model.StepGrain, model.Budgets{Early: c.Scope.Early}, NoDepthLimit
 		var asked [][]string

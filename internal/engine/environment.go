@@ -66,7 +66,7 @@ func (e Environment) After(m *Model, s *Scope, move *Move, early bool, changes [
 		return e, nil
 	}
 	var err error
-	e.clocks, err = e.clocks.after(s, move, changes)
+	e.clocks, err = e.clocks.after(m, s, move, changes)
 	return e, err
 }
 

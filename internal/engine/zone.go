@@ -48,9 +48,9 @@ func plus(a, b int64) int64 {
 }
 
 // after is Environment.After, for the clocks. A layer's timers have none.
-func (z zone) after(s *Scope, move *Move, changes []TimerChange) (zone, error) {
+func (z zone) after(m *Model, s *Scope, move *Move, changes []TimerChange) (zone, error) {
 	fires := move.Kind == TimerMove && move.Timer >= 0
-	if !fires && len(changes) == 0 && move.Kind != PauseMove && !move.Kind.Rule().Stops {
+	if !fires && len(changes) == 0 && move.Kind != PauseMove && move.Kind != StartMove && !move.Kind.Rule().Stops {
 		return z, nil
 	}
 	b := z.decode()
@@ -72,7 +72,9 @@ func (z zone) after(s *Scope, move *Move, changes []TimerChange) (zone, error) {
 			b.add(c, earliest, latest)
 		}
 	}
-	b.letTimePass()
+	if move.Kind != StartMove || move.Host == m.Hosts-1 { // all hosts start at one moment
+		b.letTimePass()
+	}
 	next := b.encode()
 	if move.Kind == PauseMove && next == z {
 		return z, errNoPause

@@ -12,6 +12,7 @@ func init() {
 	for _, c := range [][2]string{
 		{"maekawa", "-p maekawa 4 --requests 100000"},
 		{"stream", "bench/live/stream.yml --set messages=1000000"},
+		{"judged", "bench/live/ring.yml 3"},
 		{"one-ball", "bench/live/relay.yml --set balls=1 --set hops=500000"},
 	} {
 		ours := realRun(c[1])

@@ -157,7 +157,7 @@ func (h *host) noteFutility(move engine.Move) (err error) {
 	case !bytes.Equal(h.scratch, h.state):
 		h.forgetFutile()
 		h.state, h.scratch = h.scratch, h.state
-	case !h.trial.Changes(h.node, move, engine.StepGrain):
+	case len(e.Choices) == 0 || !h.trial.Changes(h.node, move, engine.StepGrain): // another outcome may do more
 		h.futile, h.skips = append(h.futile, move), 0
 	}
 	return nil

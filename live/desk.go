@@ -51,6 +51,12 @@ func (d *desk) open() (_ *amqp.Channel, err error) {
 	return d.channel, err
 }
 
+func (d *desk) close() {
+	if d.channel != nil {
+		_ = d.channel.Close() // a refusal may have closed it
+	}
+}
+
 func (d *desk) inspect(name string) (amqp.Queue, error) {
 	ch, err := d.open()
 	if err != nil {

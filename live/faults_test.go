@@ -37,7 +37,8 @@ func TestEachMessageIsHandledOnceAndInOrder(t *testing.T) {
 		eventually(t, func() bool { return together.Load()+apart.Load() >= next })
 		p.cut()
 		if !killed && min(together.Load(), apart.Load()) > 0 && next > n/2 {
-			if killed = true; together.Load() == n || apart.Load() == n {
+			killed = true
+			if together.Load() == n || apart.Load() == n {
 				t.Error("a run was over before the broker was killed")
 			}
 			eventually(t, func() bool { return together.Load()+apart.Load() >= next+cutEvery/2 })
@@ -124,6 +125,23 @@ func TestADeletedQueueIsMadeAgain(t *testing.T) {
 	c.publish(queue, nil, `{"N":1}`)
 	eventually(t, func() bool { return c.depth(queue+".out") > 0 })
 	run.stop()
+}
+
+func TestAFullQueueIsTriedAgainOnTheSameConnection(t *testing.T) {
+	c, queue := newClient(t), t.Name()
+	c.declare(queue, true, amqp.Table{"x-queue-type": "classic", "x-max-length": 5, "x-overflow": "reject-publish"})
+	run := startProcess(t, scripted(t, []model.Queue{link(queue, 0)}, producer(8, new(atomic.Int64))), onBroker(t), "")
+	run.awaitLog("is its queue full?", 1)
+	got := map[string]bool{}
+	eventually(t, func() bool {
+		for _, d := range c.drain(queue) {
+			got[string(d.Body)] = true
+		}
+		return len(got) == 8
+	})
+	if r := run.wait(); r.Stopped != nil || run.log.count("connecting to the broker again") > 0 {
+		t.Errorf("stopped by %v, with the log %q", r.Stopped, run.log.lines)
+	}
 }
 
 func TestBackPressureOnTheBroker(t *testing.T) { testBackPressure(t, onBroker(t), 6000) }

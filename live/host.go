@@ -163,7 +163,8 @@ func (h *host) receive(e *envelope) error {
 		r.tally.dropped.Add(1)
 	}
 	r.flow.release(e.weight)
-	if r.tally.deliveries.Add(1) == r.Deliveries {
+	delivered := r.tally.deliveries.Add(1)
+	if delivered == r.Deliveries {
 		r.stop(ErrDeliveries)
 	}
 	return nil

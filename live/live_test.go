@@ -101,7 +101,8 @@ func testBackPressure(t *testing.T, o live.Options, n int) {
 	var lead int64
 	relay := script{receive: func(_ *script, c *ctx, _ int, m item) { c.Put(1, m) }}
 	slow := script{receive: func(s *script, _ *ctx, _ int, _ item) {
-		if s.Count++; s.Count%500 == 0 {
+		s.Count++
+		if s.Count%500 == 0 {
 			time.Sleep(time.Millisecond)
 		}
 		lead = max(lead, sent.Load()-int64(s.Count))
@@ -152,7 +153,8 @@ func TestTimersTakeRealTime(t *testing.T) {
 			c.SetTimer(1, 1<<62)
 		},
 		timeout: func(s *script, c *ctx, _ int) {
-			if s.Count++; s.Count < 3 {
+			s.Count++
+			if s.Count < 3 {
 				c.SetTimer(0, 10)
 			} else {
 				c.StopTimer(1)

@@ -82,7 +82,8 @@ func producer(n int, sent *atomic.Int64) script {
 // counter fails on any message but the next of 1, 2, 3 and so on.
 func counter(t testing.TB, handled *atomic.Int64) script {
 	return script{receive: func(s *script, _ *ctx, _ int, m item) {
-		if s.Count++; m.N != s.Count {
+		s.Count++
+		if m.N != s.Count {
 			t.Errorf("got message %d, want %d", m.N, s.Count)
 			s.Count = m.N
 		}

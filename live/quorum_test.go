@@ -76,7 +76,7 @@ func TestAStopAtAnyMomentLosesNoMessage(t *testing.T) {
 		time.Sleep(time.Millisecond)
 	}}
 	m := scripted(t, []model.Queue{link(queue, 0, 1)}, collector, slow)
-	for wait := time.Millisecond; wait < 200*time.Millisecond; wait += wait / 3 {
+	for wait := time.Millisecond; handled.Load() < n/10 && wait < time.Minute; wait += wait / 3 {
 		soon, cancel := context.WithTimeout(t.Context(), wait)
 		_, _ = live.Run(soon, m, onBroker(t)) // the earliest ones do not get to connect
 		cancel()
@@ -138,6 +138,15 @@ func TestARefusedQueueLeavesNothingBehind(t *testing.T) {
 	for _, queues := range [][]model.Queue{{link("one", 0, 1)}, {link("one", 0, 1), link("two", 0, 1), link("three", 0, 1)}} {
 		_, err := live.Run(bounded(t), scripted(t, queues, collector, collector), o)
 		wantError(t, err, "queue limit in vhost")
+	}
+	// A bad message that cannot be set aside stays where it was.
+	c.declare("jobs", true, queueTypes["strict"])
+	c.publish("jobs", nil, "bad")
+	o.Name, o.Patience = "", time.Second
+	r := must(live.Run(bounded(t), scripted(t, []model.Queue{link("jobs", 0, 1)}, collector, collector), o))(t)
+	wantError(t, r.Stopped, "queue "+live.AsideQueue, "queue limit in vhost")
+	if left := must(c.channel().QueueDelete("jobs", false, false, false))(t); left != 1 {
+		t.Errorf("%d messages are left, want the bad one", left)
 	}
 	for _, name := range []string{"room", "for", "all", "four"} {
 		c.declare(name, true, nil)

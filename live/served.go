@@ -11,7 +11,7 @@ import (
 // still be on their way, and some properties can be judged only at rest. So it gets
 // a short while to come to rest, which a token that circles for ever uses up.
 const (
-	windDownTime         = time.Second // in which messages that wait may still be handled
+	windDownTime         = time.Second // with no message waiting
 	windDownSteps        = 100
 	windDownStepsPerHost = 10
 )
@@ -19,8 +19,9 @@ const (
 // A windDown ends the run of a lock that has all its hosts.
 type windDown struct {
 	unserved  atomic.Int64 // hosts with a request to make or to finish
-	since     atomic.Pointer[time.Time]
+	served    atomic.Bool
 	stepsLeft atomic.Int64
+	lastBusy  time.Time // when checkServed last saw a request or a message
 }
 
 func wantsLock(n *engine.Node) bool { return n.Left != 0 || n.Phase != engine.Idle }
@@ -47,7 +48,7 @@ func (r *run) noteServed() {
 	if unserved == 0 {
 		// Each message that waits may yet be answered.
 		w.stepsLeft.Store(windDownSteps + windDownStepsPerHost*int64(len(r.hosts)) + r.flow.load.Load())
-		w.since.Store(new(time.Now()))
+		w.served.Store(true)
 	}
 }
 
@@ -56,7 +57,7 @@ func (r *run) noteProgress(h *host, kind engine.MoveKind) {
 	switch w := &r.windDown; {
 	case kind == engine.ReleaseMove && !wantsLock(h.node):
 		r.noteServed()
-	case w.since.Load() == nil || kind == engine.ReceiveMove && len(h.effects.Sends) == 0:
+	case !w.served.Load() || kind == engine.ReceiveMove && len(h.effects.Sends) == 0:
 	default:
 		left := w.stepsLeft.Add(-1)
 		if left < 0 {
@@ -67,8 +68,10 @@ func (r *run) noteProgress(h *host, kind engine.MoveKind) {
 
 // checkServed ends a run that has only its timers left to wait for.
 func (r *run) checkServed(now time.Time) {
-	since := r.windDown.since.Load()
-	if since != nil && now.Sub(*since) > windDownTime && r.flow.load.Load() == 0 && r.work.Load() > 0 {
+	switch w := &r.windDown; {
+	case !w.served.Load() || r.flow.load.Load() > 0 || w.lastBusy.IsZero():
+		w.lastBusy = now
+	case now.Sub(w.lastBusy) > windDownTime && r.work.Load() > 0:
 		r.stop(ErrServed)
 	}
 }

@@ -96,7 +96,8 @@ func TestBadMessagesAreSetAside(t *testing.T) {
 	c.publish(queue, amqp.Table{"dq-sender": "a", "dq-seq": 1}, `{"N":2,"more":true}`, `{"N":2}`)
 
 	fussy := script{receive: func(s *script, _ *ctx, _ int, m item) {
-		if s.Got = append(s.Got, m.N); m.N == 13 {
+		s.Got = append(s.Got, m.N)
+		if m.N == 13 {
 			panic(errors.New("unlucky"))
 		}
 	}}

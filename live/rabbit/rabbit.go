@@ -39,14 +39,16 @@ func (b *Broker) URL() string { return "amqp://" + b.Address }
 // Start returns once the broker takes connections. Port 0 picks a free one.
 func Start(ctx context.Context, port int) (_ *Broker, err error) {
 	b := new(Broker)
-	if b.program, err = findServer(); err != nil {
+	b.program, err = findServer()
+	if err != nil {
 		return nil, err
 	}
 	ports, err := freePorts(port, 0)
 	if err != nil {
 		return nil, err
 	}
-	if b.dir, err = os.MkdirTemp("", "dq-rabbit"); err != nil {
+	b.dir, err = os.MkdirTemp("", "dq-rabbit")
+	if err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -58,7 +60,8 @@ func Start(ctx context.Context, port int) (_ *Broker, err error) {
 	if err := b.configure(ports[1]); err != nil {
 		return nil, err
 	}
-	if b.epmd, err = b.launch(b.tool("epmd"), "-address", "127.0.0.1", "-port", ports[1]); err != nil {
+	b.epmd, err = b.launch(b.tool("epmd"), "-address", "127.0.0.1", "-port", ports[1])
+	if err != nil {
 		return nil, err
 	}
 	// Erlang would start a daemon of its own, which nobody stops, if this one were not yet there.
@@ -134,7 +137,8 @@ func (b *Broker) configure(epmdPort string) error {
 
 // Boot starts the server again after Kill, with what it had on disk.
 func (b *Broker) Boot(ctx context.Context) (err error) {
-	if b.server, err = b.launch(b.program); err != nil {
+	b.server, err = b.launch(b.program)
+	if err != nil {
 		return err
 	}
 	return b.await(ctx, b.server, b.Address)

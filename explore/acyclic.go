@@ -21,7 +21,7 @@ func (s *search) recurrent() ([]bool, error) {
 		return nil, nil
 	}
 	endless := func(kind engine.MoveKind) bool { return *kind.Rule().Budget(&s.scope.Budgets) == engine.Unlimited }
-	if s.symmetry != nil || slices.ContainsFunc(s.scope.Faults(), endless) {
+	if s.symmetry != nil || s.solitary() || slices.ContainsFunc(s.scope.Faults(), endless) {
 		return slices.Repeat([]bool{true}, int(s.inputs.count)), nil
 	}
 	steps, nodes := s.localSteps()

@@ -131,7 +131,11 @@ func (s hostSet) has(host int) bool { return s>>(host&63)&1 != 0 }
 func (x *expander) expand(movers hostSet) {
 	x.edges, x.keys, x.idle = x.edges[:0], x.keys[:0], 0
 	for i, h := range x.hosts {
-		if movers.has(i) {
+		if x.solitary() && len(x.channels) == 0 {
+			for _, o := range x.runOwn(h, x.ids[i], h.bytes(x.ids[i])) {
+				x.follow(h, o, occupied{}, take{})
+			}
+		} else if movers.has(i) {
 			if o := x.own(h, x.ids[i]); o.effect() != noOutcome {
 				x.follow(h, o, occupied{}, take{})
 			}

@@ -121,7 +121,13 @@ func (g *graph) expand(w *worker, part *graphPart, depth int) {
 	w.weight += len(part.arcs) - first
 }
 
-func (x *expander) timersOf(host int) []uint32 { return x.hosts[host].details.at(x.ids[host]).timers }
+func (x *expander) timersOf(host int) []uint32 {
+	details := &x.hosts[host].details
+	if details.isEmpty() {
+		return nil
+	}
+	return details.at(x.ids[host]).timers
+}
 
 // withoutFaults returns a node's arcs up to the first of a fault.
 func (g *graph) withoutFaults(node uint32) []arc {

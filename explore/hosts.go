@@ -1,9 +1,10 @@
 package explore
 
 import (
-	"hash/maphash"
 	"sync"
 	"sync/atomic"
+
+	"dq/explore/internal/store"
 
 	"dq/internal/engine"
 )
@@ -22,10 +23,10 @@ type hostTable struct {
 
 	_       [64]byte // keeps writers off the cache line that readers use
 	mu      sync.Mutex
-	known   textTable // the bytes of each state
-	details vector[hostDetails]
+	known   store.Texts         // the bytes of each state
+	details vector[hostDetails] // empty unless the host has timers or the model a rank
 	// unfolded has each state that a step has left, before Canonical, and forms the id of its form.
-	unfolded textTable
+	unfolded store.Texts
 	forms    vector[uint32]
 }
 
@@ -48,7 +49,7 @@ type viewTable struct {
 	ofState vector[uint32]
 }
 
-func (h *hostTable) bytes(id uint32) string { return *h.known.texts.at(id) }
+func (h *hostTable) bytes(id uint32) string { return h.known.At(id) }
 
 // view returns the id of what condition c sees of a state.
 func (sp *space) view(h *hostTable, c int, id uint32) uint32 {
@@ -176,8 +177,7 @@ func (r *runner) intern(n *engine.Node, raw []byte) uint32 {
 	if !h.folds {
 		return r.internAsItIs(n, raw)
 	}
-	key := maphash.Bytes(hashSeed, raw) | 1
-	if i, _, known := h.unfolded.find(raw, key); known {
+	if i, known := h.unfolded.Find(raw); known {
 		return *h.forms.at(i)
 	}
 	n.Canonical()
@@ -185,17 +185,17 @@ func (r *runner) intern(n *engine.Node, raw []byte) uint32 {
 	id := r.internAsItIs(n, r.reduced)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if _, free, known := h.unfolded.find(raw, key); !known {
+	if _, known := h.unfolded.Find(raw); !known {
 		r.interned.Add(int64(len(raw)))
 		h.forms.append(id)
-		h.unfolded.add(string(raw), free)
+		h.unfolded.Add(raw)
 	}
 	return id
 }
 
 func (r *runner) internAsItIs(n *engine.Node, raw []byte) uint32 {
 	h := r.nodes[n.ID]
-	id, key, ok := h.known.find(raw, maphash.Bytes(hashSeed, raw)|1)
+	id, ok := h.known.Find(raw)
 	if ok {
 		return id
 	}
@@ -206,21 +206,24 @@ func (r *runner) internAsItIs(n *engine.Node, raw []byte) uint32 {
 	r.interned.Add(int64(len(raw)))
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	id, key, ok = h.known.find(raw, key)
+	id, ok = h.known.Find(raw)
 	if ok {
 		return id
 	}
 	id = h.states.append(hostState{phase: n.Phase})
-	h.details.append(details)
-	h.rows.append(rowHolder{})
+	if r.ranked || n.Can(engine.SetsTimers) {
+		h.details.append(details)
+	}
+	if r.scope.Any || r.use.rewrites() { // nothing else reads them
+		h.rows.append(rowHolder{})
+	}
 	for c, view := range views {
 		if r.conditions[c].HasViews() {
 			h.views[c].add(view)
 		}
 	}
 	r.admit(&h.slot, id)
-	h.known.add(string(raw), key)
-	return id
+	return h.known.Add(raw) // last, since others can find the id from then on
 }
 
 func (sp *space) timerActions(host int, timers []int) (actions []uint32) {

@@ -168,12 +168,21 @@ func (r *runner) combine(outcomes []outcome) outcome {
 func (r *runner) run(h *hostTable, id uint32, state string, move engine.Move, in uint32) {
 	msg := r.inputs.at(in).message
 	r.guard(h, func() string { return r.model.StepName(move, msg) }, func() error {
+		effect, lastWasBare, lastLabel := noEffect, false, ""
 		for count, size := 1, 0; count <= maxOutcomes && size <= maxOutcomeBytes; count, size = count+1, size+len(r.raw) {
 			n, futile, err := r.runStep(h, state, move, msg)
 			if err != nil {
 				return err
 			}
-			next, effect := r.intern(n, r.raw), r.internEffect(move, in, futile)
+			// The outcomes of a choice often differ in nothing but the host's next state.
+			e, next := &r.stepEffects, id
+			bare := len(e.Sends)+len(e.Timers)+len(e.Notices) == 0 && !e.Dropped
+			if !bare || !lastWasBare || e.Label != lastLabel {
+				effect, lastWasBare, lastLabel = r.internEffect(move, in, futile), bare, e.Label
+			}
+			if string(r.raw) != state {
+				next = r.intern(n, r.raw)
+			}
 			if r.ranked {
 				if rise := h.details.at(next).rank - h.details.at(id).rank + r.effects.at(effect).rank; rise != 1 {
 					panic(fmt.Errorf("the model's Rank must rise by 1 in every step, and here it rises by %d", rise))

@@ -50,7 +50,7 @@ func (c *checker) newSearch(p plan) *search {
 	}
 	c.fit(false)
 	s := &search{checker: c, plan: p, layers: []int{0}, ampleFrom: -1, found: c.newFindings()}
-	s.diamonds = p.until < 0 && c.commutes && !c.use.rewrites()
+	s.diamonds = p.until < 0 && c.commutes && !c.use.rewrites() && !c.solitary()
 	s.store = store.NewSet(c.arena, c.layout, c.team)
 	s.store.KeepNotes = s.diamonds
 	return s

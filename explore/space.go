@@ -76,6 +76,12 @@ type space struct {
 	catalog
 }
 
+// solitary reports whether a state of the search is little more than that of its only node. Remembering
+// that node's own steps would then take most of the memory, and hardly one would be asked for again.
+func (sp *space) solitary() bool {
+	return len(sp.nodes) == 1 && sp.faults == nil && !sp.use.canonicalForm && !sp.use.rewrites()
+}
+
 // A question is what a check asks.
 type question struct {
 	model  *model.Model

@@ -1,7 +1,6 @@
 package explore
 
 import (
-	"hash/maphash"
 	"math/bits"
 	"sync/atomic"
 
@@ -23,6 +22,8 @@ func (v *vector[T]) slice(from, to uint32) []T { return (*v.items.Load())[from:t
 
 // all needs the owner's lock, or else no writer.
 func (v *vector[T]) all() []T { return (*v.items.Load())[:v.count] }
+
+func (v *vector[T]) isEmpty() bool { return v.items.Load() == nil }
 
 // add returns a new item for the caller to fill in, before it lets go of the lock.
 func (v *vector[T]) add() (*T, uint32) {
@@ -134,22 +135,3 @@ func (in *interner[K]) intern(value K) uint32 {
 	}
 	return id
 }
-
-// A textTable numbers texts from 0. It is written under its owner's lock and read with none.
-type textTable struct {
-	byHash memo // to a text that may have that hash
-	texts  vector[string]
-}
-
-var hashSeed = maphash.MakeSeed()
-
-// find looks for a text from some odd key on. If it is new, it returns the first free key.
-func (t *textTable) find(text []byte, key uint64) (id uint32, free uint64, ok bool) {
-	for ; ; key += 2 {
-		if id, ok := t.byHash.get(key); !ok || *t.texts.at(uint32(id)) == string(text) {
-			return uint32(id), key, ok
-		}
-	}
-}
-
-func (t *textTable) add(text string, free uint64) { t.byHash.put(free, uint64(t.texts.append(text))) }

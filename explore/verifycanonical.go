@@ -64,7 +64,7 @@ func (c *checker) verifyCanonical(stopped bool) error {
 func (v *foldCheck) newFolds() (folds []fold) {
 	for _, h := range v.hosts {
 		for i := v.listed[h.id]; i < h.forms.count; i++ {
-			if state, form := *h.unfolded.texts.at(i), *h.forms.at(i); state != h.bytes(form) {
+			if state, form := h.unfolded.At(i), *h.forms.at(i); state != h.bytes(form) {
 				folds = append(folds, fold{h.id, state, form})
 			}
 		}

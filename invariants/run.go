@@ -85,6 +85,10 @@ func (r *replay) visit(last bool, changed ...int) ([]*Violation, error) {
 	}
 	more, err := r.judge.stop(func() (Activity, error) { return ActivityOf(r.world) }, last)
 	violations = append(violations, more...)
+	if err == nil && !last && violations != nil { // so the run ends here after all
+		more, err = r.judge.Stop(func() (Activity, error) { return ActivityOf(r.world) })
+		violations = append(violations, more...)
+	}
 	if err == nil && (last || violations != nil) {
 		more, err = r.judge.CloseHistory()
 		violations = append(violations, more...)

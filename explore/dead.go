@@ -136,6 +136,8 @@ func (s *search) checkGuesses() error {
 		for in := range notes.followed.all {
 			if !notes.matters.has(in) {
 				c.cross(l, in)
+			} else {
+				c.mirror(l, in)
 			}
 		}
 	}
@@ -195,6 +197,16 @@ func (c *guessCheck) cross(l link, in uint32) {
 	}
 }
 
+// mirror makes a message that matters do so after a renaming too, so that what is dropped
+// does not depend on the names.
+func (c *guessCheck) mirror(l link, in uint32) {
+	if l.renaming != nil {
+		image := trial{l.to, c.runner.renameInput(in, l.renaming)}
+		c.follow(image)
+		c.mattering = append(c.mattering, image)
+	}
+}
+
 // spread marks each message that matters, back along the links that it was followed by.
 func (c *guessCheck) spread() {
 	for len(c.mattering) > 0 {
@@ -206,7 +218,11 @@ func (c *guessCheck) spread() {
 		}
 		notes.matters.add(t.input)
 		c.wrong = c.wrong || notes.dropped.has(t.input)
-		for _, l := range notes.in {
+		in, out := notes.in, notes.out
+		for _, l := range out {
+			c.mirror(l, t.input)
+		}
+		for _, l := range in {
 			earlier := trial{l.from, t.input}
 			if l.renaming != nil {
 				earlier.input = c.runner.renameInput(t.input, c.runner.inverse(l.renaming))

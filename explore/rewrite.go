@@ -39,6 +39,15 @@ func (x *expander) rewriteEdges() {
 		x.sign(w.parent)
 		x.skipTwins()
 	}
+	if x.symmetry != nil && x.guesses != nil && !x.scope.Any {
+		// The guesses have heard of these receipts only under the names that the state had before it was sorted.
+		for _, c := range x.channels {
+			h, id := x.hosts[c.To], x.ids[c.To]
+			for _, m := range x.members(c.channelTable, c.id) {
+				x.react(h, id, h.row(id), m)
+			}
+		}
+	}
 	for i := range x.edges {
 		e, key := &x.edges[i], x.keyOf(i)
 		if e.outcome.effect() == bugEffect || x.overflow.Load() {

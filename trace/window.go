@@ -82,7 +82,9 @@ func (w *window) add(s Step) error {
 
 // end asks how much can still happen only of the last state, as the run went on from the others.
 // Unless that state is at rest the run may go on from there too, and pay what it owes.
+// But a trace that a violation has cut short ends here, as its replay will.
 func (w *window) end() error {
+	cut := w.builder.trace.Violation != nil
 	activity := sync.OnceValues(func() (invariants.Activity, error) { return invariants.ActivityOf(w.builder.world) })
 	return w.ask(func(j *invariants.Judge) ([]*invariants.Violation, error) {
 		if j == w.ofStates {
@@ -92,7 +94,7 @@ func (w *window) end() error {
 		if j.Owed() == nil || err != nil {
 			return violations, err
 		}
-		if a, err := activity(); a != invariants.AtRest || err != nil {
+		if a, err := activity(); a != invariants.AtRest && !cut || err != nil {
 			return violations, err
 		}
 		owed, err := j.Stop(activity)

@@ -56,5 +56,8 @@ func (s *sim) saveTrace(o *command.OutputFile, r *sweep.Row) error {
 	} else if len(t.Steps) == 0 {
 		s.Notef("no step begins in the ticks %d..%d; --window picks others", w.from, w.to)
 	}
+	if v := t.Violation; v != nil && len(r.Failures) == 0 {
+		s.Notef("the trace ends in a violation of %s, which the run's timing hides and dq-check finds: %s", v.Property, v.Text)
+	}
 	return o.Save(func(out io.Writer) error { return t.Write(out, trace.FormatOf(o.Path)) })
 }

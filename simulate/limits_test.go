@@ -133,3 +133,29 @@ func TestTraceLosesTheRightMessage(t *testing.T) {
 		}
 	}
 }
+
+// A hoarder's timer adds to its state for ever. It counts how often it is fired, also on a copy.
+type hoarder struct {
+	fired *int `dq:"-"`
+	log   []int
+}
+
+func (h *hoarder) Receive(*ctx, int, int) {}
+func (h *hoarder) Start(c *ctx)           { c.SetTimer(0, 10) }
+
+func (h *hoarder) Timeout(c *ctx, _ int) {
+	*h.fired++
+	h.log = append(h.log, 0)
+	c.SetTimer(0, 10)
+}
+
+func TestLookingForRestSeldomCopiesAHost(t *testing.T) {
+	var fired int
+	m, err := model.New(model.Def[int]{Name: "hoarder", Hosts: 1, Host: func(int) model.Host[int] { return &hoarder{fired: &fired} }})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if r, _ := run(t, m, simulate.Defaults(200_000)); r.Rest != simulate.None || fired > 22_000 {
+		t.Errorf("20,000 timers were fired %d times, and the run rests at %d", fired, r.Rest)
+	}
+}

@@ -17,7 +17,13 @@ type referee struct {
 	mayEnd bool
 	// busy is the host that last kept the run going, and so is likely to again.
 	busy int
+	// Trying a host's timers takes as long as copying it, so as the lulls add up, more are
+	// passed over: until nextTrial, timers are taken to act.
+	lulls, nextTrial int
 }
+
+// lullsPerSkip says how far that goes. A rest among timers that change nothing is seen at most so small a part late.
+const lullsPerSkip = 256
 
 func (p *player) appointReferee() {
 	r := &p.referee
@@ -71,16 +77,16 @@ func (p *player) judgeLull() {
 	if ends && len(p.faults.agenda) > 0 {
 		return
 	}
+	if ends && p.someHost(func(h *host) bool { return h.nextEvent() != never }) {
+		return
+	}
+	r.lulls++
+	if p.someHost(p.timersAct) {
+		return
+	}
 	nextEvent := p.turns.end
 	for i := range p.hosts {
-		id := (r.busy + i) % len(p.hosts)
-		h := &p.hosts[id]
-		event := h.nextEvent()
-		if ends && event != never || p.timersAct(h) {
-			r.busy = id
-			return
-		}
-		nextEvent = min(nextEvent, max(event, h.free))
+		nextEvent = min(nextEvent, max(p.hosts[i].nextEvent(), p.hosts[i].free))
 	}
 	// An event that comes before the last steps have ended leaves no tick with nothing to do.
 	tick := max(p.lastStepEnds(), p.network.acted)
@@ -98,6 +104,17 @@ func (p *player) judgeLull() {
 	p.fail(tick, violations...)
 }
 
+// someHost reports whether any passes a test, and asks first the one that last did.
+func (p *player) someHost(test func(*host) bool) bool {
+	for i := range p.hosts {
+		if id := (p.referee.busy + i) % len(p.hosts); test(&p.hosts[id]) {
+			p.referee.busy = id
+			return true
+		}
+	}
+	return false
+}
+
 func (h *host) nextEvent() int64 {
 	if h.stepper != nil {
 		return min(h.code, h.stepper.eventAt)
@@ -107,11 +124,20 @@ func (h *host) nextEvent() int64 {
 
 // timersAct reports whether one of a host's timers would change anything.
 func (p *player) timersAct(h *host) bool {
-	t := &h.timers
-	if t.any() && !t.tried {
-		t.act, t.tried = p.activityOf(h) == invariants.Busy, true
+	r, t := &p.referee, &h.timers
+	switch {
+	case !t.any():
+		return false
+	case t.tried:
+		return t.act
+	case r.lulls < r.nextTrial:
+		return true
 	}
-	return t.any() && t.act
+	t.act, t.tried = p.activityOf(h) == invariants.Busy, true
+	if t.act {
+		r.nextTrial = r.lulls + r.lulls/lullsPerSkip
+	}
+	return t.act
 }
 
 func (p *player) activityOf(h *host) invariants.Activity {

@@ -69,6 +69,8 @@ func (p *player) measure() {
 		p.spend(len(p.hosts))
 	}
 	p.play(c.Ticks)
+	p.referee.nextTrial = 0
+	p.play(c.Ticks) // which takes no turn, but judges a lull that was passed over
 
 	// A transmission in tick T counts if what decided it ran before.
 	p.now = c.Ticks

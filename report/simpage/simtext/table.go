@@ -220,7 +220,7 @@ func figureColumns(some func(func(*sweep.Row) bool) bool) (columns []column) {
 	if some(IsService) {
 		columns = append(append(columns, column{"operation", func(l Line) string { return l.Operation }}), summary("latency", Latency)...)
 		columns = append(columns, column{"delay", func(l Line) string { return fixed(l.Figures.Delay.Mean, 1) }},
-			column{"per 1000 ticks", func(l Line) string { return perThousandTicks(l.Figures.Throughput) }}, mean("abandoned %", Abandoned, 2))
+			column{"ops/1000 ticks", func(l Line) string { return perThousandTicks(l.Figures.Throughput) }}, mean("abandoned %", Abandoned, 2))
 		if some(func(r *sweep.Row) bool { return r.Runs > 1 }) {
 			columns = append(columns,
 				column{"outage p50", func(l Line) string { return whole(Outage(l).P50) }},

@@ -201,7 +201,7 @@ func (c *check) showProgress(p explore.Progress) {
 	if len(p.Growing) > 0 {
 		growing = "; growing: " + words.Printable(p.Growing[0])
 	}
-	c.Progressf("%s: depth %d, %s, %s%s", p.Stage, p.Depth, words.Count(p.States, "state"), words.Bytes(p.Memory), growing)
+	c.Progressf("%s: depth %d, %s, %s%s", cmp.Or(p.Stage, "starting"), p.Depth, words.Count(p.States, "state"), words.Bytes(p.Memory), growing)
 }
 
 // print shows a report, and returns its exit code.

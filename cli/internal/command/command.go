@@ -11,12 +11,14 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
+	"dq/internal/memory"
 	"dq/internal/watchdog"
 	"dq/model"
 )
@@ -168,6 +170,10 @@ func (a *App) Limit(work func() error) error {
 		ctx, cancel := context.WithTimeoutCause(a.untimed, a.Flags.timeout, ErrTimeout)
 		defer cancel()
 		a.Ctx = ctx
+	}
+	// By default Go lets garbage double the heap, whatever the budget.
+	if os.Getenv("GOMEMLIMIT") == "" {
+		defer debug.SetMemoryLimit(debug.SetMemoryLimit(memory.Budget(a.Flags.memory) / 5 * 4))
 	}
 	err := watchdog.Run(a.Ctx, a.Flags.memory, work)
 	if stuck, ok := errors.AsType[*watchdog.StuckError](err); ok {

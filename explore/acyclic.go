@@ -17,21 +17,23 @@ const maxTrims = 200
 // a step that repeats for ever lies on a cycle of its own host's steps, and takes a
 // message that some such step sends.
 func (s *search) recurrent() ([]bool, error) {
-	if s.ranked || !s.revisits.Load() {
+	if s.space.ranked || !s.revisits.Load() {
 		return nil, nil
 	}
-	endless := func(kind engine.MoveKind) bool { return *kind.Rule().Budget(&s.scope.Budgets) == engine.Unlimited }
-	if s.symmetry != nil || s.solitary() || slices.ContainsFunc(s.scope.Faults(), endless) {
-		return slices.Repeat([]bool{true}, int(s.inputs.count)), nil
+	endless := func(kind engine.MoveKind) bool {
+		return *kind.Rule().Budget(&s.space.scope.Budgets) == engine.Unlimited
 	}
-	steps, nodes := s.localSteps()
-	inputs := make([]bool, s.inputs.count)
+	if s.space.symmetry != nil || s.space.solitary() || slices.ContainsFunc(s.space.scope.Faults(), endless) {
+		return slices.Repeat([]bool{true}, int(s.space.inputs.count)), nil
+	}
+	steps, nodes := s.space.localSteps()
+	inputs := make([]bool, s.space.inputs.count)
 	for before, trims := -1, 0; len(steps) != before && trims < maxTrims; trims++ {
 		before = len(steps)
 		clear(inputs)
 		inputs[noInput] = true
 		for _, step := range steps {
-			for _, send := range s.effects.at(step.effect).sends {
+			for _, send := range s.space.effects.at(step.effect).sends {
 				inputs[send.input] = true
 			}
 		}
@@ -88,7 +90,7 @@ func (s *search) onCycles(steps []localStep, nodes uint32) ([]localStep, error) 
 	}
 	component := make([]uint32, nodes)
 	g := digraph{int(nodes), func(node uint32) []arc { return arcs[ends[node]:ends[node+1]] }}
-	err := g.eachCycle(s.arena, s.pause, func(members []uint32) error {
+	err := g.eachCycle(s.checker.arena, s.pause, func(members []uint32) error {
 		for _, node := range members {
 			component[node] = members[0] + 1
 		}

@@ -45,7 +45,7 @@ func newLinks(m *model.Model) *links {
 
 // ample returns the movers with the fewest steps, for the open state.
 func (x *expander) ample(l *links) hostSet {
-	n := len(x.hosts)
+	n := len(x.space.hosts)
 	needs := append(x.needs[:0], l.senders...)
 	x.needs = needs
 	filled := uint16(0)
@@ -74,7 +74,7 @@ func (x *expander) ample(l *links) hostSet {
 		for rest := closed; rest != 0 && closed&visible == 0; rest &= rest - 1 {
 			if host := rest.first(); !weighed.has(host) {
 				weighed |= 1 << host
-				steps[host] = x.weigh(x.hosts[host], &visible, &busy)
+				steps[host] = x.weigh(x.space.hosts[host], &visible, &busy)
 			}
 			count += int(steps[rest.first()])
 		}
@@ -91,22 +91,22 @@ func (s hostSet) first() int { return bits.TrailingZeros64(uint64(s)) }
 func (x *expander) weigh(h *hostTable, visible, busy *hostSet) (steps uint16) {
 	id := x.ids[h.id]
 	note := func(o outcome, consumes bool) {
-		x.eachOutcome(o, func(o outcome) {
+		x.space.eachOutcome(o, func(o outcome) {
 			steps++
 			switch {
 			case o.effect() == bugEffect || x.visible(h, o.next()):
 				*visible |= 1 << h.id
-			case consumes || o.next() != id && (!x.checks.Deadlock && !x.asks(engine.Eventually) ||
-				invariants.ActivityOfMove(x.effects.at(o.effect()).kind, false) == invariants.Busy):
+			case consumes || o.next() != id && (!x.space.checks.Deadlock && !x.space.asks(engine.Eventually) ||
+				invariants.ActivityOfMove(x.space.effects.at(o.effect()).kind, false) == invariants.Busy):
 				*busy |= 1 << h.id
 			}
 		})
 	}
-	note(x.own(h, id), false)
+	note(x.runner.own(h, id), false)
 	for _, c := range x.channels {
 		if c.To == h.id {
-			in, _ := x.pop(c.channelTable, c.id)
-			note(x.receipt(h, id, in), c.From != c.To)
+			in, _ := x.space.pop(c.channelTable, c.id)
+			note(x.runner.receipt(h, id, in), c.From != c.To)
 		}
 	}
 	return steps
@@ -115,11 +115,11 @@ func (x *expander) weigh(h *hostTable, visible, busy *hostSet) (steps uint16) {
 // visible reports whether a host's step to next could hide a violation by coming first.
 // Entering cannot: it only adds a transmitter.
 func (x *expander) visible(h *hostTable, next uint32) bool {
-	if x.checks.MutualExclusion && x.phases[h.id] == engine.Transmitting && h.states.at(next).phase != engine.Transmitting {
+	if x.space.checks.MutualExclusion && x.phases[h.id] == engine.Transmitting && h.states.at(next).phase != engine.Transmitting {
 		return true
 	}
-	for c, condition := range x.conditions {
-		if condition.property.Kind != engine.Finally && x.view(h, c, next) != x.view(h, c, x.ids[h.id]) {
+	for c, condition := range x.space.conditions {
+		if condition.property.Kind != engine.Finally && x.space.view(h, c, next) != x.space.view(h, c, x.ids[h.id]) {
 			return true
 		}
 	}

@@ -12,7 +12,7 @@ import (
 
 // A checker is what the searches of one attempt share.
 type checker struct {
-	*space
+	space    *space
 	ctx      context.Context
 	options  Options
 	tuning   tuning
@@ -51,7 +51,7 @@ func (in *inquiry) attempt(ctx context.Context, o Options, use reductions, stage
 	for range o.Workers {
 		w := &worker{expander: newExpander(sp), batch: store.NewBatch(o.Workers), dropKinds: map[uint32]dropKind{}}
 		if use.symmetry && !sp.model.AlikeProven && !sp.model.Hermetic {
-			w.evaluator.renamings = w.allRenamings()
+			w.evaluator.renamings = w.runner.allRenamings()
 		}
 		c.workers, c.batches = append(c.workers, w), append(c.batches, w.batch)
 	}
@@ -83,9 +83,9 @@ func (c *checker) inParallel(jobs int, do func(r *runner, job int)) {
 func (c *checker) eachRoot(visit func(w *engine.World, before engine.Run) bool) error {
 	from := c.options.From
 	if from == nil {
-		return engine.EachInitial(c.model, c.scope, func(w *engine.World, start [][]int) bool { return visit(w, engine.Run{Start: start}) })
+		return engine.EachInitial(c.space.model, c.space.scope, func(w *engine.World, start [][]int) bool { return visit(w, engine.Run{Start: start}) })
 	}
-	w, err := engine.Initial(c.model, c.scope, from.Start)
+	w, err := engine.Initial(c.space.model, c.space.scope, from.Start)
 	for i := 0; i < len(from.Moves) && err == nil; i++ {
 		err = w.Apply(from.Moves[i])
 	}
@@ -97,10 +97,10 @@ func (c *checker) eachRoot(visit func(w *engine.World, before engine.Run) bool) 
 
 func (c *checker) findRoots() (stopped, err error) {
 	defer engine.Catch(&err, func() string { return "the initial state" })
-	x, clock := &c.workers[0].expander, search{checker: c, layers: []int{0}}
+	x, clock := &c.workers[0].expander, search{checker: c, space: c.space, layers: []int{0}}
 	var failure error
 	err = c.eachRoot(func(world *engine.World, before engine.Run) bool {
-		r := root{state: x.stateOf(world)}
+		r := root{state: x.runner.stateOf(world)}
 		r.owed, failure = c.owedAfter(before)
 		if failure == nil {
 			failure = c.repeatStart(before.Start)
@@ -120,8 +120,8 @@ func (c *checker) findRoots() (stopped, err error) {
 // repeatStart checks that making and starting the hosts gives the same each time.
 func (c *checker) repeatStart(start [][]int) error {
 	var first string
-	for i := range 1 + c.model.Repeats(int64(len(c.roots)+1)*int64(c.model.Hosts*c.model.Hosts)) {
-		w, err := engine.Initial(c.model, c.scope, start)
+	for i := range 1 + c.space.model.Repeats(int64(len(c.roots)+1)*int64(c.space.model.Hosts*c.space.model.Hosts)) {
+		w, err := engine.Initial(c.space.model, c.space.scope, start)
 		if err != nil {
 			return err
 		}
@@ -138,14 +138,14 @@ func (c *checker) repeatStart(start [][]int) error {
 
 // owedAfter lists the properties that are owed at the end of a run.
 func (c *checker) owedAfter(run engine.Run) ([]*engine.Property, error) {
-	if !c.asks(engine.Eventually) {
+	if !c.space.asks(engine.Eventually) {
 		return nil, nil
 	}
-	w, err := engine.Initial(c.model, c.scope, run.Start)
+	w, err := engine.Initial(c.space.model, c.space.scope, run.Start)
 	if err != nil {
 		return nil, err
 	}
-	judge := c.checks.NewJudge(c.model, w.Watched())
+	judge := c.space.checks.NewJudge(c.space.model, w.Watched())
 	_, err = judge.Step()
 	for i := 0; i < len(run.Moves) && err == nil; i++ {
 		if err = w.Apply(run.Moves[i]); err == nil {

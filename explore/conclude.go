@@ -10,23 +10,23 @@ import (
 // This file turns what the searches of one attempt found into a Result.
 
 func (d *decision) noteCoverage(s *search) {
-	if d.guesses != nil && d.guesses.droppedAny() {
-		for _, kind := range d.faults {
+	if d.space.guesses != nil && d.space.guesses.droppedAny() {
+		for _, kind := range d.space.faults {
 			s.found.took[kind] = s.found.took[kind] || kind.TakesMessage() // it could have struck a dead one
 		}
 	}
 	d.DepthCut, d.NeverRan = s.depthCut.Load(), s.found.neverRan(d.space)
 	d.transmitted = slices.Contains(s.found.transmitted, true)
-	for id, h := range d.hosts {
+	for id, h := range d.space.hosts {
 		alike := []int{id}
-		if y := d.symmetry; y != nil && y.groupOf[id] >= 0 {
+		if y := d.space.symmetry; y != nil && y.groupOf[id] >= 0 {
 			alike = y.groups[y.groupOf[id]]
 		}
 		if h.locks && !slices.ContainsFunc(alike, func(id int) bool { return s.found.transmitted[id] }) {
 			d.NeverTransmitted = append(d.NeverTransmitted, id)
 		}
 	}
-	for c, condition := range d.conditions {
+	for c, condition := range d.space.conditions {
 		if s.found.cut[c] {
 			d.CutBy = append(d.CutBy, condition.property.Name)
 		}
@@ -46,7 +46,7 @@ func (d *decision) noteSightings(s *search) error {
 		}
 	}
 	for c, seen := range s.found.reached {
-		if seen == nil || !d.options.Witnesses {
+		if seen == nil || !d.checker.options.Witnesses {
 			continue
 		}
 		run, _, err := s.runTo(seen.state, seen.depth, nil)
@@ -56,7 +56,7 @@ func (d *decision) noteSightings(s *search) error {
 		if d.Witnesses == nil {
 			d.Witnesses = map[string]*engine.Run{}
 		}
-		d.Witnesses[d.conditions[c].property.Name] = run
+		d.Witnesses[d.space.conditions[c].property.Name] = run
 	}
 	return nil
 }
@@ -68,30 +68,30 @@ func (d *decision) noteDrop(s *search, drop *sighting) error {
 	}
 	in := drop.input
 	if t.naming != nil {
-		in = t.x.renameInput(in, t.x.inverse(t.naming))
+		in = t.x.runner.renameInput(in, t.x.runner.inverse(t.naming))
 	}
-	c, message := d.inputs.at(in).channel, d.inputs.at(in).message
+	c, message := d.space.inputs.at(in).channel, d.space.inputs.at(in).message
 	if !t.take(func(m engine.Move, next *engine.World) bool {
 		return m.Kind == engine.ReceiveMove && m.Channel() == c.Channel && next.Taken == message && next.Effects.Dropped
 	}) {
 		return errNoReplay
 	}
-	d.Dropped = append(d.Dropped, Drop{c.To, d.model.MessageText(message), *run})
+	d.Dropped = append(d.Dropped, Drop{c.To, d.space.model.MessageText(message), *run})
 	return nil
 }
 
 func (d *decision) conclude() {
-	used := d.use
+	used := d.space.use
 	used.partialOrder = d.reduced
 	// Dead messages are named only if there were any.
-	used.deadMessages = d.guesses != nil && d.guesses.droppedAny()
-	d.Scope = d.scope
+	used.deadMessages = d.space.guesses != nil && d.space.guesses.droppedAny()
+	d.Scope = d.space.scope
 	if names := used.names(); len(names) > 0 {
 		d.Reductions = names
 	}
 	if c := d.best; c != nil {
 		// An eventually property that was not searched in full may fail sooner.
-		unsure := !c.shortest || d.Stopped != nil && d.asks(engine.Eventually)
+		unsure := !c.shortest || d.Stopped != nil && d.space.asks(engine.Eventually)
 		d.Verdict, d.Violation, d.Run, d.Shortest = Violated, c.violation, c.run, !unsure
 		d.Stopped, d.NeverRan, d.NeverTransmitted = nil, nil, nil
 		return
@@ -101,8 +101,8 @@ func (d *decision) conclude() {
 		return
 	}
 	if d.Stopped != nil {
-		d.Verdict, d.Growing = Incomplete, d.growing()
-		d.Undecided = slices.DeleteFunc(d.checks.Names(), func(name string) bool { return slices.Contains(d.reached, name) })
+		d.Verdict, d.Growing = Incomplete, d.space.growing()
+		d.Undecided = slices.DeleteFunc(d.space.checks.Names(), func(name string) bool { return slices.Contains(d.reached, name) })
 		return
 	}
 	d.concludeProperties()
@@ -111,14 +111,14 @@ func (d *decision) conclude() {
 // concludeProperties gives the verdict of a search that ended with no counterexample.
 func (d *decision) concludeProperties() {
 	cut := d.DepthCut || d.CutBy != nil || d.TimersCut
-	for _, p := range d.checks.Own {
+	for _, p := range d.space.checks.Own {
 		if p.Kind == engine.Always || slices.Contains(d.decided, p.Name) || slices.Contains(d.reached, p.Name) {
 			continue
 		}
 		if p.Kind == engine.Sometimes && !cut {
-			fixed := d.options.Fixed
+			fixed := d.checker.options.Fixed
 			d.TimersCut = d.TimersHeld && !fixed.Early
-			d.RequestsCut = d.model.Lock && !fixed.Requests && !slices.Equal(d.scope.Requests, []int{engine.Unlimited})
+			d.RequestsCut = d.space.model.Lock && !fixed.Requests && !slices.Equal(d.space.scope.Requests, []int{engine.Unlimited})
 			if !d.TimersCut && !d.RequestsCut {
 				d.Verdict, d.Violation, d.Undecided = Violated, invariants.Failed(p), nil
 				return
@@ -126,7 +126,7 @@ func (d *decision) concludeProperties() {
 		}
 		d.Undecided = append(d.Undecided, p.Name)
 	}
-	if d.checks.Starvation && !slices.Contains(d.decided, engine.Starvation) {
+	if d.space.checks.Starvation && !slices.Contains(d.decided, engine.Starvation) {
 		d.Undecided = append(d.Undecided, engine.Starvation)
 	}
 	d.Verdict = Holds

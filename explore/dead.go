@@ -126,7 +126,7 @@ type guessCheck struct {
 // checkGuesses takes in what the workers have noted. A kind of step that coverage has not
 // seen counts as mattering, so that dropping its message does not hide it.
 func (s *search) checkGuesses() error {
-	c := guessCheck{guesses: s.guesses, runner: &s.workers[0].runner}
+	c := guessCheck{guesses: s.space.guesses, runner: &s.checker.workers[0].runner}
 	links, drops := c.newLinks, c.newDrops
 	c.newLinks, c.newDrops = nil, nil
 	for _, l := range links {
@@ -167,11 +167,11 @@ func (s *search) checkGuesses() error {
 // try reports whether each message is ignored at its place.
 func (s *search) try(trials []trial) []bool {
 	ignored := make([]bool, len(trials))
-	s.inParallel(len(trials), func(r *runner, i int) {
-		t, h := trials[i], s.hosts[trials[i].host]
+	s.checker.inParallel(len(trials), func(r *runner, i int) {
+		t, h := trials[i], s.space.hosts[trials[i].host]
 		ignored[i] = r.ignores(h, t.id, t.input)
-		r.eachOutcome(r.arrival(h, t.id, t.input), func(o outcome) {
-			label := s.effects.at(o.effect()).label
+		r.space.eachOutcome(r.arrival(h, t.id, t.input), func(o outcome) {
+			label := s.space.effects.at(o.effect()).label
 			ignored[i] = ignored[i] && (label == 0 || s.found.ran[label])
 		})
 	})

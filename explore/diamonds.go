@@ -47,17 +47,17 @@ func (a arrival) settles() (own, receipts hostSet, sender int) {
 // expandNew is expand for every host, where their steps commute. The steps that close a diamond are idle.
 func (x *expander) expandNew(a arrival) {
 	own, receipts, sender := a.settles()
-	if x.branching.Load() {
+	if x.space.branching.Load() {
 		receipts = 0 // they would have to be looked up to be counted
 	}
 	x.edges, x.keys, x.idle = x.edges[:0], x.keys[:0], 0
-	for i, h := range x.hosts {
-		switch o := x.own(h, x.ids[i]); {
+	for i, h := range x.space.hosts {
+		switch o := x.runner.own(h, x.ids[i]); {
 		case o.effect() == noOutcome:
 		case !own.has(i):
 			x.follow(h, o, occupied{}, take{})
 		case o.effect() == branchEffect:
-			x.idle += len(*x.branches.at(o.next()))
+			x.idle += len(*x.space.branches.at(o.next()))
 		default:
 			x.idle++
 		}
@@ -66,7 +66,7 @@ func (x *expander) expandNew(a arrival) {
 		switch {
 		case !receipts.has(c.To) || c.From == sender:
 			x.receive(c)
-		case x.scope.Any:
+		case x.space.scope.Any:
 			x.idle += int(c.contents.at(c.id).length)
 		default:
 			x.idle++

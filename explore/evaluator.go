@@ -93,9 +93,9 @@ func (x *expander) holds(c int, ids []uint32) (bool, error) {
 	}
 	holds, err := v.holds(c, ids)
 	for i := 0; i < len(v.renamings) && err == nil; i++ {
-		v.renamed = x.rename(v.renamed, ids, v.renamings[i])
+		v.renamed = x.runner.rename(v.renamed, ids, v.renamings[i])
 		if same, err := v.holds(c, v.renamed); err != nil || same != holds {
-			return false, &setback{symmetric, fmt.Sprintf("property %s tells the like hosts apart", x.conditions[c].property.Name)}
+			return false, &setback{symmetric, fmt.Sprintf("property %s tells the like hosts apart", x.space.conditions[c].property.Name)}
 		}
 	}
 	if err == nil {
@@ -139,9 +139,9 @@ func (v *evaluator) evaluate(c int, ids []uint32) (holds bool, err error) {
 
 // broken returns the condition of the first constraint that some states of the nodes break, or -1.
 func (x *expander) broken(ids []uint32) (int, error) {
-	for i := range x.checks.Constraints {
-		if holds, err := x.holds(len(x.checks.Own)+i, ids); !holds {
-			return len(x.checks.Own) + i, err
+	for i := range x.space.checks.Constraints {
+		if holds, err := x.holds(len(x.space.checks.Own)+i, ids); !holds {
+			return len(x.space.checks.Own) + i, err
 		}
 	}
 	return -1, nil

@@ -28,7 +28,8 @@ type occupied struct {
 // An expander finds the successors of one state after another, for one worker.
 // It follows engine.World, on ids in place of values.
 type expander struct {
-	runner
+	space     *space
+	runner    runner
 	evaluator evaluator
 	rewriter  rewriter
 	kinds     []engine.MoveKind // working memory of expandChannels
@@ -56,16 +57,16 @@ type expander struct {
 func newExpander(sp *space) expander {
 	n := len(sp.nodes)
 	return expander{
-		runner: newRunner(sp), evaluator: newEvaluator(sp), next: store.Apart[uint32](n), ids: store.Apart[uint32](n), phases: store.Apart[engine.Phase](n),
+		space: sp, runner: newRunner(sp), evaluator: newEvaluator(sp), next: store.Apart[uint32](n), ids: store.Apart[uint32](n), phases: store.Apart[engine.Phase](n),
 		needs: store.Apart[hostSet](n), channels: store.Apart[occupied](64), edges: store.Apart[edge](64), keys: store.Apart[uint64](256),
 	}
 }
 
 // open unpacks a state.
 func (x *expander) open(key []uint64) {
-	sum := uint64(x.environment.Get(key))*x.environment.Weight + uint64(x.debt.Get(key))*x.debt.Weight
+	sum := uint64(x.space.environment.Get(key))*x.space.environment.Weight + uint64(x.space.debt.Get(key))*x.space.debt.Weight
 	var inPhase [engine.Phases]int
-	for i, h := range x.nodes {
+	for i, h := range x.space.nodes {
 		id := h.Get(key)
 		phase := h.states.at(id).phase
 		x.ids[i], x.phases[i] = id, phase
@@ -84,8 +85,8 @@ func (x *expander) open(key []uint64) {
 // openDense lists the occupied channels, and returns their part of the sum. Whether
 // a channel is empty is too hard to predict for a branch.
 func (x *expander) openDense() (sum uint64) {
-	channels, n := slices.Grow(x.channels[:0], len(x.active))[:len(x.active)], 0
-	for _, c := range x.active {
+	channels, n := slices.Grow(x.channels[:0], len(x.space.active))[:len(x.space.active)], 0
+	for _, c := range x.space.active {
 		id := c.Get(x.key)
 		channels[n] = occupied{c, id}
 		n += int((uint64(id) + math.MaxUint32) >> 32)
@@ -97,16 +98,16 @@ func (x *expander) openDense() (sum uint64) {
 
 // openSparse is openDense for many channels, most of them empty.
 func (x *expander) openSparse() (sum uint64) {
-	x.places = append(x.places[:0], make([]uint64, len(x.active)/64+1)...)
-	for slot := range x.layout.Nonzero(x.key) {
-		if place := x.placeOf[slot]; place >= 0 {
+	x.places = append(x.places[:0], make([]uint64, len(x.space.active)/64+1)...)
+	for slot := range x.space.layout.Nonzero(x.key) {
+		if place := x.space.placeOf[slot]; place >= 0 {
 			x.places[place>>6] |= 1 << (place & 63)
 		}
 	}
 	x.channels = x.channels[:0]
 	for word, places := range x.places {
 		for ; places != 0; places &= places - 1 {
-			c := x.active[word<<6+bits.TrailingZeros64(places)]
+			c := x.space.active[word<<6+bits.TrailingZeros64(places)]
 			id := c.Get(x.key)
 			x.channels = append(x.channels, occupied{c, id})
 			sum += uint64(id) * c.Weight
@@ -115,7 +116,7 @@ func (x *expander) openSparse() (sum uint64) {
 	return sum
 }
 
-func (x *expander) state() state { return x.layout.Unpack(nil, x.key) }
+func (x *expander) state() state { return x.space.layout.Unpack(nil, x.key) }
 
 func (x *expander) keyOf(edge int) []uint64 { return x.keys[edge*len(x.key):][:len(x.key)] }
 
@@ -130,18 +131,18 @@ func (s hostSet) has(host int) bool { return s>>(host&63)&1 != 0 }
 // expand lists the steps of some hosts, in the same order in every run.
 func (x *expander) expand(movers hostSet) {
 	x.edges, x.keys, x.idle = x.edges[:0], x.keys[:0], 0
-	for i, h := range x.hosts {
-		if x.solitary() && len(x.channels) == 0 {
-			for _, o := range x.runOwn(h, x.ids[i], h.bytes(x.ids[i])) {
+	for i, h := range x.space.hosts {
+		if x.space.solitary() && len(x.channels) == 0 {
+			for _, o := range x.runner.runOwn(h, x.ids[i], h.bytes(x.ids[i])) {
 				x.follow(h, o, occupied{}, take{})
 			}
 		} else if movers.has(i) {
-			if o := x.own(h, x.ids[i]); o.effect() != noOutcome {
+			if o := x.runner.own(h, x.ids[i]); o.effect() != noOutcome {
 				x.follow(h, o, occupied{}, take{})
 			}
 		}
 	}
-	if x.scope.Any || x.scope.Ordered() && x.faults == nil {
+	if x.space.scope.Any || x.space.scope.Ordered() && x.space.faults == nil {
 		for _, c := range x.channels {
 			if movers.has(c.To) {
 				x.receive(c)
@@ -150,33 +151,33 @@ func (x *expander) expand(movers hostSet) {
 	} else {
 		x.expandChannels()
 	}
-	if x.faults != nil {
+	if x.space.faults != nil {
 		x.expandStrikes()
 	}
 }
 
 // receive adds the edges that take a channel's oldest message, or on any network each of its messages.
 func (x *expander) receive(c occupied) {
-	if x.scope.Any {
+	if x.space.scope.Any {
 		x.receiveAny(c)
 		return
 	}
-	h := x.hosts[c.To]
-	in, rest := x.pop(c.channelTable, c.id)
-	x.follow(h, x.receipt(h, x.ids[c.To], in), c, take{input: in, rest: rest})
+	h := x.space.hosts[c.To]
+	in, rest := x.space.pop(c.channelTable, c.id)
+	x.follow(h, x.runner.receipt(h, x.ids[c.To], in), c, take{input: in, rest: rest})
 }
 
 // follow adds an edge for each outcome that o stands for.
 func (x *expander) follow(h *hostTable, o outcome, from occupied, t take) {
-	if x.use.saturation && o.effect() != branchEffect && x.echoes(x.ids[h.id], o) {
+	if x.space.use.saturation && o.effect() != branchEffect && x.space.echoes(x.ids[h.id], o) {
 		x.idle++
 		return
 	}
 	if o.effect() != branchEffect {
-		x.add(h, o, x.effects.at(o.effect()).kind, from, t)
+		x.add(h, o, x.space.effects.at(o.effect()).kind, from, t)
 		return
 	}
-	for _, branch := range *x.branches.at(o.next()) {
+	for _, branch := range *x.space.branches.at(o.next()) {
 		x.follow(h, branch, from, t)
 	}
 }
@@ -186,7 +187,7 @@ func (x *expander) add(h *hostTable, o outcome, kind engine.MoveKind, from occup
 	start := len(x.keys)
 	x.keys = store.AppendKey(x.keys, x.key)
 	key, sum := x.keys[start:], x.sum
-	effect := x.effects.at(o.effect())
+	effect := x.space.effects.at(o.effect())
 	if (effect.reaches || kind != effect.kind) && o.effect() != bugEffect {
 		var change uint64
 		var allowed bool
@@ -205,7 +206,7 @@ func (x *expander) add(h *hostTable, o outcome, kind engine.MoveKind, from occup
 		for _, s := range effect.sends {
 			if c := s.channel; x.phases[c.To] != engine.Crashed {
 				old := c.Get(key)
-				sum += c.Change(key, old, x.push(c, old, s.input))
+				sum += c.Change(key, old, x.space.push(c, old, s.input))
 			}
 		}
 	}
@@ -227,9 +228,9 @@ func (x *expander) activity() invariants.Activity {
 	}
 	activity := invariants.AtRest
 	heard := func(s send) bool { return x.phases[s.channel.To] != engine.Crashed }
-	for i, h := range x.hosts {
-		x.eachOutcome(x.own(h, x.ids[i]), func(o outcome) {
-			if e := x.effects.at(o.effect()); o.effect() == bugEffect || o.next() != x.ids[i] || e.notifies || slices.ContainsFunc(e.sends, heard) {
+	for i, h := range x.space.hosts {
+		x.space.eachOutcome(x.runner.own(h, x.ids[i]), func(o outcome) {
+			if e := x.space.effects.at(o.effect()); o.effect() == bugEffect || o.next() != x.ids[i] || e.notifies || slices.ContainsFunc(e.sends, heard) {
 				activity = max(activity, invariants.ActivityOfMove(e.kind, e.futile))
 			}
 		})
@@ -249,7 +250,7 @@ func (x *expander) activity() invariants.Activity {
 // idsAfter returns the states of the nodes after an edge, until the next call. The layout must not have overflowed.
 func (x *expander) idsAfter(edge int) []uint32 {
 	key := x.keyOf(edge)
-	for i, h := range x.nodes {
+	for i, h := range x.space.nodes {
 		x.next[i] = h.Get(key)
 	}
 	return x.next

@@ -105,28 +105,28 @@ func (sp *space) internEnvironment(e engine.Environment) uint32 {
 }
 
 func (x *expander) openEnvironment() *engine.Environment {
-	return x.environment.values.values.at(x.environment.Get(x.key))
+	return x.space.environment.values.values.at(x.space.environment.Get(x.key))
 }
 
 // expandChannels adds the edges that take a message, on a network with faults or with no order.
 func (x *expander) expandChannels() {
 	environment := x.openEnvironment()
 	x.kinds = append(x.kinds[:0], engine.ReceiveMove)
-	anywhere := !x.scope.Ordered() // whether a message other than the oldest can be taken
-	for _, kind := range x.faults {
+	anywhere := !x.space.scope.Ordered() // whether a message other than the oldest can be taken
+	for _, kind := range x.space.faults {
 		if !kind.TakesMessage() {
 			continue
 		}
-		if _, allowed := x.environmentAfter(x.environment.Get(x.key), kind, 0, false); allowed {
+		if _, allowed := x.space.environmentAfter(x.space.environment.Get(x.key), kind, 0, false); allowed {
 			x.kinds, anywhere = append(x.kinds, kind), anywhere || kind.Rule().Needs == engine.NeedsMessage
 		}
 	}
 	for _, c := range x.channels {
 		takes := []take{{receivable: true}}
 		if anywhere {
-			takes = x.takesOf(c.channelTable, c.id)
+			takes = x.space.takesOf(c.channelTable, c.id)
 		} else {
-			takes[0].input, takes[0].rest = x.pop(c.channelTable, c.id)
+			takes[0].input, takes[0].rest = x.space.pop(c.channelTable, c.id)
 		}
 		heard := environment.Hears(c.Channel, x.phases[c.To])
 		for _, t := range takes {
@@ -137,7 +137,7 @@ func (x *expander) expandChannels() {
 
 // addTakes adds the edges that take one message: first those that do not handle it.
 func (x *expander) addTakes(c occupied, t take, heard bool) {
-	h := x.hosts[c.To]
+	h := x.space.hosts[c.To]
 	for _, kind := range x.kinds {
 		if needs := kind.Rule().Needs; needs == engine.NeedsMessage || needs == engine.NeedsBlockedArrival && t.receivable && !heard {
 			x.add(h, newOutcome(x.ids[c.To], noEffect), kind, c, t)
@@ -146,7 +146,7 @@ func (x *expander) addTakes(c occupied, t take, heard bool) {
 	if !t.receivable || !heard {
 		return
 	}
-	x.eachOutcome(x.receipt(h, x.ids[c.To], t.input), func(o outcome) {
+	x.space.eachOutcome(x.runner.receipt(h, x.ids[c.To], t.input), func(o outcome) {
 		for _, kind := range x.kinds {
 			if rule := kind.Rule(); rule.Handles && rule.Consumes {
 				x.add(h, o, kind, c, t)
@@ -160,33 +160,33 @@ func (x *expander) addTakes(c occupied, t take, heard bool) {
 // expandStrikes adds the edges of the faults that strike a host or the network, and of their ends.
 func (x *expander) expandStrikes() {
 	left := x.openEnvironment().Left
-	for _, kind := range x.faults {
+	for _, kind := range x.space.faults {
 		rule := kind.Rule()
 		if rule.Needs != engine.NeedsHost || *rule.Budget(&left) == 0 {
 			continue
 		}
-		for i, h := range x.hosts {
+		for i, h := range x.space.hosts {
 			if rule.Strikes(x.phases[i]) {
-				x.add(h, x.receipt(h, x.ids[i], strike(kind)), kind, occupied{}, take{})
+				x.add(h, x.runner.receipt(h, x.ids[i], strike(kind)), kind, occupied{}, take{})
 			}
 		}
 	}
-	for _, effect := range x.environment.moves {
-		x.follow(x.hosts[0], newOutcome(x.ids[0], effect), occupied{}, take{})
+	for _, effect := range x.space.environment.moves {
+		x.follow(x.space.hosts[0], newOutcome(x.ids[0], effect), occupied{}, take{})
 	}
 }
 
 // reach does to a key what a step does beyond its host and its messages, and returns the change
 // of its sum. It says whether the step is allowed, and returns o, or else the bug of a monitor.
 func (x *expander) reach(key []uint64, h *hostTable, o outcome, kind engine.MoveKind) (_ outcome, change uint64, allowed bool) {
-	e, old := x.effects.at(o.effect()), x.environment.Get(key)
+	e, old := x.space.effects.at(o.effect()), x.space.environment.Get(key)
 	early := kind == engine.TimerMove && e.rationed && x.inFlightNear(h.id)
-	next, allowed := x.environmentAfter(old, kind, e.change, early)
+	next, allowed := x.space.environmentAfter(old, kind, e.change, early)
 	if !allowed {
 		x.heldTimer = x.heldTimer || early
 		return o, 0, false
 	}
-	change = x.environment.Change(key, old, next)
+	change = x.space.environment.Change(key, old, next)
 	if kind == engine.CrashMove {
 		for _, c := range x.channels {
 			if c.To == h.id {
@@ -197,8 +197,8 @@ func (x *expander) reach(key []uint64, h *hostTable, o outcome, kind engine.Move
 	if e.report == 0 {
 		return o, change, true
 	}
-	for _, monitor := range x.monitors {
-		observed := x.observe(monitor, x.ids[monitor.id], e.report)
+	for _, monitor := range x.space.monitors {
+		observed := x.runner.observe(monitor, x.ids[monitor.id], e.report)
 		if observed.effect() == bugEffect {
 			return observed, 0, true
 		}
@@ -210,7 +210,7 @@ func (x *expander) reach(key []uint64, h *hostTable, o outcome, kind engine.Move
 // inFlightNear is engine.World.Early.
 func (x *expander) inFlightNear(host int) bool {
 	for _, c := range x.channels {
-		if x.scope.SameIsland(c.To, host) {
+		if x.space.scope.SameIsland(c.To, host) {
 			return true
 		}
 	}

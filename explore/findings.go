@@ -94,7 +94,7 @@ func (f *findings) keepBug(next *bug) {
 func (f *findings) noteDrop(w *worker, e *edge, depth int) {
 	kind, ok := w.dropKinds[e.input]
 	if !ok {
-		kind = dropKind{int(e.host), w.messageKind(e.input)}
+		kind = dropKind{int(e.host), w.space.messageKind(e.input)}
 		w.dropKinds[e.input] = kind
 	}
 	if f.isFirstDrop(kind, w.number) {

@@ -11,7 +11,8 @@ import (
 // A graph has the edges of a finished search, which only the search for loops needs.
 // A node is a state's number.
 type graph struct {
-	*search
+	search  *search
+	space   *space
 	places  []uint64 // by node: its page, where its arcs begin there, and how many they are
 	pages   [][]arc
 	used    int // of the last page
@@ -34,17 +35,19 @@ func (g *graph) arcsOf(node uint32) []arc {
 func (g *graph) digraph() digraph { return digraph{len(g.places), g.arcsOf} }
 
 func (g *graph) free() {
-	store.Free(g.arena, g.places)
+	store.Free(g.search.checker.arena, g.places)
 	for _, page := range g.pages {
-		store.Free(g.arena, page)
+		store.Free(g.search.checker.arena, page)
 	}
 }
 
-func (g *graph) keyOf(node uint32) []uint64 { return g.store.Read(int(node), int(node)+1, &g.scratch) }
+func (g *graph) keyOf(node uint32) []uint64 {
+	return g.search.store.Read(int(node), int(node)+1, &g.scratch)
+}
 
-func (g *graph) stateOf(node uint32) state { return g.layout.Unpack(nil, g.keyOf(node)) }
+func (g *graph) stateOf(node uint32) state { return g.space.layout.Unpack(nil, g.keyOf(node)) }
 
-func (g *graph) depthOf(node uint32) int { return sort.SearchInts(g.layers, int(node)+1) - 1 }
+func (g *graph) depthOf(node uint32) int { return sort.SearchInts(g.search.layers, int(node)+1) - 1 }
 
 // A graphPart is what one worker adds to a graph in a round.
 type graphPart struct {
@@ -56,15 +59,15 @@ type graphPart struct {
 
 // newGraph expands the wanted states again. Free the result even after an error.
 func (s *search) newGraph(wanted func(w *worker) bool) (g *graph, err error) {
-	g = &graph{search: s}
+	g = &graph{search: s, space: s.space}
 	if s.states(s.depth) >= stillSet {
 		return g, ErrMemory
 	}
-	if g.places, err = store.Alloc[uint64](s.arena, s.store.Len()); err != nil {
+	if g.places, err = store.Alloc[uint64](s.checker.arena, s.store.Len()); err != nil {
 		return g, err
 	}
 	parts := map[*worker]*graphPart{}
-	for _, w := range s.workers {
+	for _, w := range s.checker.workers {
 		parts[w] = new(graphPart)
 	}
 	commit := func(int) error {
@@ -91,10 +94,10 @@ func (s *search) newGraph(wanted func(w *worker) bool) (g *graph, err error) {
 func (g *graph) expand(w *worker, part *graphPart, depth int) {
 	first := len(part.arcs)
 	part.faults = part.faults[:0]
-	g.successors(w, depth)
+	g.search.successors(w, depth)
 	for i, e := range w.edges {
-		a, effect := arc{to: nowhere}, g.effects.at(e.outcome.effect())
-		if number := g.store.Find(e.sum, w.keyOf(i)); number >= 0 {
+		a, effect := arc{to: nowhere}, g.space.effects.at(e.outcome.effect())
+		if number := g.search.store.Find(e.sum, w.keyOf(i)); number >= 0 {
 			a.to = uint32(number)
 		}
 		arcs := &part.arcs
@@ -111,7 +114,7 @@ func (g *graph) expand(w *worker, part *graphPart, depth int) {
 			}
 		}
 	}
-	for host := range w.hosts {
+	for host := range w.space.hosts {
 		for _, timer := range w.timersOf(host) {
 			part.arcs = append(part.arcs, arc{stillSet, timer})
 		}
@@ -122,7 +125,7 @@ func (g *graph) expand(w *worker, part *graphPart, depth int) {
 }
 
 func (x *expander) timersOf(host int) []uint32 {
-	details := &x.hosts[host].details
+	details := &x.space.hosts[host].details
 	if details.isEmpty() {
 		return nil
 	}
@@ -142,7 +145,7 @@ func (g *graph) take(part *graphPart) error {
 	if n := len(part.arcs); n > placeMask {
 		return ErrMemory
 	} else if len(g.pages) == 0 || g.used+n > len(g.pages[len(g.pages)-1]) {
-		page, err := store.Alloc[arc](g.arena, max(n, min(int(g.transitions), 1<<20)))
+		page, err := store.Alloc[arc](g.search.checker.arena, max(n, min(int(g.search.transitions), 1<<20)))
 		if err != nil {
 			return err
 		}

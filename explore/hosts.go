@@ -117,8 +117,8 @@ func (r *runner) own(h *hostTable, id uint32) outcome {
 		return outcome(o)
 	}
 	o := r.combine(r.runOwn(h, id, h.bytes(id)))
-	r.noteSteps(h, id, o)
-	r.noteEchoes(id, o)
+	r.space.noteSteps(h, id, o)
+	r.space.noteEchoes(id, o)
 	h.mu.Lock()
 	atomic.StoreUint64(&h.states.at(id).own, uint64(o))
 	h.mu.Unlock()
@@ -132,10 +132,10 @@ func (r *runner) receipt(h *hostTable, id, in uint32) outcome {
 	}
 	o := r.combine(r.runInput(h, id, h.bytes(id), in))
 	if in < firstMessage {
-		r.noteSteps(h, id, o)
+		r.space.noteSteps(h, id, o)
 	}
 	if o.effect() == branchEffect {
-		r.branching.Store(true)
+		r.space.branching.Store(true)
 	}
 	h.mu.Lock()
 	h.receipts.put(memoKey(id, in), uint64(o))
@@ -163,7 +163,7 @@ func (r *runner) observe(h *hostTable, id, report uint32) outcome {
 	if o, ok := h.receipts.get(memoKey(id, report)); ok {
 		return outcome(o)
 	}
-	o := r.runMonitor(h, id, r.reports.at(report))
+	o := r.runMonitor(h, id, r.space.reports.at(report))
 	h.mu.Lock()
 	h.receipts.put(memoKey(id, report), uint64(o))
 	h.mu.Unlock()
@@ -173,7 +173,7 @@ func (r *runner) observe(h *hostTable, id, report uint32) outcome {
 // intern returns the id of a node's state, given as raw, which it first puts in canonical
 // form. The model's panics pass through.
 func (r *runner) intern(n *engine.Node, raw []byte) uint32 {
-	h := r.nodes[n.ID]
+	h := r.space.nodes[n.ID]
 	if !h.folds {
 		return r.internAsItIs(n, raw)
 	}
@@ -186,7 +186,7 @@ func (r *runner) intern(n *engine.Node, raw []byte) uint32 {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if _, known := h.unfolded.Find(raw); !known {
-		r.interned.Add(int64(len(raw)))
+		r.space.interned.Add(int64(len(raw)))
 		h.forms.append(id)
 		h.unfolded.Add(raw)
 	}
@@ -194,16 +194,16 @@ func (r *runner) intern(n *engine.Node, raw []byte) uint32 {
 }
 
 func (r *runner) internAsItIs(n *engine.Node, raw []byte) uint32 {
-	h := r.nodes[n.ID]
+	h := r.space.nodes[n.ID]
 	id, ok := h.known.Find(raw)
 	if ok {
 		return id
 	}
-	details, views := hostDetails{timers: r.timerActions(n.ID, n.Timers)}, r.viewsOf(n)
-	if r.ranked && n.ID < len(r.hosts) {
-		details.rank = r.model.Rank.Host(n.ReadOnly())
+	details, views := hostDetails{timers: r.space.timerActions(n.ID, n.Timers)}, r.viewsOf(n)
+	if r.space.ranked && n.ID < len(r.space.hosts) {
+		details.rank = r.space.model.Rank.Host(n.ReadOnly())
 	}
-	r.interned.Add(int64(len(raw)))
+	r.space.interned.Add(int64(len(raw)))
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	id, ok = h.known.Find(raw)
@@ -211,18 +211,18 @@ func (r *runner) internAsItIs(n *engine.Node, raw []byte) uint32 {
 		return id
 	}
 	id = h.states.append(hostState{phase: n.Phase})
-	if r.ranked || n.Can(engine.SetsTimers) {
+	if r.space.ranked || n.Can(engine.SetsTimers) {
 		h.details.append(details)
 	}
-	if r.scope.Any || r.use.rewrites() { // nothing else reads them
+	if r.space.scope.Any || r.space.use.rewrites() { // nothing else reads them
 		h.rows.append(rowHolder{})
 	}
 	for c, view := range views {
-		if r.conditions[c].HasViews() {
+		if r.space.conditions[c].HasViews() {
 			h.views[c].add(view)
 		}
 	}
-	r.admit(&h.slot, id)
+	r.space.admit(&h.slot, id)
 	return h.known.Add(raw) // last, since others can find the id from then on
 }
 

@@ -68,11 +68,11 @@ func (r *runner) react(h *hostTable, id uint32, known row, m member) outcome {
 
 func (r *runner) findReaction(h *hostTable, id uint32, m member) outcome {
 	o := r.arrival(h, id, m.input)
-	r.noteSteps(h, id, o)
-	r.noteEchoes(id, o)
+	r.space.noteSteps(h, id, o)
+	r.space.noteEchoes(id, o)
 	if r.ignores(h, id, m.input) {
-		r.noteIdle(o)
-		if r.guesses != nil && r.guesses.takesForDead(place{h.id, id}, m.input) {
+		r.space.noteIdle(o)
+		if r.space.guesses != nil && r.space.guesses.takesForDead(place{h.id, id}, m.input) {
 			o = deadReaction
 		} else if o.effect() != branchEffect {
 			o = idleReaction
@@ -84,7 +84,7 @@ func (r *runner) findReaction(h *hostTable, id uint32, m member) outcome {
 	if int(m.column) >= len(known) {
 		grown := make(row, max(m.column+1, h.columns.Load()))
 		copy(grown, known)
-		r.interned.Add(int64(8 * len(grown)))
+		r.space.interned.Add(int64(8 * len(grown)))
 		atomic.StorePointer(&h.rows.at(id).row, unsafe.Pointer(&grown))
 		known = grown
 	}
@@ -109,9 +109,9 @@ func (r *runner) arrival(h *hostTable, id, in uint32) outcome {
 // marks as unused does not count on a network where that is reported.
 func (r *runner) ignores(h *hostTable, id, in uint32) bool {
 	ignored := true
-	r.eachOutcome(r.arrival(h, id, in), func(o outcome) {
-		e := r.effects.at(o.effect())
-		ignored = ignored && r.echoes(id, o) && e.sends == nil && (r.scope.Any || !e.dropped)
+	r.space.eachOutcome(r.arrival(h, id, in), func(o outcome) {
+		e := r.space.effects.at(o.effect())
+		ignored = ignored && r.space.echoes(id, o) && e.sends == nil && (r.space.scope.Any || !e.dropped)
 	})
 	return ignored
 }
@@ -127,13 +127,13 @@ func (sp *space) noteIdle(o outcome) {
 
 // receiveAny adds the edges of the messages in a channel of any network.
 func (x *expander) receiveAny(c occupied) {
-	h, id := x.hosts[c.To], x.ids[c.To]
+	h, id := x.space.hosts[c.To], x.ids[c.To]
 	if x.phases[c.To] == engine.Down {
 		return
 	}
 	known := h.row(id)
-	for _, m := range x.members(c.channelTable, c.id) {
-		if o := x.react(h, id, known, m); o.effect() == noOutcome {
+	for _, m := range x.space.members(c.channelTable, c.id) {
+		if o := x.runner.react(h, id, known, m); o.effect() == noOutcome {
 			x.idle++
 		} else {
 			x.follow(h, o, occupied{}, take{input: m.input})

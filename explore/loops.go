@@ -15,7 +15,9 @@ type lasso struct {
 
 // A loopFinder looks for the fair loop with the shortest way in.
 type loopFinder struct {
-	*graph
+	graph       *graph
+	search      *search
+	space       *space
 	marks       []uint32 // by node: 1 plus its place in the set being examined, or 0
 	owed        []uint32
 	best        *lasso
@@ -37,8 +39,8 @@ type loops struct {
 
 // findLoops returns a setback if the graph has cycles, and a reduction makes them meaningless.
 func (s *search) findLoops() (found loops, err error) {
-	matter := s.until >= 0 || s.checks.Starvation || s.asks(engine.Finally) || s.surveys()
-	reduced := s.ampleFrom >= 0 || s.symmetry != nil && matter
+	matter := s.until >= 0 || s.space.checks.Starvation || s.space.asks(engine.Finally) || s.surveys()
+	reduced := s.ampleFrom >= 0 || s.space.symmetry != nil && matter
 	if !reduced && !matter {
 		return found, nil
 	}
@@ -49,7 +51,7 @@ func (s *search) findLoops() (found loops, err error) {
 	s.stage = "looking for loops"
 	// A fair loop takes each channel's oldest message, so it avoids the states where no loop can.
 	g, err := s.newGraph(func(w *worker) bool {
-		owed := s.until < 0 || w.debt.Get(w.key) != 0
+		owed := s.until < 0 || w.space.debt.Get(w.key) != 0
 		return reduced && s.goesOn(w) || owed && !slices.ContainsFunc(w.channels, func(c occupied) bool {
 			return !recurrent[c.contents.at(c.id).oldest]
 		})
@@ -59,14 +61,14 @@ func (s *search) findLoops() (found loops, err error) {
 		return found, err
 	}
 	if reduced {
-		return found, g.digraph().eachCycle(s.arena, s.pause, func([]uint32) error { return errCycle })
+		return found, g.digraph().eachCycle(s.checker.arena, s.pause, func([]uint32) error { return errCycle })
 	}
-	f := loopFinder{graph: g}
-	if f.marks, err = store.Alloc[uint32](s.arena, len(g.places)); err != nil {
+	f := loopFinder{graph: g, search: s, space: s.space}
+	if f.marks, err = store.Alloc[uint32](s.checker.arena, len(g.places)); err != nil {
 		return found, err
 	}
-	defer store.Free(s.arena, f.marks)
-	if s.until < 0 && s.asks(engine.Finally) {
+	defer store.Free(s.checker.arena, f.marks)
+	if s.until < 0 && s.space.asks(engine.Finally) {
 		if found.trap, err = f.findTrap(); err != nil {
 			return found, err
 		} else if found.trap != nil {
@@ -74,8 +76,8 @@ func (s *search) findLoops() (found loops, err error) {
 			return found, nil
 		}
 	}
-	if s.until >= 0 || s.checks.Starvation || s.surveys() {
-		err = g.digraph().eachCycle(s.arena, s.pause, f.examine)
+	if s.until >= 0 || s.space.checks.Starvation || s.surveys() {
+		err = g.digraph().eachCycle(s.checker.arena, s.pause, f.examine)
 	}
 	if err == nil && f.best != nil {
 		found.fair, found.depth = f.tour(), g.depthOf(f.best.entry)
@@ -84,50 +86,12 @@ func (s *search) findLoops() (found loops, err error) {
 	return found, err
 }
 
-// findTrap returns the first state of a bottom component in which a finally property is false, or nil.
-// A component of one state with no loop is at rest, and the search has tested it.
-func (f *loopFinder) findTrap() (first *violation, err error) {
-	w := f.workers[0]
-	err = digraph{len(f.places), f.withoutFaults}.eachCycle(f.arena, f.pause, func(members []uint32) error {
-		if !f.bottom(members) || !f.fair(members) {
-			return nil
-		}
-		for _, node := range members {
-			if first != nil && first.number < int(node) {
-				continue
-			}
-			s := f.stateOf(node)
-			for p, property := range f.checks.Own {
-				if property.Kind != engine.Finally {
-					continue
-				}
-				if holds, err := w.holds(p, s[:len(f.nodes)]); err != nil {
-					return err
-				} else if !holds {
-					first = &violation{witness{s, int(node)}, f.orderOf(p)}
-					break
-				}
-			}
-		}
-		return nil
-	})
-	return first, err
-}
-
-// bottom reports whether only a fault can lead out of a component.
-func (f *loopFinder) bottom(members []uint32) bool {
-	defer f.mark(members)()
-	return !slices.ContainsFunc(members, func(node uint32) bool {
-		return slices.ContainsFunc(f.withoutFaults(node), func(a arc) bool { return a.to != stillSet && !f.inside(a) })
-	})
-}
-
 // maxSurveyed is the most states among which a loop is sought that no property asks for.
 const maxSurveyed = 1 << 20
 
 // surveys reports whether any fair loop is wanted, to show what a model with no property does.
 func (s *search) surveys() bool {
-	return s.states(s.depth) <= maxSurveyed && s.asksForNothing()
+	return s.states(s.depth) <= maxSurveyed && s.space.asksForNothing()
 }
 
 func (f *loopFinder) mark(members []uint32) (unmark func()) {
@@ -148,15 +112,15 @@ func (f *loopFinder) examine(component []uint32) error {
 	if f.best != nil && slices.Min(component) > f.best.entry || !f.fair(component) {
 		return nil
 	}
-	if f.until >= 0 || f.surveys() {
+	if f.search.until >= 0 || f.search.surveys() {
 		f.consider(component)
 		return nil
 	}
-	for _, h := range f.hosts {
+	for _, h := range f.space.hosts {
 		waits := slices.DeleteFunc(slices.Clone(component), func(node uint32) bool {
-			return h.states.at(h.Get(f.keyOf(node))).phase != engine.Waiting
+			return h.states.at(h.Get(f.graph.keyOf(node))).phase != engine.Waiting
 		})
-		err := f.induced(waits).eachCycle(f.arena, f.pause, func(places []uint32) error {
+		err := f.induced(waits).eachCycle(f.search.checker.arena, f.search.pause, func(places []uint32) error {
 			members := make([]uint32, len(places))
 			for i, place := range places {
 				members[i] = waits[place]
@@ -179,7 +143,7 @@ func (f *loopFinder) induced(members []uint32) digraph {
 	var arcs []arc
 	ends := make([]int, len(members)+1)
 	for i, node := range members {
-		for _, a := range f.arcsOf(node) {
+		for _, a := range f.graph.arcsOf(node) {
 			if f.inside(a) {
 				arcs = append(arcs, arc{to: f.marks[a.to] - 1})
 			}
@@ -192,7 +156,7 @@ func (f *loopFinder) induced(members []uint32) digraph {
 // forced lists the actions that a fair run cannot put off for ever at a node.
 func (f *loopFinder) forced(node uint32) []uint32 {
 	f.owed = f.owed[:0]
-	for _, a := range f.arcsOf(node) {
+	for _, a := range f.graph.arcsOf(node) {
 		if a.owed() && !slices.Contains(f.owed, a.action) {
 			f.owed = append(f.owed, a.action)
 		}
@@ -203,7 +167,7 @@ func (f *loopFinder) forced(node uint32) []uint32 {
 // excuses reports whether an action is disabled at a node, or can be taken from it within the marked set.
 func (f *loopFinder) excuses(node, action uint32) bool {
 	enabled := false
-	for _, a := range f.arcsOf(node) {
+	for _, a := range f.graph.arcsOf(node) {
 		if a.action == action {
 			if f.inside(a) {
 				return true
@@ -227,87 +191,27 @@ func (f *loopFinder) fair(members []uint32) bool {
 		}
 		fair = false
 	}
-	f.heldForEver = f.heldForEver || !fair && !f.surveys() && f.waitsIn(members)
+	f.heldForEver = f.heldForEver || !fair && !f.search.surveys() && f.waitsIn(members)
 	return fair
 }
 
 // heldBack reports whether an action is a timer's that the budget of early timers keeps from firing in some state.
 func (f *loopFinder) heldBack(members []uint32, action uint32) bool {
-	return f.found.heldTimer && slices.ContainsFunc(members, func(node uint32) bool {
-		return !slices.ContainsFunc(f.arcsOf(node), func(a arc) bool { return a.action == action && a.to != stillSet })
+	return f.search.found.heldTimer && slices.ContainsFunc(members, func(node uint32) bool {
+		return !slices.ContainsFunc(f.graph.arcsOf(node), func(a arc) bool { return a.action == action && a.to != stillSet })
 	})
 }
 
 // waitsIn reports whether a property could be violated by staying among some states.
 func (f *loopFinder) waitsIn(members []uint32) bool {
-	key := f.keyOf(members[0])
-	return f.until >= 0 || f.asks(engine.Finally) ||
-		slices.ContainsFunc(f.hosts, func(h *hostTable) bool { return h.states.at(h.Get(key)).phase == engine.Waiting })
+	key := f.graph.keyOf(members[0])
+	return f.search.until >= 0 || f.space.asks(engine.Finally) ||
+		slices.ContainsFunc(f.space.hosts, func(h *hostTable) bool { return h.states.at(h.Get(key)).phase == engine.Waiting })
 }
 
 // consider keeps the best lasso. On a tie the first stays, which is that of the lowest host.
 func (f *loopFinder) consider(members []uint32) {
 	if entry := slices.Min(members); f.best == nil || entry < f.best.entry {
 		f.best = &lasso{slices.Clone(members), entry}
-	}
-}
-
-// tour walks the best lasso from its entry back to it, paying each action that is owed there.
-func (f *loopFinder) tour() []waypoint {
-	defer f.mark(f.best.members)()
-	var walk []arc
-	at := f.best.entry
-	follow := func(arcs []arc) {
-		walk = append(walk, arcs...)
-		if len(arcs) > 0 {
-			at = arcs[len(arcs)-1].to
-		}
-	}
-	for _, action := range slices.Clone(f.forced(at)) {
-		takes := func(a arc) bool { return a.action == action }
-		pays := func(a arc) bool { return takes(a) || !slices.ContainsFunc(f.arcsOf(a.to), takes) }
-		if !slices.ContainsFunc(walk, pays) {
-			follow(f.shortestWalk(at, pays))
-		}
-	}
-	if at != f.best.entry || len(walk) == 0 {
-		follow(f.shortestWalk(at, func(a arc) bool { return a.to == f.best.entry }))
-	}
-	loop := make([]waypoint, len(walk))
-	for i, a := range walk {
-		loop[i].state = f.stateOf(a.to)
-		if a.owed() {
-			loop[i].action = a.action
-		}
-	}
-	return loop
-}
-
-// shortestWalk stays in the marked set, and ends with the first arc that is wanted.
-func (f *loopFinder) shortestWalk(from uint32, wanted func(arc) bool) []arc {
-	type visit struct {
-		by     arc
-		parent int
-	}
-	queue := []visit{{arc{to: from}, -1}}
-	seen := make([]bool, len(f.best.members)+1)
-	for i := 0; ; i++ {
-		for _, a := range f.arcsOf(queue[i].by.to) {
-			if !f.inside(a) {
-				continue
-			}
-			if wanted(a) {
-				walk := []arc{a}
-				for ; i > 0; i = queue[i].parent {
-					walk = append(walk, queue[i].by)
-				}
-				slices.Reverse(walk)
-				return walk
-			}
-			if !seen[f.marks[a.to]] {
-				seen[f.marks[a.to]] = true
-				queue = append(queue, visit{a, i})
-			}
-		}
 	}
 }

@@ -37,11 +37,11 @@ func (s *search) pathTo(target state, depth int) ([]waypoint, error) {
 // redo searches again up to a layer that was dropped, keeping as many as fit.
 func (s *search) redo(depth int) error {
 	s.free()
-	s.options.MaxWork = 0 // that work has been done once
+	s.checker.options.MaxWork = 0 // that work has been done once
 	p := s.plan
 	p.stage, p.limit = "rebuilding the counterexample", depth
-	for _, p.keep = range [...]int64{s.tuning.keepOnRedo(s.arena.Budget()), 0} {
-		again := s.newSearch(p)
+	for _, p.keep = range [...]int64{s.checker.tuning.keepOnRedo(s.checker.arena.Budget()), 0} {
+		again := s.checker.newSearch(p)
 		again.depthCut.Store(true)
 		err := again.run()
 		if err == nil {
@@ -65,17 +65,17 @@ func (s *search) parent(child state, depth int) (state, error) {
 	var first *witness
 	err := s.visitLayer(depth, func(w *worker) {
 		differing := 0
-		for i, id := range w.ids[:len(w.hosts)] {
+		for i, id := range w.ids[:len(w.space.hosts)] {
 			differing += bit(id != child[i])
 		}
-		if differing > 1 && s.symmetry == nil || !s.goesOn(w) {
+		if differing > 1 && s.space.symmetry == nil || !s.goesOn(w) {
 			return
 		}
 		s.successors(w, depth)
 		w.weight += len(w.keys)
-		key := s.layout.Pack(nil, child)
+		key := s.space.layout.Pack(nil, child)
 		for i := range w.edges {
-			if slices.Equal(w.keyOf(i), key) && w.edges[i].outcome.effect() != bugEffect && !s.overflow.Load() {
+			if slices.Equal(w.keyOf(i), key) && w.edges[i].outcome.effect() != bugEffect && !s.space.overflow.Load() {
 				mu.Lock()
 				if first == nil || w.number < first.number {
 					first = new(w.witness())

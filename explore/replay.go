@@ -38,7 +38,7 @@ func (c *checker) replay(path []waypoint) (t *tracker, err error) {
 	for i := 1; i < len(path) && going; i++ {
 		t.catchUp()
 		going = t.take(func(m engine.Move, next *engine.World) bool {
-			pays := path[i].action == unowed || slices.Contains(next.Paid(m), *c.actions.values.at(path[i].action))
+			pays := path[i].action == unowed || slices.Contains(next.Paid(m), *c.space.actions.values.at(path[i].action))
 			return pays && t.arrives(next, path[i].state)
 		})
 	}
@@ -52,20 +52,20 @@ func (c *checker) replay(path []waypoint) (t *tracker, err error) {
 // arrives reports whether the search would store a world as some state. If so, it follows the renaming.
 func (t *tracker) arrives(w *engine.World, target state) bool {
 	s, applied := t.x.rewritten(t.named(w))
-	if !s.with(t.x.debt.index, target[t.x.debt.index]).equal(target) {
+	if !s.with(t.x.space.debt.index, target[t.x.space.debt.index]).equal(target) {
 		return false
 	}
 	if applied != nil {
-		t.naming = t.x.compose(t.naming, applied)
+		t.naming = t.x.runner.compose(t.naming, applied)
 	}
 	return true
 }
 
 // named numbers the parts of a world, with its hosts named as on the path.
 func (t *tracker) named(w *engine.World) state {
-	s := t.x.stateOf(w)
+	s := t.x.runner.stateOf(w)
 	if t.naming != nil {
-		return t.x.rename(nil, s, t.naming)
+		return t.x.runner.rename(nil, s, t.naming)
 	}
 	return s
 }
@@ -95,7 +95,7 @@ func (t *tracker) try(move engine.Move, fits func(engine.Move, *engine.World) bo
 // arrivals of dead messages.
 func (t *tracker) catchUp() {
 	x := t.x
-	if !x.use.saturation && (!x.use.deadMessages || x.scope.Any) {
+	if !x.space.use.saturation && (!x.space.use.deadMessages || x.space.scope.Any) {
 		return
 	}
 	settled := func(w *engine.World) state {
@@ -106,7 +106,7 @@ func (t *tracker) catchUp() {
 	present := settled(t.world)
 	silent := func(m engine.Move, next *engine.World) bool {
 		progresses := m.Kind.TakesMessage() && len(next.Effects.Sends) == 0
-		if x.scope.Any {
+		if x.space.scope.Any {
 			progresses = m.Kind == engine.UpMove || addsMessage(t.world, next)
 		}
 		return progresses && next.Environment == t.world.Environment && settled(next).equal(present)
@@ -134,30 +134,30 @@ func addsMessage(before, after *engine.World) bool {
 
 // stateOf numbers the parts of a world. No worker may be running.
 func (r *runner) stateOf(w *engine.World) state {
-	s := make(state, r.debt.index+1)
+	s := make(state, r.space.debt.index+1)
 	for i, n := range w.Watched() {
-		if i >= len(r.hosts) && !r.watches(i) {
+		if i >= len(r.space.hosts) && !r.space.watches(i) {
 			s[i] = r.internFirst(i)
 			continue
 		}
 		raw := n.AppendState(nil)
-		if r.nodes[i].folds {
-			n = r.load(r.scratchNodes, r.nodes[i], string(raw), false) // intern may change it
+		if r.space.nodes[i].folds {
+			n = r.space.load(r.scratchNodes, r.space.nodes[i], string(raw), false) // intern may change it
 		}
 		s[i] = r.intern(n, raw)
 	}
-	s[r.environment.index] = r.internEnvironment(w.Environment)
+	s[r.space.environment.index] = r.space.internEnvironment(w.Environment)
 	for _, channel := range w.Channels() {
-		c, contents := r.channel(channel), slices.Clone(w.Contents(channel))
-		r.scope.Normalize(contents)
-		s = s.with(c.index, r.build(c, contents))
+		c, contents := r.space.channel(channel), slices.Clone(w.Contents(channel))
+		r.space.scope.Normalize(contents)
+		s = s.with(c.index, r.space.build(c, contents))
 	}
 	return s
 }
 
 // internFirst returns the id of a monitor's first state.
 func (r *runner) internFirst(id int) uint32 {
-	n, err := r.model.NewNode(id, 0)
+	n, err := r.space.model.NewNode(id, 0)
 	if err != nil {
 		panic(err)
 	}

@@ -34,37 +34,37 @@ var errEndlessEchoes = errors.New("steps that change no host go on sending new m
 // rewriteEdges rewrites the state of each edge. Of edges that are renamings of each other it keeps one.
 func (x *expander) rewriteEdges() {
 	w := &x.rewriter
-	w.parent = x.layout.Unpack(w.parent[:0], x.key)
-	if x.symmetry != nil {
+	w.parent = x.space.layout.Unpack(w.parent[:0], x.key)
+	if x.space.symmetry != nil {
 		x.sign(w.parent)
 		x.skipTwins()
 	}
-	if x.symmetry != nil && x.guesses != nil && !x.scope.Any {
+	if x.space.symmetry != nil && x.space.guesses != nil && !x.space.scope.Any {
 		// The guesses have heard of these receipts only under the names that the state had before it was sorted.
 		for _, c := range x.channels {
-			h, id := x.hosts[c.To], x.ids[c.To]
-			for _, m := range x.members(c.channelTable, c.id) {
-				x.react(h, id, h.row(id), m)
+			h, id := x.space.hosts[c.To], x.ids[c.To]
+			for _, m := range x.space.members(c.channelTable, c.id) {
+				x.runner.react(h, id, h.row(id), m)
 			}
 		}
 	}
 	for i := range x.edges {
 		e, key := &x.edges[i], x.keyOf(i)
-		if e.outcome.effect() == bugEffect || x.overflow.Load() {
+		if e.outcome.effect() == bugEffect || x.space.overflow.Load() {
 			continue
 		}
 		w.state = append(w.state[:0], w.parent...)
-		if !x.layout.Update(w.state, x.key, key) {
+		if !x.space.layout.Update(w.state, x.key, key) {
 			continue // as it leads nowhere new
 		}
-		if x.use.deadMessages || x.use.saturation {
-			x.settleStep(x.hosts[e.host], x.effects.at(e.outcome.effect()).sends)
+		if x.space.use.deadMessages || x.space.use.saturation {
+			x.settleStep(x.space.hosts[e.host], x.space.effects.at(e.outcome.effect()).sends)
 		}
-		if x.symmetry != nil {
+		if x.space.symmetry != nil {
 			x.sortHosts(w.parent)
 		}
-		if !x.overflow.Load() {
-			e.sum = x.layout.Repack(key, w.state)
+		if !x.space.overflow.Load() {
+			e.sum = x.space.layout.Repack(key, w.state)
 		}
 	}
 }
@@ -73,7 +73,7 @@ func (x *expander) rewriteEdges() {
 func (x *expander) settleStep(h *hostTable, sent []send) {
 	w := &x.rewriter
 	if w.state[h.id] != w.parent[h.id] {
-		x.settleHost(h, x.incoming(h.id))
+		x.settleHost(h, x.space.incoming(h.id))
 	}
 	for _, s := range sent {
 		if c := s.channel; w.state[c.index] != w.parent[c.index] {
@@ -85,14 +85,14 @@ func (x *expander) settleStep(h *hostTable, sent []send) {
 
 // settle is settleStep for a state of which nothing is known. No worker may be running.
 func (x *expander) settle() {
-	if !x.use.deadMessages && !x.use.saturation {
+	if !x.space.use.deadMessages && !x.space.use.saturation {
 		return
 	}
-	incoming := make([][]*channelTable, len(x.hosts))
+	incoming := make([][]*channelTable, len(x.space.hosts))
 	for _, c := range x.space.channels {
 		incoming[c.To] = append(incoming[c.To], c)
 	}
-	for _, h := range x.hosts {
+	for _, h := range x.space.hosts {
 		x.settleHost(h, incoming[h.id])
 	}
 	x.saturate()
@@ -100,9 +100,9 @@ func (x *expander) settle() {
 
 func (x *expander) settleHost(h *hostTable, incoming []*channelTable) {
 	w := &x.rewriter
-	if x.use.saturation {
+	if x.space.use.saturation {
 		x.restartAtOnce(h)
-		x.noteEchoed(w.state[h.id], x.own(h, w.state[h.id]))
+		x.noteEchoed(w.state[h.id], x.runner.own(h, w.state[h.id]))
 	}
 	for _, c := range incoming {
 		x.settleChannel(c)
@@ -113,11 +113,11 @@ func (x *expander) settleHost(h *hostTable, incoming []*channelTable) {
 func (x *expander) noteEchoed(id uint32, o outcome) {
 	switch {
 	case o.effect() == branchEffect:
-		for _, branch := range *x.branches.at(o.next()) {
+		for _, branch := range *x.space.branches.at(o.next()) {
 			x.noteEchoed(id, branch)
 		}
-	case x.echoes(id, o):
-		x.rewriter.unsent = append(x.rewriter.unsent, x.effects.at(o.effect()).sends...)
+	case x.space.echoes(id, o):
+		x.rewriter.unsent = append(x.rewriter.unsent, x.space.effects.at(o.effect()).sends...)
 	}
 }
 
@@ -129,16 +129,16 @@ func (x *expander) restartAtOnce(h *hostTable) {
 	if h.states.at(id).phase != engine.Down {
 		return
 	}
-	o := x.own(h, id)
-	if o.effect() < firstEffect || x.effects.at(o.effect()).reaches {
+	o := x.runner.own(h, id)
+	if o.effect() < firstEffect || x.space.effects.at(o.effect()).reaches {
 		return
 	}
-	for c := range x.conditions {
-		if x.view(h, c, id) != x.view(h, c, o.next()) {
+	for c := range x.space.conditions {
+		if x.space.view(h, c, id) != x.space.view(h, c, o.next()) {
 			return
 		}
 	}
-	w.state[h.id], w.unsent = o.next(), append(w.unsent, x.effects.at(o.effect()).sends...)
+	w.state[h.id], w.unsent = o.next(), append(w.unsent, x.space.effects.at(o.effect()).sends...)
 }
 
 // settleChannel drops the dead messages of a channel, and notes the echoes of the others.
@@ -148,12 +148,12 @@ func (x *expander) settleChannel(c *channelTable) {
 	if contents == 0 {
 		return
 	}
-	h, id := x.hosts[c.To], w.state[c.To]
+	h, id := x.space.hosts[c.To], w.state[c.To]
 	known := h.row(id)
-	for i, m := range slices.Backward(x.members(c, contents)) {
-		if o := x.react(h, id, known, m); o == deadReaction {
-			w.state[c.index] = x.without(c, w.state[c.index], i)
-		} else if x.use.saturation {
+	for i, m := range slices.Backward(x.space.members(c, contents)) {
+		if o := x.runner.react(h, id, known, m); o == deadReaction {
+			w.state[c.index] = x.space.without(c, w.state[c.index], i)
+		} else if x.space.use.saturation {
 			x.noteEchoed(id, o)
 		}
 	}
@@ -165,12 +165,12 @@ func (x *expander) saturate() {
 		s := w.unsent[len(w.unsent)-1]
 		w.unsent = w.unsent[:len(w.unsent)-1]
 		c, m := s.channel, member{s.input, s.column}
-		h, id, old := x.hosts[c.To], w.state[c.To], w.state.at(c.index)
-		o := x.react(h, id, h.row(id), m)
-		if o == deadReaction || old != 0 && slices.Contains(x.members(c, old), m) {
+		h, id, old := x.space.hosts[c.To], w.state[c.To], w.state.at(c.index)
+		o := x.runner.react(h, id, h.row(id), m)
+		if o == deadReaction || old != 0 && slices.Contains(x.space.members(c, old), m) {
 			continue
 		}
-		w.state = w.state.with(c.index, x.push(c, old, s.input))
+		w.state = w.state.with(c.index, x.space.push(c, old, s.input))
 		x.noteEchoed(id, o)
 		added++
 		w.endless = added > maxEchoes
@@ -185,7 +185,7 @@ func (x *expander) rewritten(s state) (state, *renaming) {
 	w.state = append(w.state[:0], s...)
 	x.settle()
 	var applied *renaming
-	if x.symmetry != nil {
+	if x.space.symmetry != nil {
 		x.sign(w.state)
 		applied = x.sortHosts(w.state)
 	}

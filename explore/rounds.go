@@ -35,10 +35,10 @@ const (
 // only note what is true whatever the successors' keys.
 func (s *search) visitLayer(depth int, visit func(w *worker), commit func(next int) error) error {
 	for next, end := s.layers[depth], s.layers[depth+1]; next < end; {
-		size, limit := max(1, chunkWords/s.layout.Words), s.interned.Load()+roundInterned
+		size, limit := max(1, chunkWords/s.space.layout.Words), s.space.interned.Load()+roundInterned
 		var claimed atomic.Int64
-		s.team.Do(end-next > size, func(i int) {
-			for w := s.workers[i]; w.weight < roundWords && s.interned.Load() < limit; {
+		s.checker.team.Do(end-next > size, func(i int) {
+			for w := s.checker.workers[i]; w.weight < roundWords && s.space.interned.Load() < limit; {
 				chunk := int(claimed.Add(1)) - 1
 				if next+chunk*size >= end {
 					return
@@ -48,7 +48,7 @@ func (s *search) visitLayer(depth int, visit func(w *worker), commit func(next i
 			}
 		})
 		var err error
-		if s.overflow.Load() {
+		if s.space.overflow.Load() {
 			err = s.refit()
 		} else {
 			next = min(next+int(claimed.Load())*size, end)
@@ -56,7 +56,7 @@ func (s *search) visitLayer(depth int, visit func(w *worker), commit func(next i
 				err = commit(next)
 			}
 		}
-		for _, w := range s.workers {
+		for _, w := range s.checker.workers {
 			w.weight, w.skipped = 0, 0
 			w.batch.Reset()
 		}
@@ -74,12 +74,12 @@ func (s *search) visitLayer(depth int, visit func(w *worker), commit func(next i
 // be, until moving them has cost more than longer ones would.
 func (s *search) refit() error {
 	s.moved += s.store.Len() - s.store.First()
-	s.fit(s.moved > s.store.Len()+roundWords)
-	return s.store.Repack(s.layout)
+	s.space.fit(s.moved > s.store.Len()+roundWords)
+	return s.store.Repack(s.space.layout)
 }
 
 func (s *search) visitRange(w *worker, from, to int, visit func(w *worker)) {
-	words := s.layout.Words
+	words := s.space.layout.Words
 	for w.number = from; w.number < to; {
 		for keys := s.store.Read(w.number, to, &w.scratch); len(keys) > 0; keys = keys[words:] {
 			w.open(keys[:words])
@@ -97,24 +97,24 @@ const (
 
 // pause checks the context and the memory, and reports progress.
 func (s *search) pause() error {
-	if s.ctx.Err() != nil && !s.tracing {
-		return context.Cause(s.ctx)
+	if s.checker.ctx.Err() != nil && !s.tracing {
+		return context.Cause(s.checker.ctx)
 	}
 	now := time.Now()
-	if now.Sub(s.measured) < memoryInterval {
+	if now.Sub(s.checker.measured) < memoryInterval {
 		return nil
 	}
-	s.measured = now
-	if s.options.Progress != nil && now.Sub(s.reported) >= progressInterval {
-		s.reported = now
-		p := Progress{Stage: s.stage, States: s.states(s.depth), Depth: s.depth, Memory: s.arena.Used()}
+	s.checker.measured = now
+	if s.checker.options.Progress != nil && now.Sub(s.checker.reported) >= progressInterval {
+		s.checker.reported = now
+		p := Progress{Stage: s.stage, States: s.states(s.depth), Depth: s.depth, Memory: s.checker.arena.Used()}
 		for depth := range len(s.layers) - 1 {
 			p.Layers = append(p.Layers, int64(s.layerSize(depth)))
 		}
 		if s.depth >= suspectDepth {
-			p.Growing = s.growing()
+			p.Growing = s.space.growing()
 		}
-		s.options.Progress(p)
+		s.checker.options.Progress(p)
 	}
-	return s.arena.Check()
+	return s.checker.arena.Check()
 }

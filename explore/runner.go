@@ -18,7 +18,7 @@ const (
 
 // A runner runs the model's code for one worker, where the space has no answer yet.
 type runner struct {
-	*space
+	space *space
 	// stepping and scratchNodes have a node for each host, made on first use. A step runs on the first.
 	stepping, scratchNodes []*engine.Node
 	repeater               engine.Repeater
@@ -66,9 +66,9 @@ func (r *runner) guard(h *hostTable, where func() string, run func() error) {
 		}
 		if err != nil {
 			r.stepping[h.id] = nil
-			r.mu.Lock()
-			r.outcomes = append(r.outcomes, newOutcome(r.bugs.append(err), bugEffect))
-			r.mu.Unlock()
+			r.space.mu.Lock()
+			r.outcomes = append(r.outcomes, newOutcome(r.space.bugs.append(err), bugEffect))
+			r.space.mu.Unlock()
 		}
 	}()
 	err = run()
@@ -81,9 +81,9 @@ func (r *runner) repeats() int {
 		return 0
 	}
 	if r.repeatsLittle {
-		return r.model.Repeats(math.MaxInt64)
+		return r.space.model.Repeats(math.MaxInt64)
 	}
-	times := r.model.Repeats(r.stepsRun.Add(1))
+	times := r.space.model.Repeats(r.space.stepsRun.Add(1))
 	r.repeatsLittle = times <= 1
 	return times
 }
@@ -92,12 +92,12 @@ func (r *runner) repeats() int {
 // State is that of id, or one that was folded into it.
 func (r *runner) runOwn(h *hostTable, id uint32, state string) []outcome {
 	r.outcomes, r.moves = r.outcomes[:0], r.moves[:0]
-	r.guard(h, func() string { return r.model.HostName(h.id) + ", listing its steps" }, func() (err error) {
-		n := r.load(r.stepping, h, state, false)
-		if r.moves, err = n.Moves(r.moves, r.scope.Grain); err != nil || !n.Can(engine.TakesSteps) {
+	r.guard(h, func() string { return r.space.model.HostName(h.id) + ", listing its steps" }, func() (err error) {
+		n := r.space.load(r.stepping, h, state, false)
+		if r.moves, err = n.Moves(r.moves, r.space.scope.Grain); err != nil || !n.Can(engine.TakesSteps) {
 			return err
 		}
-		return r.repeater.CheckMoves(n, &r.scope, state, r.moves, r.repeats())
+		return r.repeater.CheckMoves(n, &r.space.scope, state, r.moves, r.repeats())
 	})
 	if len(r.outcomes) == 0 {
 		for _, move := range r.moves {
@@ -113,7 +113,7 @@ func (r *runner) runInput(h *hostTable, id uint32, state string, in uint32) []ou
 	if in < firstMessage {
 		r.run(h, id, state, engine.Move{Kind: engine.MoveKind(in - strike(0)), Host: h.id}, noInput)
 	} else {
-		c := r.inputs.at(in).channel
+		c := r.space.inputs.at(in).channel
 		r.run(h, id, state, engine.Move{Kind: engine.ReceiveMove, Host: h.id, From: c.From, Port: c.Port}, in)
 	}
 	return r.outcomes
@@ -131,10 +131,10 @@ func (r *runner) runUnfolded(h *hostTable, id uint32, state string, in uint32) [
 
 func (r *runner) runMonitor(h *hostTable, id uint32, told *report) outcome {
 	r.outcomes = r.outcomes[:0]
-	r.guard(h, func() string { return "monitor " + r.model.HostName(h.id) }, func() error {
+	r.guard(h, func() string { return "monitor " + r.space.model.HostName(h.id) }, func() error {
 		var first string
 		for i := range 1 + r.repeats() {
-			n := r.load(r.stepping, h, h.bytes(id), i%2 == 1)
+			n := r.space.load(r.stepping, h, h.bytes(id), i%2 == 1)
 			if err := n.Observe(told.from, told.notices); err != nil {
 				return err
 			}
@@ -159,15 +159,15 @@ func (r *runner) combine(outcomes []outcome) outcome {
 	case 1:
 		return outcomes[0]
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return newOutcome(r.branches.append(slices.Clone(outcomes)), branchEffect)
+	r.space.mu.Lock()
+	defer r.space.mu.Unlock()
+	return newOutcome(r.space.branches.append(slices.Clone(outcomes)), branchEffect)
 }
 
 // run appends every outcome of a move.
 func (r *runner) run(h *hostTable, id uint32, state string, move engine.Move, in uint32) {
-	msg := r.inputs.at(in).message
-	r.guard(h, func() string { return r.model.StepName(move, msg) }, func() error {
+	msg := r.space.inputs.at(in).message
+	r.guard(h, func() string { return r.space.model.StepName(move, msg) }, func() error {
 		effect, lastWasBare, lastLabel := noEffect, false, ""
 		for count, size := 1, 0; count <= maxOutcomes && size <= maxOutcomeBytes; count, size = count+1, size+len(r.raw) {
 			n, futile, err := r.runStep(h, state, move, msg)
@@ -183,8 +183,8 @@ func (r *runner) run(h *hostTable, id uint32, state string, move engine.Move, in
 			if string(r.raw) != state {
 				next = r.intern(n, r.raw)
 			}
-			if r.ranked {
-				if rise := h.details.at(next).rank - h.details.at(id).rank + r.effects.at(effect).rank; rise != 1 {
+			if r.space.ranked {
+				if rise := h.details.at(next).rank - h.details.at(id).rank + r.space.effects.at(effect).rank; rise != 1 {
 					panic(fmt.Errorf("the model's Rank must rise by 1 in every step, and here it rises by %d", rise))
 				}
 			}
@@ -200,16 +200,16 @@ func (r *runner) run(h *hostTable, id uint32, state string, move engine.Move, in
 
 // runStep leaves the step's effects in r.stepEffects and the host's next state in r.raw.
 func (r *runner) runStep(h *hostTable, state string, move engine.Move, msg engine.Message) (n *engine.Node, futile bool, err error) {
-	n = r.load(r.stepping, h, state, false)
+	n = r.space.load(r.stepping, h, state, false)
 	futile = move.Kind == engine.PollMove && n.Spinning()
-	if err = n.Do(&r.stepEffects, move, msg, r.scope.Grain); errors.Is(err, engine.ErrNotEnabled) {
+	if err = n.Do(&r.stepEffects, move, msg, r.space.scope.Grain); errors.Is(err, engine.ErrNotEnabled) {
 		panic(engine.ErrTwoAnswers) // it offered the step a moment ago
 	} else if err != nil {
 		return nil, false, err
 	}
 	r.raw = n.AppendState(r.raw[:0])
 	step := engine.Step{Move: move, Message: msg, Before: state, After: r.raw, Effects: &r.stepEffects}
-	return n, futile, r.repeater.Check(n, &r.scope, step, r.repeats())
+	return n, futile, r.repeater.Check(n, &r.space.scope, step, r.repeats())
 }
 
 func appendNumbers(dst []byte, numbers ...int) []byte {
@@ -236,7 +236,7 @@ func (r *runner) internEffect(move engine.Move, in uint32, futile bool) uint32 {
 	key := appendNumbers(r.effectKey[:0], int(move.Kind), move.Host, int(in), move.Timer, bit(futile), bit(e.Dropped), len(e.Timers))
 	for _, t := range e.Timers {
 		key = appendNumbers(key, t.Timer)
-		if r.scope.Timed {
+		if r.space.scope.Timed {
 			key = appendNumbers(key, bit(t.Due < 0), int(t.Least), int(t.Most))
 		}
 	}
@@ -249,32 +249,32 @@ func (r *runner) internEffect(move engine.Move, in uint32, futile bool) uint32 {
 	if !ok {
 		id = r.newEffect(move, in, futile)
 		r.knownEffects[string(key)] = id
-		r.interned.Add(int64(len(key)))
+		r.space.interned.Add(int64(len(key)))
 	}
 	return id
 }
 
 func (r *runner) newEffect(move engine.Move, in uint32, futile bool) uint32 {
-	e, msg := &r.stepEffects, r.inputs.at(in).message
+	e, msg := &r.stepEffects, r.space.inputs.at(in).message
 	made := effect{kind: move.Kind, futile: futile, dropped: e.Dropped, notifies: len(e.Notices) > 0}
-	made.label = uint32(max(0, slices.Index(r.labels, r.model.Label(move, msg, e))))
-	made.rationed = move.Kind == engine.TimerMove && r.scope.Rations(move.Timer)
+	made.label = uint32(max(0, slices.Index(r.space.labels, r.space.model.Label(move, msg, e))))
+	made.rationed = move.Kind == engine.TimerMove && r.space.scope.Rations(move.Timer)
 	for _, t := range e.Timers {
-		made.resets = append(made.resets, r.timerActions(move.Host, []int{t.Timer})...)
+		made.resets = append(made.resets, r.space.timerActions(move.Host, []int{t.Timer})...)
 	}
-	if r.ranked {
+	if r.space.ranked {
 		for _, sent := range e.Deliveries() {
-			made.rank += r.model.Rank.Message(sent)
+			made.rank += r.space.model.Rank.Message(sent)
 		}
 		if in != noInput {
-			made.rank -= r.model.Rank.Message(msg)
+			made.rank -= r.space.model.Rank.Message(msg)
 		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	made.action = r.actions.intern(r.scope.Action(move, msg))
-	made.change, made.report = r.changeOf(move, e.Timers), r.reportOf(move.Host, e.Notices)
-	keepsTime := r.scope.Timed && (move.Kind == engine.TimerMove || len(e.Timers) > 0)
+	r.space.mu.Lock()
+	defer r.space.mu.Unlock()
+	made.action = r.space.actions.intern(r.space.scope.Action(move, msg))
+	made.change, made.report = r.space.changeOf(move, e.Timers), r.space.reportOf(move.Host, e.Notices)
+	keepsTime := r.space.scope.Timed && (move.Kind == engine.TimerMove || len(e.Timers) > 0)
 	made.reaches = move.Kind.Class() == engine.FaultClass || made.rationed || keepsTime || made.report != 0
 	key := appendNumbers(nil, int(made.action), int(made.label), made.rank, bit(futile), bit(e.Dropped), bit(made.notifies))
 	key = appendNumbers(key, int(made.change), int(made.report), len(made.resets))
@@ -282,26 +282,26 @@ func (r *runner) newEffect(move engine.Move, in uint32, futile bool) uint32 {
 		key = appendNumbers(key, int(action))
 	}
 	for channel, sent := range e.Deliveries() {
-		c := r.channel(channel)
-		in := r.input(c, sent)
-		made.sends = append(made.sends, send{c, in, r.inputs.at(in).column})
+		c := r.space.channel(channel)
+		in := r.space.input(c, sent)
+		made.sends = append(made.sends, send{c, in, r.space.inputs.at(in).column})
 	}
 	// The order of sends matters only within a channel, so steps that differ in no more have one effect.
 	slices.SortStableFunc(made.sends, func(a, b send) int { return a.channel.Compare(b.channel.Channel) })
 	for _, s := range made.sends {
 		key = appendNumbers(key, int(s.input))
 	}
-	id, ok := r.effectIDs[string(key)]
+	id, ok := r.space.effectIDs[string(key)]
 	if !ok {
-		id = r.effects.append(made)
-		r.effectIDs[string(key)] = id
+		id = r.space.effects.append(made)
+		r.space.effectIDs[string(key)] = id
 	}
 	return id
 }
 
 // viewsOf captures what each condition sees of a node.
 func (r *runner) viewsOf(n *engine.Node) [][]byte {
-	for c, condition := range r.conditions {
+	for c, condition := range r.space.conditions {
 		if condition.HasViews() {
 			r.views[c] = condition.AppendView(r.views[c][:0], n)
 		}

@@ -24,7 +24,8 @@ type plan struct {
 // thread would find them, and each layer is finished before a conclusion is drawn,
 // so the result does not depend on the timing of threads.
 type search struct {
-	*checker
+	checker *checker
+	space   *space
 	plan
 	store  *store.Set
 	layers []int // the number of each layer's first state, and then of the first state after them
@@ -46,12 +47,12 @@ type search struct {
 
 func (c *checker) newSearch(p plan) *search {
 	for _, w := range c.workers {
-		w.found, w.heldTimer = c.newFindings(), false
+		w.found, w.heldTimer = c.space.newFindings(), false
 	}
-	c.fit(false)
-	s := &search{checker: c, plan: p, layers: []int{0}, ampleFrom: -1, found: c.newFindings()}
-	s.diamonds = p.until < 0 && c.commutes && !c.use.rewrites() && !c.solitary()
-	s.store = store.NewSet(c.arena, c.layout, c.team)
+	c.space.fit(false)
+	s := &search{checker: c, space: c.space, plan: p, layers: []int{0}, ampleFrom: -1, found: c.space.newFindings()}
+	s.diamonds = p.until < 0 && c.commutes && !c.space.use.rewrites() && !c.space.solitary()
+	s.store = store.NewSet(c.arena, c.space.layout, c.team)
 	s.store.KeepNotes = s.diamonds
 	return s
 }
@@ -71,7 +72,7 @@ func (s *search) run() error {
 	for ; ; s.depth++ {
 		s.layers = append(s.layers, s.store.Len())
 		s.store.EndLayer()
-		if s.ample && s.ampleFrom < 0 && s.layerSize(s.depth) > s.tuning.ampleLayer {
+		if s.ample && s.ampleFrom < 0 && s.layerSize(s.depth) > s.checker.tuning.ampleLayer {
 			s.ampleFrom, s.diamonds = s.depth, false
 		}
 		if err := s.goOn(); err != nil {
@@ -96,7 +97,7 @@ func (s *search) run() error {
 		if s.found.ends() || err != nil {
 			return err
 		}
-		s.transitions, s.earlierTransitions, s.work = s.transitions+transitions, s.transitions, s.work+transitions*s.transitionWork()
+		s.transitions, s.earlierTransitions, s.checker.work = s.transitions+transitions, s.transitions, s.checker.work+transitions*s.transitionWork()
 		if last {
 			return nil
 		}
@@ -114,14 +115,14 @@ func (s *search) checkLastLayer() error {
 	return errWrongGuess
 }
 
-func (s *search) guessedWrong() bool { return s.guesses != nil && s.guesses.wrong }
+func (s *search) guessedWrong() bool { return s.space.guesses != nil && s.space.guesses.wrong }
 
 // checkRewrites is called after each layer.
 func (s *search) checkRewrites() error {
-	if slices.ContainsFunc(s.workers, func(w *worker) bool { return w.rewriter.endless }) {
+	if slices.ContainsFunc(s.checker.workers, func(w *worker) bool { return w.rewriter.endless }) {
 		return &setback{saturation, errEndlessEchoes.Error()}
 	}
-	if s.guesses == nil {
+	if s.space.guesses == nil {
 		return nil
 	}
 	return s.checkGuesses()
@@ -131,38 +132,38 @@ func (s *search) checkRewrites() error {
 const hostStateWork = 100
 
 // transitionWork is what one costs, in those of a plain search.
-func (s *search) transitionWork() int64 { return 1 + 5*int64(bit(s.use.rewrites())) }
+func (s *search) transitionWork() int64 { return 1 + 5*int64(bit(s.space.use.rewrites())) }
 
 // goOn says why the next layer is not worth expanding, if it is not. After a wrong guess
 // the search goes on for a while, to find more of them before it starts again.
 func (s *search) goOn() error {
 	if !s.guessedWrong() {
 		s.trusted = s.depth
-	} else if s.states(s.depth) > s.patience || s.depth == s.limit || s.found.beyond != nil {
+	} else if s.states(s.depth) > s.checker.patience || s.depth == s.limit || s.found.beyond != nil {
 		return errWrongGuess
 	}
-	if s.options.MaxWork == 0 || s.depth == s.limit {
+	if s.checker.options.MaxWork == 0 || s.depth == s.limit {
 		return nil
 	}
 	expected := int64(0)
 	if s.depth > 0 {
 		expected = (s.transitions - s.earlierTransitions) * int64(s.layerSize(s.depth)) / int64(max(1, s.layerSize(s.depth-1)))
 	}
-	if s.work+expected*s.transitionWork()+hostStateWork*s.hostStates() > s.options.MaxWork {
+	if s.checker.work+expected*s.transitionWork()+hostStateWork*s.space.hostStates() > s.checker.options.MaxWork {
 		return ErrWork
 	}
 	return nil
 }
 
 func (s *search) seed() error {
-	w := s.workers[0]
+	w := s.checker.workers[0]
 	var initial []state
-	for _, root := range s.roots {
+	for _, root := range s.checker.roots {
 		rewritten, _ := w.rewritten(root.state)
 		if s.until >= 0 {
-			rewritten[s.debt.index] = uint32(bit(slices.Contains(root.owed, s.conditions[s.until].property)))
+			rewritten[s.space.debt.index] = uint32(bit(slices.Contains(root.owed, s.space.conditions[s.until].property)))
 		}
-		if admitted, err := s.admits(w, rewritten[:len(s.nodes)], func() state { return rewritten }); err != nil {
+		if admitted, err := s.admits(w, rewritten[:len(s.space.nodes)], func() state { return rewritten }); err != nil {
 			return err
 		} else if admitted {
 			initial = append(initial, rewritten)
@@ -177,11 +178,11 @@ func (s *search) seed() error {
 	}
 	for part := range slices.Chunk(initial, 4096) {
 		for _, root := range part {
-			key := s.layout.Pack(nil, root)
-			w.batch.Put(s.layout.Sum(key), key, uint8(unknownArrival))
+			key := s.space.layout.Pack(nil, root)
+			w.batch.Put(s.space.layout.Sum(key), key, uint8(unknownArrival))
 		}
 		w.batch.EndChunk(0)
-		_, err := s.store.Add(s.batches)
+		_, err := s.store.Add(s.checker.batches)
 		w.batch.Reset()
 		if err != nil {
 			return err
@@ -192,7 +193,7 @@ func (s *search) seed() error {
 
 func (s *search) expandLayer() (transitions int64, err error) {
 	end, dropping := s.layers[s.depth+1], false
-	if s.ranked {
+	if s.space.ranked {
 		// No state of an earlier layer can come again.
 		size := float64(s.layerSize(s.depth))
 		growth := min(size/float64(max(1, s.layerSize(max(s.depth-1, 0)))), 2)
@@ -202,13 +203,13 @@ func (s *search) expandLayer() (transitions int64, err error) {
 		dropping = s.dropOldLayers()
 	}
 	err = s.visitLayer(s.depth, s.visit, func(next int) error {
-		for _, w := range s.workers {
+		for _, w := range s.checker.workers {
 			transitions += int64(w.batch.Len() + w.skipped)
 		}
 		if dropping {
 			s.store.DropBefore(next)
 		}
-		oldest, err := s.store.Add(s.batches)
+		oldest, err := s.store.Add(s.checker.batches)
 		if oldest < end {
 			s.revisits.Store(true)
 		}
@@ -220,7 +221,7 @@ func (s *search) expandLayer() (transitions int64, err error) {
 // dropOldLayers frees the layers that pass plan.keep, and reports whether the one
 // about to be expanded is too large to keep as well.
 func (s *search) dropOldLayers() bool {
-	earliest := s.layers[s.depth+1] - int(s.keep/int64(8*s.layout.Words))
+	earliest := s.layers[s.depth+1] - int(s.keep/int64(8*s.space.layout.Words))
 	depth, _ := slices.BinarySearch(s.layers, earliest)
 	s.store.DropBefore(s.layers[min(depth, s.depth)])
 	return depth > s.depth
@@ -232,12 +233,12 @@ func (s *search) holdsLayer(depth int) bool {
 
 // gather takes in what the workers found in this layer.
 func (s *search) gather() {
-	for _, w := range s.workers {
+	for _, w := range s.checker.workers {
 		w.found.heldTimer = w.heldTimer
 		s.found.merge(&w.found)
 	}
-	for label := range s.ranIdle {
-		s.found.ran[label] = s.found.ran[label] || s.ranIdle[label].Load()
+	for label := range s.space.ranIdle {
+		s.found.ran[label] = s.found.ran[label] || s.space.ranIdle[label].Load()
 	}
 	if s.found.violation != nil {
 		s.found.forgetDrops(s.depth)

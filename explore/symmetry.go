@@ -87,16 +87,16 @@ func identity(n int) []int {
 
 // sign works out the signatures of a state, for sortHosts to start from.
 func (x *expander) sign(values state) {
-	s := &x.sorter
-	s.base = append(s.base[:0], make([]uint64, len(x.hosts))...)
-	for len(s.marking) < len(x.hosts) {
+	s := &x.runner.sorter
+	s.base = append(s.base[:0], make([]uint64, len(x.space.hosts))...)
+	for len(s.marking) < len(x.space.hosts) {
 		s.marking = append(s.marking, nil)
 	}
 	for host := range s.marking {
 		s.marking[host] = s.marking[host][:0]
 	}
 	for index, id := range values {
-		for _, m := range x.marksOf(index, id) {
+		for _, m := range x.runner.marksOf(index, id) {
 			s.base[m.host], s.marking[m.host] = s.base[m.host]+m.hash, append(s.marking[m.host], index)
 		}
 	}
@@ -105,9 +105,9 @@ func (x *expander) sign(values state) {
 // skipTwins drops the edges that are renamings of others. Twins are neighbours in a group whose
 // swap leaves the open state as it is, so only the first in a row of twins need act, or be heard.
 func (x *expander) skipTwins() {
-	s, found := &x.sorter, false
-	s.firstTwin = append(s.firstTwin[:0], x.symmetry.same...)
-	for _, group := range x.symmetry.groups {
+	s, found := &x.runner.sorter, false
+	s.firstTwin = append(s.firstTwin[:0], x.space.symmetry.same...)
+	for _, group := range x.space.symmetry.groups {
 		for i := 1; i < len(group); i++ {
 			if a, b := group[i-1], group[i]; s.base[a] == s.base[b] && x.twins(a, b) {
 				s.firstTwin[b], found = s.firstTwin[a], true
@@ -121,10 +121,10 @@ func (x *expander) skipTwins() {
 	for i, e := range x.edges {
 		host, from := int(e.host), int(e.host)
 		if e.input != noInput {
-			from = x.inputs.at(e.input).channel.From
+			from = x.space.inputs.at(e.input).channel.From
 		}
 		// A message from a twin of the receiver stands for those of all its twins.
-		if s.firstTwin[host] == host && (s.firstTwin[from] == from || s.firstTwin[from] == host && x.symmetry.next[host] == from) {
+		if s.firstTwin[host] == host && (s.firstTwin[from] == from || s.firstTwin[from] == host && x.space.symmetry.next[host] == from) {
 			copy(x.keyOf(kept), x.keyOf(i))
 			x.edges[kept] = e
 			kept++
@@ -136,22 +136,22 @@ func (x *expander) skipTwins() {
 
 // twins reports whether swapping a host and the next in its group leaves the open state as it is.
 func (x *expander) twins(a, b int) bool {
-	parent, swap := x.rewriter.parent, x.swap(a)
+	parent, swap := x.rewriter.parent, x.runner.swap(a)
 	moves := func(index int) bool {
-		to, id := x.renameValue(index, parent[index], swap)
+		to, id := x.runner.renameValue(index, parent[index], swap)
 		return parent.at(to) != id
 	}
-	return !slices.ContainsFunc(x.sorter.marking[a], moves) && !slices.ContainsFunc(x.sorter.marking[b], moves) && !moves(x.environment.index)
+	return !slices.ContainsFunc(x.runner.sorter.marking[a], moves) && !slices.ContainsFunc(x.runner.sorter.marking[b], moves) && !moves(x.space.environment.index)
 }
 
 // swap returns the renaming that swaps a host and the next in its group.
 func (r *runner) swap(host int) *renaming {
 	s := &r.sorter
 	if s.swaps == nil {
-		s.swaps = make([]*renaming, len(r.hosts))
+		s.swaps = make([]*renaming, len(r.space.hosts))
 	}
 	if s.swaps[host] == nil {
-		to, next := identity(len(r.hosts)), r.symmetry.next[host]
+		to, next := identity(len(r.space.hosts)), r.space.symmetry.next[host]
 		to[host], to[next] = next, host
 		s.swaps[host] = r.renaming(to)
 	}
@@ -161,25 +161,25 @@ func (r *runner) swap(host int) *renaming {
 // sortHosts renames the hosts of rewriter.state, and returns how, or nil if they were in order.
 // Signed is the state that sign was last given.
 func (x *expander) sortHosts(signed state) *renaming {
-	s, values := &x.sorter, x.rewriter.state
+	s, values := &x.runner.sorter, x.rewriter.state
 	s.signatures = append(s.signatures[:0], s.base...)
 	for index, id := range values {
 		if old := signed.at(index); id != old {
-			for _, m := range x.marksOf(index, old) {
+			for _, m := range x.runner.marksOf(index, old) {
 				s.signatures[m.host] -= m.hash
 			}
-			for _, m := range x.marksOf(index, id) {
+			for _, m := range x.runner.marksOf(index, id) {
 				s.signatures[m.host] += m.hash
 			}
 		}
 	}
 	s.to = s.to[:0]
-	for _, group := range x.symmetry.groups {
+	for _, group := range x.space.symmetry.groups {
 		s.order = s.sorted(group)
 		if slices.Equal(s.order, group) {
 			continue
 		}
-		for id := len(s.to); id < len(x.hosts); id++ {
+		for id := len(s.to); id < len(x.space.hosts); id++ {
 			s.to = append(s.to, id)
 		}
 		for i, id := range s.order {
@@ -189,8 +189,8 @@ func (x *expander) sortHosts(signed state) *renaming {
 	if len(s.to) == 0 {
 		return nil
 	}
-	applied := x.renaming(s.to)
-	x.rewriter.state, s.renamed = x.rename(s.renamed, values, applied), values
+	applied := x.runner.renaming(s.to)
+	x.rewriter.state, s.renamed = x.runner.rename(s.renamed, values, applied), values
 	return applied
 }
 
@@ -208,29 +208,29 @@ func (s *sorter) sorted(group []int) []int {
 
 // marksOf returns what a value adds to the signatures. The environment and an empty channel add nothing.
 func (r *runner) marksOf(index int, id uint32) []mark {
-	if id == 0 && index >= len(r.nodes) {
+	if id == 0 && index >= len(r.space.nodes) {
 		return nil
 	}
-	span, ok := r.slotAt(index).marks.get(memoKey(id, 1))
+	span, ok := r.space.slotAt(index).marks.get(memoKey(id, 1))
 	if !ok {
 		span = r.listMarks(index, id)
 	}
-	return r.symmetry.marks.slice(uint32(span>>32), uint32(span))
+	return r.space.symmetry.marks.slice(uint32(span>>32), uint32(span))
 }
 
 func (r *runner) listMarks(index int, id uint32) (span uint64) {
-	s, y := r.slotAt(index), r.symmetry
+	s, y := r.space.slotAt(index), r.space.symmetry
 	var marks []mark
-	if index < len(r.nodes) {
-		n := r.load(r.scratchNodes, r.nodes[index], r.nodes[index].bytes(id), false)
+	if index < len(r.space.nodes) {
+		n := r.space.load(r.scratchNodes, r.space.nodes[index], r.space.nodes[index].bytes(id), false)
 		marks = y.findMarks([]int{index}, 0, func(to []int) []byte { return n.AppendRenamed(nil, to) })
 	} else if c := s.channel; c != nil {
 		marks = y.findMarks([]int{c.From, c.To}, c.Port, func(to []int) (bytes []byte) {
-			messages := r.messages(c, id)
+			messages := r.space.messages(c, id)
 			for i, m := range messages {
-				messages[i] = r.model.RenameMessage(m, to)
+				messages[i] = r.space.model.RenameMessage(m, to)
 			}
-			r.scope.Normalize(messages)
+			r.space.scope.Normalize(messages)
 			for _, m := range messages {
 				bytes = m.Append(bytes)
 			}
@@ -238,9 +238,9 @@ func (r *runner) listMarks(index int, id uint32) (span uint64) {
 		})
 	}
 	// skipTwins swaps hosts that this state does not name, though messages that it has dropped may.
-	for a := 0; r.guesses != nil && index < len(r.hosts) && a < len(r.hosts); a++ {
+	for a := 0; r.space.guesses != nil && index < len(r.space.hosts) && a < len(r.space.hosts); a++ {
 		if b := y.next[a]; b >= 0 && !slices.ContainsFunc(marks, func(m mark) bool { return m.host == a || m.host == b }) {
-			r.guesses.noteLink(link{place{index, id}, place{index, id}, r.swap(a)})
+			r.space.guesses.noteLink(link{place{index, id}, place{index, id}, r.swap(a)})
 		}
 	}
 	y.mu.Lock()

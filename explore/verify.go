@@ -27,16 +27,16 @@ func (sp *space) knownInputs() [][][]uint32 {
 
 // answer appends the plain outcomes of an input.
 func (r *runner) answer(outcomes []outcome, in localInput) []outcome {
-	h := r.nodes[in.host]
+	h := r.space.nodes[in.host]
 	var o outcome
 	switch {
-	case in.host >= len(r.hosts):
+	case in.host >= len(r.space.hosts):
 		return append(outcomes, r.observe(h, in.id, in.input))
 	case in.input == noInput:
 		o = r.own(h, in.id)
 	default:
 		o = r.receipt(h, in.id, in.input)
 	}
-	r.eachOutcome(o, func(o outcome) { outcomes = append(outcomes, o) })
+	r.space.eachOutcome(o, func(o outcome) { outcomes = append(outcomes, o) })
 	return outcomes
 }

@@ -26,16 +26,17 @@ type fold struct {
 // A foldCheck verifies that each state that Canonical has changed behaves like its form: properties
 // see the same of both, and each input that the form was given has the same effects.
 type foldCheck struct {
-	*checker
-	known  [][][]uint32 // as from knownInputs
-	listed []uint32     // how many of each host's unfolded states newFolds has seen
-	done   map[fold]bool
+	checker *checker
+	space   *space
+	known   [][][]uint32 // as from knownInputs
+	listed  []uint32     // how many of each host's unfolded states newFolds has seen
+	done    map[fold]bool
 }
 
 // verifyCanonical checks every fold, and then for a while the folds of the states that
 // those lead to, since what was forgotten may matter only later.
 func (c *checker) verifyCanonical(stopped bool) error {
-	v := foldCheck{c, c.knownInputs(), make([]uint32, len(c.hosts)), map[fold]bool{}}
+	v := foldCheck{c, c.space, c.space.knownInputs(), make([]uint32, len(c.space.hosts)), map[fold]bool{}}
 	steps := math.MaxInt
 	if stopped {
 		steps = stoppedFolds
@@ -62,7 +63,7 @@ func (c *checker) verifyCanonical(stopped bool) error {
 
 // newFolds returns those that steps have made since the last call.
 func (v *foldCheck) newFolds() (folds []fold) {
-	for _, h := range v.hosts {
+	for _, h := range v.space.hosts {
 		for i := v.listed[h.id]; i < h.forms.count; i++ {
 			if state, form := h.unfolded.At(i), *h.forms.at(i); state != h.bytes(form) {
 				folds = append(folds, fold{h.id, state, form})
@@ -85,12 +86,12 @@ func (v *foldCheck) inputsOf(f fold) []uint32 {
 func (v *foldCheck) verifyAll(folds []fold) string {
 	for detours := 0; len(folds) > 0; detours++ {
 		complaints, owed := make([]string, len(folds)), make([][]fold, len(folds))
-		v.inParallel(len(folds), func(r *runner, i int) { owed[i], complaints[i] = r.verifyFold(folds[i], v.inputsOf(folds[i])) })
+		v.checker.inParallel(len(folds), func(r *runner, i int) { owed[i], complaints[i] = r.verifyFold(folds[i], v.inputsOf(folds[i])) })
 		complaints = slices.DeleteFunc(complaints, func(complaint string) bool { return complaint == "" })
 		if len(complaints) > 0 {
 			return slices.Min(complaints)
 		}
-		if detours == maxDetours || v.arena.Check() != nil {
+		if detours == maxDetours || v.checker.arena.Check() != nil {
 			return "what Canonical forgets could not be shown to make no difference"
 		}
 		folds = slices.DeleteFunc(slices.Concat(owed...), func(f fold) bool {
@@ -103,21 +104,23 @@ func (v *foldCheck) verifyAll(folds []fold) string {
 }
 
 func (r *runner) verifyFold(f fold, inputs []uint32) (owed []fold, complaint string) {
-	h := r.hosts[f.host]
+	h := r.space.hosts[f.host]
 	defer func() {
 		if p := recover(); p != nil {
-			complaint = engine.NewBug("a state of "+r.model.HostName(h.id)+" before Canonical", p).Error()
+			complaint = engine.NewBug("a state of "+r.space.model.HostName(h.id)+" before Canonical", p).Error()
 		}
 	}()
-	forgets := func(what string) string { return "the Canonical of " + r.model.HostName(h.id) + " forgets " + what }
+	forgets := func(what string) string {
+		return "the Canonical of " + r.space.model.HostName(h.id) + " forgets " + what
+	}
 	const needed = "something that a later step depends on"
-	n := r.load(r.scratchNodes, h, f.state, false)
+	n := r.space.load(r.scratchNodes, h, f.state, false)
 	if n.Phase != h.states.at(f.form).phase {
 		return nil, forgets(needed)
 	}
 	for c, view := range r.viewsOf(n) {
-		if string(view) != *h.views[c].texts.at(r.view(h, c, f.form)) {
-			return nil, forgets("what property " + r.conditions[c].property.Name + " reads")
+		if string(view) != *h.views[c].texts.at(r.space.view(h, c, f.form)) {
+			return nil, forgets("what property " + r.space.conditions[c].property.Name + " reads")
 		}
 	}
 	for _, in := range inputs {

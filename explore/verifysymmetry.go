@@ -13,8 +13,8 @@ const maxVerifiedRenamings = 720
 
 // generators returns renamings that give all the others: for each group, a swap and a rotation.
 func (r *runner) generators() (generators []*renaming) {
-	for _, group := range r.symmetry.groups {
-		swap, rotation := identity(len(r.hosts)), identity(len(r.hosts))
+	for _, group := range r.space.symmetry.groups {
+		swap, rotation := identity(len(r.space.hosts)), identity(len(r.space.hosts))
 		for i, id := range group {
 			rotation[id] = group[(i+1)%len(group)]
 		}
@@ -28,7 +28,7 @@ func (r *runner) generators() (generators []*renaming) {
 
 // allRenamings returns every renaming of the symmetry.
 func (r *runner) allRenamings() []*renaming {
-	all, generators := []*renaming{r.renaming(identity(len(r.hosts)))}, r.generators()
+	all, generators := []*renaming{r.renaming(identity(len(r.space.hosts)))}, r.generators()
 	for i := 0; i < len(all); i++ {
 		for _, g := range generators {
 			if next := r.compose(all[i], g); !slices.Contains(all, next) {
@@ -61,7 +61,7 @@ func (c *checker) verifySymmetry() (err error) {
 	}()
 	var queue []localInput
 	seen := map[localInput]bool{}
-	for host, states := range c.knownInputs() {
+	for host, states := range c.space.knownInputs() {
 		for id, inputs := range states {
 			for _, input := range inputs {
 				in := localInput{host, uint32(id), input}
@@ -69,7 +69,7 @@ func (c *checker) verifySymmetry() (err error) {
 			}
 		}
 	}
-	same, generators, unlike := r.renaming(identity(len(c.hosts))), r.generators(), len(c.nodes)
+	same, generators, unlike := r.renaming(identity(len(c.space.hosts))), r.generators(), len(c.space.nodes)
 	for ; len(queue) > 0; queue = queue[1:] {
 		in := queue[0]
 		for _, g := range generators {
@@ -86,15 +86,15 @@ func (c *checker) verifySymmetry() (err error) {
 			}
 		}
 	}
-	if unlike < len(c.nodes) {
-		return &setback{symmetric, fmt.Sprintf("a step of %s depends on which of the like hosts has which number", c.model.HostName(unlike))}
+	if unlike < len(c.space.nodes) {
+		return &setback{symmetric, fmt.Sprintf("a step of %s depends on which of the like hosts has which number", c.space.model.HostName(unlike))}
 	}
 	return nil
 }
 
 func (r *runner) renameLocal(in localInput, by *renaming) (renamed localInput) {
 	renamed.host, renamed.id = r.renameValue(in.host, in.id, by)
-	if in.host < len(r.hosts) {
+	if in.host < len(r.space.hosts) {
 		renamed.input = r.renameInput(in.input, by)
 	} else {
 		renamed.input = r.renameReport(in.input, by)
@@ -103,16 +103,16 @@ func (r *runner) renameLocal(in localInput, by *renaming) (renamed localInput) {
 }
 
 func (r *runner) renameReport(id uint32, by *renaming) uint32 {
-	old := r.reports.at(id)
+	old := r.space.reports.at(id)
 	notices := slices.Clone(old.notices)
 	for i, n := range notices {
 		if n.Kind == engine.Emitted {
-			notices[i].Message = r.model.RenameMessage(n.Message, by.to)
+			notices[i].Message = r.space.model.RenameMessage(n.Message, by.to)
 		}
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.reportOf(by.to[old.from], notices)
+	r.space.mu.Lock()
+	defer r.space.mu.Unlock()
+	return r.space.reportOf(by.to[old.from], notices)
 }
 
 // describe returns the set of an input's outcomes after a renaming. It leaves out what may differ
@@ -123,9 +123,9 @@ func (r *runner) describe(in localInput, by *renaming) (outcomes []string) {
 			outcomes = append(outcomes, "")
 			continue
 		}
-		e := r.effects.at(o.effect())
+		e := r.space.effects.at(o.effect())
 		_, next := r.renameValue(in.host, o.next(), by)
-		c := r.environment.changes.at(e.change)
+		c := r.space.environment.changes.at(e.change)
 		text := appendNumbers(nil, int(next), int(e.kind), int(r.renameReport(e.report, by)), c.move.Timer, len(c.timers))
 		for _, t := range c.timers {
 			text = appendNumbers(text, t.Timer, int(t.Due), int(t.Least), int(t.Most))
@@ -134,8 +134,8 @@ func (r *runner) describe(in localInput, by *renaming) (outcomes []string) {
 		for _, s := range e.sends {
 			sent = append(sent, r.renameInput(s.input, by))
 		}
-		slices.SortStableFunc(sent, func(a, b uint32) int { return r.inputs.at(a).channel.index - r.inputs.at(b).channel.index })
-		if !r.scope.Ordered() {
+		slices.SortStableFunc(sent, func(a, b uint32) int { return r.space.inputs.at(a).channel.index - r.space.inputs.at(b).channel.index })
+		if !r.space.scope.Ordered() {
 			slices.Sort(sent)
 		}
 		for _, input := range sent {

@@ -16,14 +16,14 @@ func (s *search) successors(w *worker, depth int) {
 	movers := everyHost
 	// Now and then all move, or one endless host could hide the others' violations.
 	if s.ampleFrom >= 0 && depth >= s.ampleFrom && (depth < 256 || bits.OnesCount(uint(depth)) > 1) {
-		movers = w.ample(s.links)
+		movers = w.ample(s.checker.links)
 	}
 	s.expand(w, movers)
 }
 
 func (s *search) expand(w *worker, movers hostSet) {
 	w.expand(movers)
-	if s.use.rewrites() {
+	if s.space.use.rewrites() {
 		w.rewriteEdges()
 	}
 	if s.until >= 0 {
@@ -33,27 +33,27 @@ func (s *search) expand(w *worker, movers hostSet) {
 
 // updateDebts notes in each edge's state whether the eventually property is owed there.
 func (s *search) updateDebts(w *worker) {
-	owed := s.debt.Get(w.key)
+	owed := s.space.debt.Get(w.key)
 	for i := range w.edges {
 		e := &w.edges[i]
-		if e.outcome.effect() == bugEffect || s.overflow.Load() {
+		if e.outcome.effect() == bugEffect || s.space.overflow.Load() {
 			continue
 		}
 		ids, triggered := w.idsAfter(i), false
 		holds, err := w.holds(s.until, ids)
-		if whenever := s.conditions[s.until].whenever; whenever >= 0 && err == nil {
+		if whenever := s.space.conditions[s.until].whenever; whenever >= 0 && err == nil {
 			triggered, err = w.holds(whenever, ids)
 		}
 		if err != nil {
 			w.found.noteBug(w, err, false)
 		}
-		e.sum += s.debt.Change(w.keyOf(i), owed, uint32(bit(invariants.StillOwed(owed != 0, triggered, holds))))
+		e.sum += s.space.debt.Change(w.keyOf(i), owed, uint32(bit(invariants.StillOwed(owed != 0, triggered, holds))))
 	}
 }
 
 // goesOn reports whether the search expands the open state. An eventually with no whenever is owed only once.
 func (s *search) goesOn(w *worker) bool {
-	return s.until < 0 || s.conditions[s.until].whenever >= 0 || s.debt.Get(w.key) != 0
+	return s.until < 0 || s.space.conditions[s.until].whenever >= 0 || s.space.debt.Get(w.key) != 0
 }
 
 // inspect tests the open state, and reports whether the search goes on from it.
@@ -69,44 +69,41 @@ func (s *search) inspect(w *worker) bool {
 	switch {
 	case err != nil:
 		w.found.noteBug(w, err, true)
-	case order >= 0 && !s.overflow.Load():
+	case order >= 0 && !s.space.overflow.Load():
 		w.found.violation = earlier(w.found.violation, &violation{w.witness(), order})
 		// With guesses the layer is finished, so that the next search does not depend on timing.
-		s.settled.Store(s.guesses == nil)
+		s.settled.Store(s.space.guesses == nil)
 	}
 	return order < 0 && err == nil && s.goesOn(w) && !s.settled.Load()
 }
 
 // violated returns the place among the chosen properties of the first that the open state violates, or -1.
 func (s *search) violated(w *worker) (order int, err error) {
-	checks := &s.checks
+	checks := &s.space.checks
 	if s.until >= 0 {
-		if s.debt.Get(w.key) != 0 && w.activity() != invariants.Busy {
-			return s.orderOf(s.until), nil
+		if s.space.debt.Get(w.key) != 0 && w.activity() != invariants.Busy {
+			return s.space.orderOf(s.until), nil
 		}
 		return -1, nil
 	}
-	if checks.MutualExclusion && invariants.Collides(s.model, w.transmitting) {
+	if checks.MutualExclusion && invariants.Collides(s.space.model, w.transmitting) {
 		return 0, nil
 	}
 	for p, property := range checks.Own {
-		switch kind := property.Kind; {
-		case kind == engine.Eventually, kind == engine.Sometimes && w.found.reached[p] != nil && w.found.reached[p].number <= w.number:
-			continue
-		case kind == engine.Finally && w.activity() != invariants.AtRest:
+		if property.Kind == engine.Eventually || property.Kind == engine.Finally && w.activity() != invariants.AtRest {
 			continue
 		}
 		switch holds, err := w.holds(p, w.ids); {
 		case err != nil:
 			return -1, err
 		case property.Kind != engine.Sometimes && !holds:
-			return s.orderOf(p), nil
-		case property.Kind == engine.Sometimes && holds:
+			return s.space.orderOf(p), nil
+		case property.Kind == engine.Sometimes && holds && (w.found.reached[p] == nil || w.number < w.found.reached[p].number):
 			w.found.reached[p] = &sighting{witness: w.witness(), depth: s.depth}
 		}
 	}
 	if checks.Deadlock && w.waiting > 0 && w.activity() != invariants.Busy {
-		return s.orderOf(len(checks.Own)), nil
+		return s.space.orderOf(len(checks.Own)), nil
 	}
 	return -1, nil
 }
@@ -120,17 +117,17 @@ func (s *search) visit(w *worker) {
 	} else {
 		s.successors(w, s.depth)
 	}
-	constrained := len(s.checks.Constraints) > 0
+	constrained := len(s.space.checks.Constraints) > 0
 	for i := range w.edges {
 		e := &w.edges[i]
 		if e.outcome.effect() == bugEffect {
-			w.found.noteBug(w, *s.bugs.at(e.outcome.next()), false)
+			w.found.noteBug(w, *s.space.bugs.at(e.outcome.next()), false)
 			continue
 		}
-		effect := w.effects.at(e.outcome.effect())
+		effect := w.space.effects.at(e.outcome.effect())
 		w.found.ran[effect.label], w.found.took[e.kind] = true, true
 		// On any network, old messages that a host has no use for are the rule.
-		if effect.dropped && e.kind == engine.ReceiveMove && !s.scope.Any {
+		if effect.dropped && e.kind == engine.ReceiveMove && !s.space.scope.Any {
 			w.found.noteDrop(w, e, s.depth)
 		}
 		if !constrained || s.admitsEdge(w, i) {
@@ -142,10 +139,10 @@ func (s *search) visit(w *worker) {
 }
 
 func (s *search) admitsEdge(w *worker, edge int) bool {
-	if s.overflow.Load() {
+	if s.space.overflow.Load() {
 		return false // the round will be done again
 	}
-	admitted, err := s.admits(w, w.idsAfter(edge), func() state { return s.layout.Unpack(nil, w.keyOf(edge)) })
+	admitted, err := s.admits(w, w.idsAfter(edge), func() state { return s.space.layout.Unpack(nil, w.keyOf(edge)) })
 	if err != nil {
 		w.found.noteBug(w, err, false)
 	}
@@ -174,20 +171,20 @@ func (s *search) unsafe(w *worker, ids []uint32) (order int, err error) {
 		return -1, nil
 	}
 	transmitting := 0
-	for i, h := range s.hosts {
+	for i, h := range s.space.hosts {
 		transmitting += bit(h.states.at(ids[i]).phase == engine.Transmitting)
 	}
-	if s.checks.MutualExclusion && invariants.Collides(s.model, transmitting) {
+	if s.space.checks.MutualExclusion && invariants.Collides(s.space.model, transmitting) {
 		return 0, nil
 	}
-	for p, property := range s.checks.Own {
+	for p, property := range s.space.checks.Own {
 		if property.Kind != engine.Always {
 			continue
 		}
 		if holds, err := w.holds(p, ids); err != nil {
 			return -1, err
 		} else if !holds {
-			return s.orderOf(p), nil
+			return s.space.orderOf(p), nil
 		}
 	}
 	return -1, nil
@@ -200,9 +197,9 @@ func (s *search) visitLast(w *worker) {
 	}
 	s.expand(w, everyHost)
 	for i, e := range w.edges {
-		if e.outcome.effect() == bugEffect || s.ranked {
+		if e.outcome.effect() == bugEffect || s.space.ranked {
 			s.depthCut.Store(true)
-		} else if s.store.Find(e.sum, w.keyOf(i)) < 0 && !s.overflow.Load() {
+		} else if s.store.Find(e.sum, w.keyOf(i)) < 0 && !s.space.overflow.Load() {
 			s.depthCut.Store(true)
 		} else {
 			s.revisits.Store(true)

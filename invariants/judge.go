@@ -242,14 +242,3 @@ func (s Set) Admits(nodes []*engine.Node) (bool, error) {
 	}
 	return true, nil
 }
-
-// Nodes returns the first violation that shows in one state by itself, or nil.
-func (s Set) Nodes(m *model.Model, nodes []*engine.Node, activity func() (Activity, error)) (*Violation, error) {
-	j := s.NewJudge(m, nodes)
-	violations, err := j.Step()
-	if err != nil {
-		return nil, err
-	}
-	more, err := j.Pass(activity)
-	return s.First(append(violations, more...)), err
-}

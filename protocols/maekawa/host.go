@@ -109,9 +109,13 @@ func (h *host) arbitrate(c *ctx, r stamp.Stamp) {
 	if h.variant == basic {
 		return
 	}
-	if c.Tick(1); h.holder.Less(r) || h.queue[0] != r {
+	c.Tick(1)
+	if h.holder.Less(r) || h.queue[0] != r {
 		h.send(c, r.Host, Failed)
-	} else if c.Tick(1); !h.inquired {
+		return
+	}
+	c.Tick(1)
+	if !h.inquired {
 		c.Tick(1)
 		h.inquired = true
 		h.send(c, h.holder.Host, Inquire)

@@ -26,7 +26,8 @@ func newPace(hosts int) *pace { return &pace{patience: firstPatience + patienceP
 func (p *pace) wait() int64 { return min(p.patience*(p.resends+1), longestWait) }
 
 func (p *pace) expire() {
-	if p.expired = p.wait(); p.expired < longestWait {
+	p.expired = p.wait()
+	if p.expired < longestWait {
 		p.resends++
 	}
 }

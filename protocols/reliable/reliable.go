@@ -78,7 +78,8 @@ func (l *layer) Frame(c *ctx, to int, p model.Payload) frame {
 	k := l.link(to)
 	k.sent++
 	f := frame{seq: k.sent, payload: p}
-	if k.unconfirmed = append(k.unconfirmed, f); len(k.unconfirmed) == 1 {
+	k.unconfirmed = append(k.unconfirmed, f)
+	if len(k.unconfirmed) == 1 {
 		c.SetTimer(to, l.pace(to).wait())
 	}
 	return f
@@ -130,7 +131,8 @@ func (l *layer) settle(c *ctx, k *link, seq int64) {
 		p.confirmedTwice()
 		return
 	}
-	if k.unconfirmed = slices.Delete(k.unconfirmed, i, i+1); i > 0 {
+	k.unconfirmed = slices.Delete(k.unconfirmed, i, i+1)
+	if i > 0 {
 		return
 	}
 	p.confirmed()

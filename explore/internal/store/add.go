@@ -23,7 +23,8 @@ const parallelKeys = 2000
 func (s *Set) Add(batches []*Batch) (oldest int, err error) {
 	first, chunks, keys := math.MaxInt, 0, 0
 	for _, b := range batches {
-		if chunks, keys = chunks+len(b.chunks), keys+b.Len(); len(b.chunks) > 0 {
+		chunks, keys = chunks+len(b.chunks), keys+b.Len()
+		if len(b.chunks) > 0 {
 			first = min(first, b.chunks[0])
 		}
 	}
@@ -120,7 +121,8 @@ func (s *Set) file(b *Batch, i, number int, cursors []int) {
 	from, to := b.bounds(i, len(s.shards))
 	for _, shard := range b.shardOf[from:to] {
 		c := &b.byShard[shard][cursors[shard]]
-		if cursors[shard]++; c.slot == 0 {
+		cursors[shard]++
+		if c.slot == 0 {
 			continue
 		}
 		s.shards[shard].buckets[c.hash].setRef(int(c.slot-1), (number-s.base)>>(s.shift&63))
@@ -164,7 +166,8 @@ func (s *Set) reindex(capacity int) error {
 	errs := make([]error, workers)
 	s.team.Do(capacity > 50*parallelKeys, func(i int) { errs[i] = s.shards[i].reset(s.arena, capacity/workers+1) })
 	for i, x := range s.shards {
-		if total += x.capacity(); errs[i] != nil {
+		total += x.capacity()
+		if errs[i] != nil {
 			return errs[i]
 		}
 	}

@@ -112,7 +112,8 @@ type bitWriter struct {
 func (w *bitWriter) write(value uint64, width uint) {
 	used := w.at & 63
 	w.words[len(w.words)-1] |= value << used
-	if w.at += width; used+width >= 64 {
+	w.at += width
+	if used+width >= 64 {
 		w.words = append(w.words, value>>1>>(63-used))
 	}
 }

@@ -82,7 +82,8 @@ func (x *shard) home(hash uint64) int {
 }
 
 func (x *shard) after(i int) int {
-	if i++; i == len(x.buckets) {
+	i++
+	if i == len(x.buckets) {
 		return 0
 	}
 	return i

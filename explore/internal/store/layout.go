@@ -42,7 +42,8 @@ func NewLayout(maxima []uint32) *Layout {
 	var order []int
 	total := 0
 	for i, most := range maxima {
-		if widths[i] = bits.Len32(most); most > 0 {
+		widths[i] = bits.Len32(most)
+		if most > 0 {
 			order = append(order, i)
 			total += widths[i]
 		}
@@ -55,7 +56,8 @@ func NewLayout(maxima []uint32) *Layout {
 	}
 	words := deal(order, widths, count)
 	for ; words == nil; words = deal(order, widths, count) {
-		if words = cram(order, widths, count); words != nil {
+		words = cram(order, widths, count)
+		if words != nil {
 			break
 		}
 		count += 1 + count/16

@@ -52,7 +52,8 @@ func (t *Team) Do(worthIt bool, work func(worker int)) {
 
 func (t *Team) help(worker int, phases chan func(int)) {
 	for work := await(phases, t.spin); work != nil; work = await(phases, t.spin) {
-		if work(worker); t.working.Add(-1) == 0 {
+		work(worker)
+		if t.working.Add(-1) == 0 {
 			t.done <- struct{}{}
 		}
 	}

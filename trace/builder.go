@@ -51,6 +51,13 @@ func (b *builder) open() (err error) {
 	return nil
 }
 
+// listen makes a judge of some properties the listener. Call it before start.
+func (b *builder) listen(properties []*engine.Property) error {
+	retireWatchers(b.world)
+	b.listener = invariants.Set{Own: properties}.NewJudge(b.world.Model, b.world.Watched())
+	return b.listener.Observe(0, 0, nil) // once told of a step, even one with no notice, it goes by the history
+}
+
 func misfit(step int, cause error) error { return &invariants.MisfitError{Step: step, Cause: cause} }
 
 func (b *builder) start(choices [][]int) error {
@@ -89,6 +96,9 @@ func (b *builder) step(s Step) error {
 func (b *builder) finish(err error) (*Trace, error) {
 	t := *b.trace
 	t.flights = b.flights.all
+	if b.listener != nil && t.Violation == nil {
+		t.Undecided = b.listener.Undecided()
+	}
 	if bug, ok := errors.AsType[*engine.Bug](err); ok {
 		t.Fault = bug.Error()
 	}
@@ -168,7 +178,7 @@ func (b *builder) circumstancesOf(move engine.Move) (circumstances, error) {
 // It returns the new variables of the nodes that may have changed.
 func (b *builder) describe(s *Step, before circumstances, after *engine.World) map[int]engine.Record {
 	m, e, n := after.Model, &after.Effects, after.Nodes[s.Host]
-	s.Choices, s.Lane, s.Sends, s.Notices = e.Outcomes(), e.Lane, SendsOf(m, e, nil), NoticesOf(m, e)
+	s.Choices, s.Lane, s.Sends, s.Notices = e.Outcomes(), e.Lane, SendsOf(m, e), NoticesOf(m, e)
 	if s.Kind.TakesMessage() {
 		s.Message = b.flights.all[before.flight].Message
 	}

@@ -74,22 +74,17 @@ func (s *Step) Outcome() string {
 	return strings.Join(parts, ", ")
 }
 
-// SendsOf lists what a step sent, as a [Step] holds it. It calls each, if that is
-// not nil, once for every channel that a message enters.
-func SendsOf(m *model.Model, e *engine.Effects, each func(c engine.Channel, message, kind string)) (sends []Send) {
+// SendsOf lists what a step sent, as a [Step] holds it.
+func SendsOf(m *model.Model, e *engine.Effects, _ ...func()) (sends []Send) {
 	var last engine.Message
 	var lastPort int
-	var kind string
 	for c, msg := range e.Deliveries() {
 		if len(sends) == 0 || msg != last || c.Port != lastPort {
 			sends = append(sends, Send{Message: m.MessageText(msg), Queue: queueName(m, c.Port)})
-			last, lastPort, kind = msg, c.Port, m.MessageKind(msg)
+			last, lastPort = msg, c.Port
 		}
 		send := &sends[len(sends)-1]
 		send.To = append(send.To, c.To)
-		if each != nil {
-			each(c, send.Message, kind)
-		}
 	}
 	return sends
 }

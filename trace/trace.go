@@ -8,7 +8,9 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"dq/internal/engine"
 	"dq/invariants"
@@ -23,6 +25,9 @@ var errTooLong = fmt.Errorf("a trace may have at most %d steps", MaxSteps)
 // A Trace is a run with all that each step did. Its File is what gets saved.
 type Trace struct {
 	File
+	// Undecided has a sentence for each linearizable property that the run had too many operations at once to decide.
+	Undecided []string
+
 	model   *model.Model
 	flights []Flight
 	opening opening
@@ -62,8 +67,9 @@ func New(m *model.Model, scope model.Scope, properties []string, run engine.Run)
 		return nil, err
 	}
 	violation, steps, misfit := b.set.Run(m, scope, run)
-	retireWatchers(b.world)
-	err = b.start(run.Start)
+	// The listener only tells what is undecided, which Run does not.
+	linearizable := slices.DeleteFunc(slices.Clone(b.set.Own), func(p *engine.Property) bool { return p.HistoryMonitor == 0 })
+	err = cmp.Or(b.listen(linearizable), b.start(run.Start))
 	for i := 0; i < steps && err == nil; i++ {
 		err = b.step(Step{Move: run.Moves[i]})
 	}
@@ -72,6 +78,7 @@ func New(m *model.Model, scope model.Scope, properties []string, run engine.Run)
 	}
 	if err == nil {
 		b.trace.conclude(violation, run)
+		_, err = b.listener.CloseHistory()
 	}
 	return b.finish(err)
 }

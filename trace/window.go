@@ -24,24 +24,21 @@ type window struct {
 
 func newWindow(b *builder, start [][]int) (*window, error) {
 	w := &window{builder: b, states: b.set}
-	var history invariants.Set
+	var history []*engine.Property
 	w.states.Own = nil
 	for _, p := range b.set.Own {
 		switch {
 		case p.Kind == engine.Sometimes: // one run cannot violate it
 		case p.Kind == engine.Eventually || p.HistoryMonitor != 0:
-			history.Own = append(history.Own, p)
+			history = append(history, p)
 		default:
 			w.states.Own = append(w.states.Own, p)
 		}
 	}
-	w.ofHistory = history.NewJudge(b.world.Model, b.world.Watched())
-	b.listener = w.ofHistory
-	retireWatchers(b.world)
-	// Once the judge has been told of a step, even one with no notice, it goes by the history.
-	if err := cmp.Or(w.ofHistory.Observe(0, 0, nil), b.start(start)); err != nil {
+	if err := cmp.Or(b.listen(history), b.start(start)); err != nil {
 		return w, err
 	}
+	w.ofHistory = b.listener
 	if _, err := w.ofHistory.Step(); err != nil {
 		return w, misfit(0, err)
 	}

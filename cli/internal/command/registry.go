@@ -102,10 +102,14 @@ func (a *App) protocolUnder(required *spec.Requirements, name string) (*model.Pr
 
 // isSpecArgument tells a file from N, even if a file has that number for its name.
 func isSpecArgument(arg string) bool {
-	return LooksLikeSpec(arg) || strings.Trim(arg, "0123456789_.,eE") != "" && IsFile(arg)
+	return LooksLikeSpec(arg) || strings.Trim(arg, "0123456789_.,eE") != "" && isSpec(arg)
 }
 
-func isSpec(name string) bool { return LooksLikeSpec(name) || IsFile(name) }
+// isSpec is true of a folder too, so that one among many submissions is an error of its own.
+func isSpec(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil || LooksLikeSpec(name)
+}
 
 // LooksLikeSpec reports whether a name is that of a YAML file, which need not exist.
 func LooksLikeSpec(name string) bool {

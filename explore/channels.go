@@ -40,6 +40,9 @@ type take struct {
 	receivable  bool // or else it can only be lost
 }
 
+// channelBytes is about what a channel takes, with its first message.
+const channelBytes = 1400
+
 // channel needs sp.mu.
 func (sp *space) channel(c engine.Channel) *channelTable {
 	t := sp.channels[c]
@@ -49,6 +52,7 @@ func (sp *space) channel(c engine.Channel) *channelTable {
 		t.contents.append(contents{})
 		sp.channels[c] = t
 		sp.addSlot(&t.slot)
+		sp.interned.Add(channelBytes)
 	}
 	return t
 }

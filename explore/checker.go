@@ -43,6 +43,7 @@ func (in *inquiry) attempt(ctx context.Context, o Options, use reductions, stage
 	if err != nil {
 		return nil, &BugError{Cause: err}
 	}
+	sp.channelRoom = o.Memory / 3
 	c := &checker{
 		space: sp, ctx: ctx, options: o, tuning: in.tuning, commutes: sp.commutes(in.traits), patience: in.tuning.patience,
 		arena: store.NewArena(o.Memory), team: store.NewTeam(o.Workers), reported: time.Now(),
@@ -97,7 +98,7 @@ func (c *checker) eachRoot(visit func(w *engine.World, before engine.Run) bool) 
 
 func (c *checker) findRoots() (stopped, err error) {
 	defer engine.Catch(&err, func() string { return "the initial state" })
-	x, clock := &c.workers[0].expander, search{checker: c, space: c.space, layers: []int{0}}
+	x, clock := &c.workers[0].expander, search{checker: c, space: c.space, plan: plan{stage: "starting"}, layers: []int{0}}
 	var failure error
 	err = c.eachRoot(func(world *engine.World, before engine.Run) bool {
 		r := root{state: x.runner.stateOf(world)}

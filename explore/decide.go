@@ -139,8 +139,12 @@ func (d *decision) settle(s *search, stopped error) error {
 	switch _, isSetback := errors.AsType[*setback](stopped); {
 	case isSetback:
 		return stopped
-	case stopped != nil && s.space.guesses != nil && !d.space.scope.Any:
-		return stopped // with its guesses unchecked, what it found may be no run of the model
+	case stopped != nil && s.space.guesses != nil:
+		// With its guesses unchecked, what it found may be no run of the model.
+		if v != nil && d.offer(s, ending{violation: v, depth: s.depth}) == nil {
+			return nil
+		}
+		return stopped
 	case b != nil && (v == nil || b.inState):
 		return d.reportBug(s, b)
 	case v != nil && s.guessedWrong():

@@ -272,6 +272,9 @@ func (r *runner) newEffect(move engine.Move, in uint32, futile bool) uint32 {
 	}
 	r.space.mu.Lock()
 	defer r.space.mu.Unlock()
+	if int64(len(r.space.channels))*channelBytes > r.space.channelRoom {
+		panic(ErrMemory) // among many hosts, one state's steps can fill the memory before the next look at it
+	}
 	made.action = r.space.actions.intern(r.space.scope.Action(move, msg))
 	made.change, made.report = r.space.changeOf(move, e.Timers), r.space.reportOf(move.Host, e.Notices)
 	keepsTime := r.space.scope.Timed && (move.Kind == engine.TimerMove || len(e.Timers) > 0)

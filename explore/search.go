@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"sync/atomic"
 
@@ -87,6 +88,9 @@ func (s *search) run() error {
 		s.store.KeepNotes = s.diamonds && s.depth+1 != s.limit // the last layer is not expanded
 		transitions, err := s.expandLayer()
 		s.gather()
+		if b := s.found.bug; b != nil && errors.Is(b.err, ErrMemory) {
+			s.found.bug, err = nil, ErrMemory
+		}
 		if err == nil {
 			err = s.checkRewrites()
 		}

@@ -46,9 +46,11 @@ func (v *vector[T]) append(item T) uint32 {
 
 // A memo maps a state's id and an input to a result. It is written under its
 // owner's lock and read with none: a reader that misses a new entry only repeats work.
-type memo struct {
-	entries atomic.Pointer[[]memoEntry]
-	_       [56]byte // as in vector
+type memo struct{ table atomic.Pointer[memoTable] }
+
+type memoTable struct {
+	entries []memoEntry
+	_       [40]byte // as in vector
 	count   int
 	_       [56]byte
 }
@@ -67,11 +69,11 @@ func memoHome(key uint64, size int) int {
 }
 
 func (m *memo) get(key uint64) (uint64, bool) {
-	table := m.entries.Load()
+	table := m.table.Load()
 	if table == nil {
 		return 0, false
 	}
-	entries := *table
+	entries := table.entries
 	for i := memoHome(key, len(entries)); ; i = (i + 1) & (len(entries) - 1) {
 		switch e := &entries[i]; atomic.LoadUint64(&e.key) {
 		case key:
@@ -87,15 +89,21 @@ func (m *memo) put(key, value uint64) {
 	if _, ok := m.get(key); ok {
 		return
 	}
-	if table := m.entries.Load(); table == nil || 8*m.count >= 5*len(*table) {
-		grown := store.Large[memoEntry](max(4, 2<<bits.Len(uint(m.count))))
-		m.each(func(key, value uint64) { *freeEntry(grown, key) = memoEntry{key, value} })
-		m.entries.Store(&grown)
+	table := m.table.Load()
+	if table == nil || 8*table.count >= 5*len(table.entries) {
+		grown := new(memoTable)
+		if table != nil {
+			grown.count = table.count
+		}
+		grown.entries = store.Large[memoEntry](max(4, 2<<bits.Len(uint(grown.count))))
+		m.each(func(key, value uint64) { *freeEntry(grown.entries, key) = memoEntry{key, value} })
+		m.table.Store(grown)
+		table = grown
 	}
-	e := freeEntry(*m.entries.Load(), key)
+	e := freeEntry(table.entries, key)
 	e.value = value
 	atomic.StoreUint64(&e.key, key)
-	m.count++
+	table.count++
 }
 
 func freeEntry(entries []memoEntry, key uint64) *memoEntry {
@@ -108,8 +116,8 @@ func freeEntry(entries []memoEntry, key uint64) *memoEntry {
 
 // each needs the owner's lock, or else no writer.
 func (m *memo) each(visit func(key, value uint64)) {
-	if table := m.entries.Load(); table != nil {
-		for _, e := range *table {
+	if table := m.table.Load(); table != nil {
+		for _, e := range table.entries {
 			if e.key != 0 {
 				visit(e.key, e.value)
 			}

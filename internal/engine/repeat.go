@@ -59,7 +59,7 @@ func (r *Repeater) Check(n *Node, s *Scope, step Step, times int) error {
 			return err
 		}
 		r.state = n.AppendState(r.state[:0])
-		if !bytes.Equal(r.state, step.After) || !r.effects.same(step.Effects, s.Timed) {
+		if !bytes.Equal(r.state, step.After) || !r.effects.same(step.Effects, s.Timed) || !slices.Equal(r.effects.Choices, step.Effects.Choices) {
 			return &Bug{n.model.StepName(step.Move, step.Message), r.difference(n, step)}
 		}
 	}
@@ -80,12 +80,12 @@ func (r *Repeater) CheckMoves(n *Node, s *Scope, state string, moves []Move, tim
 	return nil
 }
 
-// same reports whether two steps did the same, ticks aside. The length of a timer
+// same reports whether two steps did the same outside their hosts, ticks aside. The length of a timer
 // counts only if time is kept, and never a layer's, which may adapt to what it measures.
 func (e *Effects) same(other *Effects, timed bool) bool {
 	sameSend := func(a, b Send) bool { return a.Message == b.Message && a.To == b.To && a.Port == b.Port }
 	sameLength := func(a, b TimerChange) bool { return a.Timer < 0 || a.Least == b.Least && a.Most == b.Most }
-	return slices.EqualFunc(e.Sends, other.Sends, sameSend) && slices.Equal(e.Choices, other.Choices) && e.Dropped == other.Dropped &&
+	return slices.EqualFunc(e.Sends, other.Sends, sameSend) && e.Dropped == other.Dropped &&
 		slices.Equal(e.Notices, other.Notices) && (!timed || slices.EqualFunc(e.Timers, other.Timers, sameLength))
 }
 

@@ -62,55 +62,6 @@ func (w *World) begin() (err error) {
 	return err
 }
 
-// Initial returns the state after every host's start-up code, with the choices of [Run].Start.
-func Initial(m *Model, s Scope, start [][]int) (*World, error) {
-	w, err := NewWorld(m, s)
-	for _, move := range (&Run{Start: start}).StartMoves(m) {
-		if err == nil {
-			err = w.Apply(move)
-		}
-	}
-	return w, err
-}
-
-// EachInitial calls visit with each state that start-up can lead to, until it returns false.
-func EachInitial(m *Model, s Scope, visit func(w *World, start [][]int) bool) error {
-	outcomes := make([][][]int, m.Hosts)
-	for id := range outcomes {
-		var e Effects
-		for choices := []int{}; choices != nil; choices = e.NextOutcomes() {
-			n, err := m.NewNode(id, s.RequestsOf(id))
-			if err == nil {
-				err = n.Do(&e, Move{Kind: StartMove, Host: id, Choices: choices}, Message{}, s.Grain)
-			}
-			if err != nil {
-				return err
-			}
-			outcomes[id] = append(outcomes[id], e.Outcomes())
-		}
-	}
-	for picks := make([]int, m.Hosts); ; {
-		var start [][]int
-		for id, pick := range picks {
-			if choices := outcomes[id][pick]; choices != nil {
-				start = append(append(start, make([][]int, id-len(start))...), choices)
-			}
-		}
-		w, err := Initial(m, s, start)
-		if err != nil || !visit(w, start) {
-			return err
-		}
-		id := m.Hosts - 1
-		for ; id >= 0 && picks[id] == len(outcomes[id])-1; id-- {
-			picks[id] = 0
-		}
-		if id < 0 {
-			return nil
-		}
-		picks[id]++
-	}
-}
-
 // Channels lists the channels that hold a message, in order.
 func (w *World) Channels() []Channel {
 	channels := make([]Channel, 0, len(w.channels))

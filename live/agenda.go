@@ -22,7 +22,9 @@ type agenda struct {
 	futile []engine.Move
 	state  []byte // after the last step, if that was an own one that sent nothing
 	skips  int    // how many more such steps are taken to have changed the host, unseen
-	trial  invariants.Trial
+
+	trial invariants.Trial
+	busy  bool // it counts towards witness.stirring
 }
 
 // An outcome is what came of looking for an own step.

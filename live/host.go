@@ -153,7 +153,7 @@ func (h *host) receive(e *envelope) error {
 		return nil
 	}
 	if err == nil {
-		err = h.carryOut(move, &a)
+		err = h.carryOut(move, e, &a)
 	}
 	if err != nil {
 		return err

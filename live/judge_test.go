@@ -113,6 +113,28 @@ func TestALockEndsOnceEveryRequestIsServed(t *testing.T) {
 	}
 }
 
+// A forgotten lock enters only if an event happens to let it.
+type forgotten struct{ brute }
+
+func (*forgotten) Request(c *ctx)            { c.Send(0, item{}) }
+func (l *forgotten) Receive(*ctx, int, item) { l.enters = true }
+
+func (l *forgotten) Steps(add *model.Steps[item]) {
+	if l.enters {
+		add.AddEvent("luck", func(c *ctx) {
+			l.enters = false
+			c.Enter()
+		})
+	}
+}
+
+func TestADeadlockIsNotMendedByAnEvent(t *testing.T) {
+	m := must(model.New(model.Def[item]{Name: "forgotten", Hosts: 1, Host: func(int) model.Host[item] { return new(forgotten) }}))(t)
+	if r := must(live.Run(bounded(t), m, live.Defaults()))(t); r.Violation == nil || r.Violation.Property != model.Deadlock || r.Transmissions != 0 {
+		t.Errorf("the violation is %v, after %d transmissions", r.Violation, r.Transmissions)
+	}
+}
+
 func TestATimerWithARangeIsDrawn(t *testing.T) {
 	// Timer 1 is due in the middle of timer 0's range, so each wins some rounds.
 	round := func(c *ctx) {

@@ -92,6 +92,8 @@ type Result struct {
 	Resumed bool
 	// Violation is the first that the process saw. With only some hosts, that can only be a collision among them.
 	Violation *invariants.Violation
+	// Held names the model's own properties that the run bore out, if it has no Violation.
+	Held []string
 	// Unchecked names the properties that the run may have violated unseen: those that
 	// need every host, a state of rest, or what came before a restart.
 	Unchecked []string

@@ -108,6 +108,14 @@ func (f *referee) seeStart() error {
 	return f.keep(f.judge.Step())
 }
 
+// seeQuiet judges a state in which only the environment can act.
+func (f *referee) seeQuiet() error {
+	if !f.started {
+		return nil
+	}
+	return f.keep(f.judge.Pass(func() (invariants.Activity, error) { return invariants.Quiet, nil }))
+}
+
 // seeEnd judges what has been put off until the run's end.
 func (f *referee) seeEnd(atRest bool) error {
 	if err := f.keep(f.judge.CloseHistory()); err != nil || !atRest {
@@ -129,18 +137,20 @@ func (f *referee) keep(violations []*invariants.Violation, err error) error {
 	return err
 }
 
-// unchecked names the model's own properties that a run could have violated unseen.
-func (f *referee) unchecked(atRest bool) (names []string) {
-	owed := f.judge.Owed()
+// standings sorts the model's own properties, after a run with no violation, into
+// those that held and those that it could have violated unseen.
+func (f *referee) standings(atRest bool) (held, unchecked []string) {
+	owed, undecided := f.judge.Owed(), len(f.judge.Undecided()) > 0
 	for i := range f.model.Properties {
 		p := &f.model.Properties[i]
-		if p.Kind == engine.Sometimes || p.Kind == engine.Constraint {
-			continue
-		}
 		needsRest := p.Kind == engine.Finally || slices.Contains(owed, p)
-		if !slices.Contains(f.set.Own, p) || needsRest && !atRest {
-			names = append(names, p.Name)
+		switch {
+		case p.Kind == engine.Sometimes || p.Kind == engine.Constraint || p.HistoryMonitor != 0 && undecided:
+		case !slices.Contains(f.set.Own, p) || needsRest && !atRest:
+			unchecked = append(unchecked, p.Name)
+		default:
+			held = append(held, p.Name)
 		}
 	}
-	return names
+	return held, unchecked
 }

@@ -258,7 +258,8 @@ func (r *run) conclude(result *Result, atRest bool) error {
 	}
 	result.Violation = w.referee.violation
 	if result.Violation == nil {
-		result.Unchecked, result.Undecided = w.referee.unchecked(atRest), w.referee.judge.Undecided()
+		result.Held, result.Unchecked = w.referee.standings(atRest)
+		result.Undecided = w.referee.judge.Undecided()
 	}
 	if atRest || result.Violation != nil {
 		result.Stopped = nil

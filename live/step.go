@@ -20,7 +20,7 @@ func (h *host) step(move engine.Move, taken *envelope) error {
 	if err != nil {
 		return err
 	}
-	return h.carryOut(move, &a)
+	return h.carryOut(move, taken, &a)
 }
 
 // attempt is all of a step that may find a bug in the host. It changes only the node.
@@ -59,7 +59,7 @@ func (h *host) attempt(move engine.Move, taken *envelope) (a account, err error)
 }
 
 // carryOut lets the rest of the run see a step.
-func (h *host) carryOut(move engine.Move, a *account) error {
+func (h *host) carryOut(move engine.Move, taken *envelope, a *account) (err error) {
 	r, e := h.run, &h.effects
 	if bytes.Equal(a.kept, h.kept) {
 		a.kept = nil
@@ -71,6 +71,12 @@ func (h *host) carryOut(move engine.Move, a *account) error {
 		h.sent[p.queue]++
 		p.sequence = h.sent[p.queue]
 		r.broker.expect(p)
+	}
+	if r.followsQuiet() {
+		a.stir, err = h.stir(taken)
+		if err != nil {
+			return err
+		}
 	}
 	if err := h.testify(a); err != nil {
 		return err

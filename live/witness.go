@@ -3,6 +3,7 @@ package live
 import (
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"dq/internal/engine"
@@ -13,6 +14,9 @@ var errViolated = errors.New("a property is violated")
 // A witness hears of a step before its messages leave, so the order in which it
 // hears of them is one in which the steps could have happened.
 type witness struct {
+	// stirring is 0 when the run is quiet, if it follows that; see followsQuiet.
+	stirring atomic.Int64
+
 	mutex    sync.Mutex // guards all below, and what the journal has yet to commit
 	recorder *recorder  // nil with no trace
 	journal  *journal   // nil with no Options.State
@@ -27,6 +31,7 @@ type account struct {
 	phaseBefore engine.Phase
 	receipt     *receipt // of the message that it took, if that came through the broker
 	parcels     []parcel
+	stir        int64
 	line        []byte // of the trace
 	kept        []byte // what a restart keeps of the node, if the step changed that
 }
@@ -36,7 +41,14 @@ func (h *host) testify(a *account) error {
 	r, w, e := h.run, &h.run.witness, &h.effects
 	judged := w.referee.takesTurns() || h.node.Phase != a.phaseBefore
 	if !judged && a.line == nil && w.journal == nil && len(e.Notices) == 0 {
-		return nil
+		if a.stir == 0 {
+			return nil
+		}
+		stirring := w.stirring.Add(a.stir)
+		if stirring > 0 {
+			return nil
+		}
+		a.stir = 0
 	}
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
@@ -57,10 +69,14 @@ func (h *host) testify(a *account) error {
 	if e.Entered {
 		w.transmissions++
 	}
-	if !judged {
-		return nil
+	var err error
+	if judged {
+		err = w.referee.see(h.node, e.Notices, at)
 	}
-	err := w.referee.see(h.node, e.Notices, at)
+	stirring := w.stirring.Add(a.stir)
+	if err == nil && stirring == 0 && r.followsQuiet() {
+		err = w.referee.seeQuiet()
+	}
 	if w.referee.violation != nil {
 		r.stop(errViolated)
 	}

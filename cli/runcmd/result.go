@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"dq/cli/internal/command"
 	"dq/internal/engine"
@@ -28,6 +29,7 @@ type runSummary struct {
 	Seconds       float64       `json:"seconds"`
 	Restarted     bool          `json:"restarted,omitempty"`
 	Operations    engine.Record `json:"operations,omitempty"` // an operationSummary for each name
+	Held          []string      `json:"held,omitempty"`
 	Unchecked     []string      `json:"unchecked,omitempty"`
 	Undecided     []string      `json:"undecided,omitempty"`
 	Nodes         engine.Record `json:"nodes"`
@@ -133,7 +135,7 @@ func summarize(m *model.Model, result *live.Result, ended string) runSummary {
 	}
 	s := runSummary{
 		Protocol: m.Name, Ended: ended, Deliveries: result.Deliveries, Dropped: result.Dropped, SetAside: result.SetAside,
-		Seconds: result.Elapsed.Seconds(), Restarted: result.Resumed, Unchecked: result.Unchecked, Undecided: result.Undecided,
+		Seconds: result.Elapsed.Seconds(), Restarted: result.Resumed, Held: result.Held, Unchecked: result.Unchecked, Undecided: result.Undecided,
 		Nodes: variables(result.Nodes), Monitors: variables(result.Monitors), Violation: result.Violation,
 	}
 	if m.Lock {
@@ -172,6 +174,9 @@ func (r *realRun) printHeadline(m *model.Model, result *live.Result, headline st
 			r.Printf("Also violated %s: %s.\n", words.Printable(also.Property), words.Printable(also.Text))
 		}
 	}
+	if len(result.Held) > 0 {
+		r.Printf("Held in this run: %s.\n", words.Printable(strings.Join(result.Held, ", ")))
+	}
 	for _, sentence := range result.Undecided {
 		r.Printf("%s.\n", words.Printable(sentence))
 	}
@@ -207,10 +212,21 @@ func threeDigits(d time.Duration) time.Duration {
 	return d.Round(unit)
 }
 
+// shortened cuts the values that would fill a screen. JSON has them whole.
+func shortened(variables engine.Record) engine.Record {
+	const mostLetters = 500
+	for i, v := range variables {
+		if text := engine.Format(v.Value); utf8.RuneCountInString(text) > mostLetters {
+			variables[i].Value = engine.Symbol(fmt.Sprintf("%.*s... (--json has it all)", mostLetters/2, text))
+		}
+	}
+	return variables
+}
+
 func (r *realRun) printNodes(m *model.Model, nodes []*engine.Node) {
 	var rows []string
 	for _, n := range nodes {
-		text := engine.Format(engine.Record(n.Variables()))
+		text := engine.Format(shortened(n.Variables()))
 		if n.Phase != engine.Idle {
 			text += ", " + n.Phase.String()
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"dq/internal/codec"
@@ -42,24 +43,40 @@ func (r Record) MarshalJSON() ([]byte, error) {
 
 // Format shows a plain value on one line.
 func Format(value any) string {
-	var parts []string
+	var room [128]byte
+	return string(appendFormat(room[:0], value))
+}
+
+func appendFormat(dst []byte, value any) []byte {
 	switch v := value.(type) {
 	case nil:
-		return "none"
+		return append(dst, "none"...)
 	case string:
-		return strconv.Quote(v)
+		return strconv.AppendQuote(dst, v)
+	case Symbol:
+		return append(dst, v...)
+	case int64:
+		return strconv.AppendInt(dst, v, 10)
 	case []any:
-		for _, item := range v {
-			parts = append(parts, Format(item))
+		dst = append(dst, '[')
+		for i, item := range v {
+			if i > 0 {
+				dst = append(dst, ", "...)
+			}
+			dst = appendFormat(dst, item)
 		}
-		return "[" + strings.Join(parts, ", ") + "]"
+		return append(dst, ']')
 	case Record:
-		for _, field := range v {
-			parts = append(parts, field.Name+": "+Format(field.Value))
+		dst = append(dst, '{')
+		for i, field := range v {
+			if i > 0 {
+				dst = append(dst, ", "...)
+			}
+			dst = appendFormat(append(append(dst, field.Name...), ": "...), field.Value)
 		}
-		return "{" + strings.Join(parts, ", ") + "}"
+		return append(dst, '}')
 	}
-	return fmt.Sprint(value)
+	return append(dst, fmt.Sprint(value)...)
 }
 
 // Plain copies any capturable Go value as a plain one. A value with a String
@@ -84,7 +101,7 @@ func addressable(v reflect.Value) reflect.Value {
 func plain(v reflect.Value) any {
 	pointer := reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr()))
 	if s, ok := pointer.Interface().(fmt.Stringer); ok {
-		if codec.IsProtobuf(v.Type()) { // its String varies its spaces on purpose
+		if shapeOf(v.Type()).protobuf { // its String varies its spaces on purpose
 			return protobufFields(pointer.Elem())
 		}
 		return Symbol(s.String())
@@ -121,13 +138,32 @@ func plain(v reflect.Value) any {
 	return nil
 }
 
+// A shape is what showing a value needs to know of its type. Finding that out is slow.
+type shape struct {
+	protobuf bool
+	fields   []reflect.StructField // of a struct, those that are not skipped
+}
+
+var shapes sync.Map // by reflect.Type
+
+func shapeOf(t reflect.Type) *shape {
+	if known, ok := shapes.Load(t); ok {
+		return known.(*shape)
+	}
+	s := &shape{protobuf: codec.IsProtobuf(t)}
+	if t.Kind() == reflect.Struct {
+		s.fields = slices.DeleteFunc(slices.Collect(t.Fields()), codec.Skipped)
+	}
+	shapes.Store(t, s)
+	return s
+}
+
 func fieldsOf(v reflect.Value) Record {
-	record := Record{}
-	for f, field := range v.Fields() {
-		if codec.Skipped(f) {
-			continue
-		}
-		value := plain(field)
+	fields := shapeOf(v.Type()).fields
+	record := make(Record, 0, len(fields))
+	for i := range fields {
+		f := &fields[i]
+		value := plain(v.Field(f.Index[0]))
 		if embedded, ok := value.(Record); ok && f.Anonymous {
 			record = append(record, embedded...)
 		} else {

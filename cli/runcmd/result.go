@@ -107,6 +107,9 @@ func (r *realRun) print(m *model.Model, result *live.Result) (err error) {
 		r.printHeadline(m, result, headline)
 		r.printLatencies(result.Latencies)
 		r.printNodes(m, slices.Concat(result.Nodes, result.Monitors))
+		if len(result.Held) > 0 {
+			r.Printf("Held in this run: %s.\n", words.Printable(strings.Join(result.Held, ", ")))
+		}
 		return outcome
 	}
 	return cmp.Or(r.PrintJSON(summarize(m, result, word)), outcome)
@@ -173,9 +176,6 @@ func (r *realRun) printHeadline(m *model.Model, result *live.Result, headline st
 		for _, also := range v.Also {
 			r.Printf("Also violated %s: %s.\n", words.Printable(also.Property), words.Printable(also.Text))
 		}
-	}
-	if len(result.Held) > 0 {
-		r.Printf("Held in this run: %s.\n", words.Printable(strings.Join(result.Held, ", ")))
 	}
 	for _, sentence := range result.Undecided {
 		r.Printf("%s.\n", words.Printable(sentence))

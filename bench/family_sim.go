@@ -2,23 +2,21 @@ package main
 
 import "fmt"
 
-// Each protocol's send statements a second, beside Lamport's.
+// Each protocol's messages per second, beside Lamport's. Two thirds of Lamport's are parts of a broadcast,
+// which cost the least. A protocol that sends to few hosts at a time is held to half of the other third.
 func init() {
 	for _, size := range [][2]string{{"8", "1e8"}, {"100", "2e7"}} {
-		compare := func(protocol, unit string, want target) {
-			run := func(protocol string) job {
-				return dq(fmt.Sprintf("dq-sim %s %s --json -p %s", size[0], size[1], protocol)).counting(unit)
-			}
+		run := func(protocol string) job {
+			return dq(fmt.Sprintf("dq-sim %s %s --json -p %s", size[0], size[1], protocol)).counting("messages")
+		}
+		for _, c := range []struct {
+			protocol string
+			floor    float64
+		}{{"ricart-agrawala", 0.5}, {"suzuki-kasami", 0.5}, {"maekawa", 0.5 / 3}, {"raymond", 0.5 / 3}, {"central", 0.5 / 3}} {
 			register(benchmark{
-				name: fmt.Sprintf("sim/%s-%s-%s", protocol, size[0], unit), runs: 3,
-				ours: run(protocol), peer: run("lamport"), targets: []target{want},
+				name: fmt.Sprintf("sim/%s-%s", c.protocol, size[0]), runs: 3,
+				ours: run(c.protocol), peer: run("lamport"), targets: []target{timesAsFast(c.floor, 0)},
 			})
 		}
-		for _, protocol := range []string{"ricart-agrawala", "maekawa", "suzuki-kasami", "raymond", "central"} {
-			compare(protocol, "sends", timesAsFast(0.5, 0))
-		}
-		// Lamport has a send statement for every three handlers, but Suzuki-Kasami only
-		// two for every N. Only its messages can keep the pace as N grows.
-		compare("suzuki-kasami", "messages", timesAsFast(0.5, 0))
 	}
 }

@@ -6,12 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cespare/xxhash/v2"
+
 	"dq/internal/engine"
 )
 
 // furtherFolds is how many steps go to host states that only the plain graph has, and
 // stoppedFolds how many in all are spent after a search that was stopped.
-const furtherFolds, stoppedFolds = 5_000, 1 << 18
+const furtherFolds, stoppedFolds = 2_000, 1 << 18
+
+// Every fold is tried with the host's own moves. It is also tried with every message that its form
+// received, if that takes at most leastFoldSteps, or one step per foldShare transitions of the search.
+// Otherwise each fold gets a share of those messages, and different folds get different ones.
+const leastFoldSteps, foldShare = 20_000, 50
 
 // maxDetours is for how many steps a folded state and its form may lead to different forms.
 const maxDetours = 64
@@ -31,19 +38,24 @@ type foldCheck struct {
 	known   [][][]uint32 // as from knownInputs
 	listed  []uint32     // how many of each host's unfolded states newFolds has seen
 	done    map[fold]bool
+	stride  uint64   // one message in so many is tried
+	hashes  []uint64 // of the inputs
 }
 
 // verifyCanonical checks every fold, and then for a while the folds of the states that
 // those lead to, since what was forgotten may matter only later.
 func (c *checker) verifyCanonical(stopped bool) error {
-	v := foldCheck{c, c.space, c.space.knownInputs(), make([]uint32, len(c.space.hosts)), map[fold]bool{}}
+	v := foldCheck{c, c.space, c.space.knownInputs(), make([]uint32, len(c.space.hosts)), map[fold]bool{}, 1, c.space.hashInputs()}
 	steps := math.MaxInt
 	if stopped {
 		steps = stoppedFolds
 	}
 	for {
 		wave := v.newFolds()
-		if steps != math.MaxInt {
+		if steps == math.MaxInt {
+			v.stride = v.strideFor(wave)
+		} else {
+			v.stride = 1
 			// In order, so that the same states are checked in every run.
 			slices.SortFunc(wave, func(a, b fold) int { return cmp.Or(strings.Compare(a.state, b.state), a.host-b.host) })
 		}
@@ -74,6 +86,34 @@ func (v *foldCheck) newFolds() (folds []fold) {
 	return folds
 }
 
+func (v *foldCheck) strideFor(folds []fold) uint64 {
+	steps := int64(0)
+	for _, f := range folds {
+		steps += int64(len(v.inputsOf(f)))
+	}
+	return uint64(1 + steps/max(leastFoldSteps, v.checker.work/foldShare))
+}
+
+// share returns the inputs that a fold is tried with. It goes by contents, as ids depend on the timing of threads.
+func (v *foldCheck) share(dst []uint32, f fold) []uint32 {
+	hash := xxhash.Sum64String(f.state)
+	for _, in := range v.inputsOf(f) {
+		if in < firstMessage || (hash+v.hashes[in])%v.stride == 0 {
+			dst = append(dst, in)
+		}
+	}
+	return dst
+}
+
+func (sp *space) hashInputs() []uint64 {
+	hashes := make([]uint64, sp.inputs.count)
+	for id := firstMessage; id < sp.inputs.count; id++ {
+		in := sp.inputs.at(id)
+		hashes[id] = xxhash.Sum64(in.message.Append(appendNumbers(nil, in.channel.From)))
+	}
+	return hashes
+}
+
 func (v *foldCheck) inputsOf(f fold) []uint32 {
 	if int(f.form) >= len(v.known[f.host]) {
 		return nil // the search never came to it
@@ -86,7 +126,10 @@ func (v *foldCheck) inputsOf(f fold) []uint32 {
 func (v *foldCheck) verifyAll(folds []fold) string {
 	for detours := 0; len(folds) > 0; detours++ {
 		complaints, owed := make([]string, len(folds)), make([][]fold, len(folds))
-		v.checker.inParallel(len(folds), func(r *runner, i int) { owed[i], complaints[i] = r.verifyFold(folds[i], v.inputsOf(folds[i])) })
+		v.checker.inParallel(len(folds), func(r *runner, i int) {
+			var room [32]uint32
+			owed[i], complaints[i] = r.verifyFold(folds[i], v.share(room[:0], folds[i]))
+		})
 		complaints = slices.DeleteFunc(complaints, func(complaint string) bool { return complaint == "" })
 		if len(complaints) > 0 {
 			return slices.Min(complaints)

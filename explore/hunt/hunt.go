@@ -1,6 +1,11 @@
 // Package hunt looks for violations by seeded random walks, where a model has too
 // many states for an exhaustive search. A violation that it reports is real, and
 // has been replayed on the plain model. Finding none proves nothing.
+//
+// A hunt goes in rounds (rounds.go) of walks (walk.go). A walker (walker.go) takes each run
+// on an engine.World, with the moves that its scheduler proposes (next.go), and feeds an
+// invariants.Judge. Its scout notes what is new, and later walks take side trips from
+// there (lessons.go, trip.go). The run that fails is then shortened (shrink.go).
 package hunt
 
 import (
@@ -22,12 +27,12 @@ import (
 	"dq/trace"
 )
 
-// MaxDepth is the most steps of one walk.
+// MaxDepth is the most steps of one run.
 const MaxDepth = trace.MaxSteps
 
 // Options say which walks to take. Start from [Defaults].
 type Options struct {
-	// Options.Depth is the most steps of a walk; explore.NoDepthLimit means [DefaultDepth].
+	// Options.Depth is the most steps of one run; explore.NoDepthLimit means [DefaultDepth].
 	// Reduce is ignored.
 	explore.Options
 	Seed uint64

@@ -11,7 +11,7 @@ import (
 // lessons are what the rounds so far have learned: where each feature was seen, and
 // whether side trips are worth their steps. Walkers only read them.
 type lessons struct {
-	viewed    []int // the places in Set.Own of the properties that have views
+	viewed    []int // the indexes in Set.Own of the properties that have views
 	landmarks map[feature]*landmark
 	// pools has the landmarks of hosts' states, and then those of each condition's views. Each pool
 	// gets the same share of side trips, so that the few views are not lost among the many states.
@@ -134,7 +134,8 @@ func (l *lessons) learn(round []walkResult) {
 }
 
 func (l *lessons) note(f find) {
-	switch known := l.landmarks[f.feature]; {
+	known := l.landmarks[f.feature]
+	switch {
 	case known == nil:
 		known = new(f.landmark)
 		l.landmarks[f.feature], l.pools[f.pool] = known, append(l.pools[f.pool], known)

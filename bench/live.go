@@ -9,15 +9,18 @@ import (
 
 // Real runs, with logging off.
 func init() {
-	for _, c := range [][2]string{
-		{"maekawa", "-p maekawa 4 --requests 100000"},
-		{"stream", "bench/live/stream.yml --set messages=1000000"},
-		{"judged", "bench/live/ring.yml 3"},
-		{"one-ball", "bench/live/relay.yml --set balls=1 --set hops=500000"},
+	for _, c := range []struct {
+		name, args string
+		floor      float64
+	}{
+		{"maekawa", "-p maekawa 4 --requests 100000", 300_000},
+		{"stream", "bench/live/stream.yml --set messages=1000000", 300_000},
+		{"one-ball", "bench/live/relay.yml --set balls=1 --set hops=500000", 300_000},
+		{"judged", "bench/live/ring.yml 3", 150_000}, // half of its time goes to its property
 	} {
-		ours := realRun(c[1])
+		ours := realRun(c.args)
 		ours.env = []string{"DQ_AMQP_URL="}
-		register(benchmark{name: "run/" + c[0], runs: 3, ours: ours, targets: []target{perSecond("deliveries", 300_000, 0)}})
+		register(benchmark{name: "run/" + c.name, runs: 3, ours: ours, targets: []target{perSecond("deliveries", c.floor, 0)}})
 	}
 	register(benchmark{
 		name: "run/rabbit-bare-go", runs: 3, setup: startBroker,

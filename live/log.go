@@ -66,7 +66,7 @@ func (h *host) narrate(move engine.Move, taken *envelope, phaseBefore engine.Pha
 	if err != nil {
 		return nil, err
 	}
-	s.Choices, s.Sends, s.Changes = e.Outcomes(), trace.SendsOf(r.model, e, nil), trace.ChangesOf(h.variables, after)
+	s.Choices, s.Sends, s.Changes = e.Outcomes(), trace.SendsOf(r.model, e), trace.ChangesOf(h.variables, after)
 	s.Notices, h.variables = trace.NoticesOf(r.model, e), after
 	if h.node.Phase != phaseBefore {
 		s.Phase = h.node.Phase.String()

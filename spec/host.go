@@ -114,8 +114,11 @@ func (h *host) allows(r *rule) bool {
 func (h *host) perform(r *rule) (result script.Value) {
 	h.frame.Statements, h.acted = 0, false
 	h.frame.Begin(&r.where, true)
-	for i := 0; i < len(r.actions) && result == nil; i++ {
-		result = r.actions[i](&h.frame)
+	for _, action := range r.actions {
+		result = action(&h.frame)
+		if result != nil {
+			break
+		}
 	}
 	h.frame.Settle()
 	return result
@@ -193,16 +196,13 @@ func (h *host) runOwn(c *ctx, i int) {
 
 func (h *host) Receive(c *ctx, from int, m message) {
 	h.frame.Message.Fields, h.frame.Message.Sender = string(m), from
-	receivers := h.node.template.receivers
+	queue := c.Queue()
 	var taker *rule
-	if queue := c.Queue(); queue < 0 {
-		taker = h.match(receivers[0], nil)
-	} else {
-		for pipe, q := range h.node.queues {
-			if q == queue {
-				taker = h.match(receivers[1+pipe], taker)
-			}
-		}
+	if queue < 0 {
+		taker = h.node.template.direct.find(h.frame.Message)
+	}
+	if taker == nil {
+		taker = h.takerFrom(queue)
 	}
 	if taker == nil {
 		c.Drop()
@@ -211,15 +211,24 @@ func (h *host) Receive(c *ctx, from int, m message) {
 	h.run(c, taker)
 }
 
+// takerFrom returns the rule that takes the message, which came from a queue or directly, or nil.
+func (h *host) takerFrom(queue int) (taker *rule) {
+	receivers := h.node.template.receivers
+	if queue < 0 {
+		return h.match(receivers[0], nil)
+	}
+	for pipe, q := range h.node.queues {
+		if q == queue {
+			taker = h.match(receivers[1+pipe], taker)
+		}
+	}
+	return taker
+}
+
 // match returns the one rule that takes the message, which may be one found earlier.
 func (h *host) match(rules []*rule, taker *rule) *rule {
-	var kind fieldValue // of the message; looked up once for all the rules that test it
 	for _, r := range rules {
-		if r.kind.field != kind.field {
-			kind = fieldValue{r.kind.field, h.frame.Message.Encoded(r.kind.field)}
-		}
-		decided := kind.field != "" && kind.encoding != ""
-		if decided && kind.encoding != r.kind.encoding || !decided && !h.allows(r) {
+		if !h.allows(r) {
 			continue
 		}
 		if taker != nil {

@@ -14,15 +14,12 @@ type rule struct {
 	pipe        int // its place in receivers
 	event       bool
 	guard       script.Test
-	kind        fieldValue    // what guard wants of a message, if that is all that it tests
+	wants       fieldValue    // what guard wants of a message, if that is all that it tests
 	actions     []script.Expr // one that gives a value has returned, which ends the rule
 	cost        *formula
 	receiving   bool // it has a message
 	code        []script.Code
 }
-
-// A fieldValue is the name of a field, and an encoded value.
-type fieldValue struct{ field, encoding string }
 
 // triggers are the values of on.
 var triggers = []string{"message", "request", "release", "timer", "event"}
@@ -120,7 +117,7 @@ func (f *file) readRule(t *template, scope script.Scope, r *rule, s section) {
 		case p.name == "if" || p.name == "when":
 			source := f.source(p.value)
 			r.guard = scope.Test(source)
-			r.kind.field, r.kind.encoding = source.FieldTest()
+			r.wants.field, r.wants.encoding = source.FieldTest()
 		case p.name == "cost":
 			r.cost = f.formula(&scope, f.source(p.value), "cost")
 		case p.name == "actions" || slices.Contains(actionKeys, p.name):

@@ -27,6 +27,7 @@ type template struct {
 	init             *rule
 	request, release *rule
 	receivers        [][]*rule // for direct messages, and then for each pipe
+	direct           dispatch  // among receivers[0]
 	own              []*rule
 	timed            map[int]*rule
 
@@ -120,6 +121,7 @@ func (f *file) readProgram(t *template, scope *script.Scope, name *yaml.Node, s 
 	for i, r := range t.rules {
 		f.try(func() { f.readRule(t, *scope, r, sections[i]) })
 	}
+	t.direct = newDispatch(t.receivers[0])
 }
 
 // maxParts is the most variables, pipes or rules in a template, and the most properties.

@@ -120,12 +120,28 @@ func (c *compiler) comparison(e *syntax.BinaryExpr) Test {
 			return f.equal(at, v, y(f), 0) == equal
 		}
 	case Text:
-		return func(f *Frame) bool {
-			text, ok := x(f).(Text)
-			return (ok && text == fixed) == equal
-		}
+		return c.isText(e.X, x, fixed, equal)
 	}
 	return func(f *Frame) bool { return f.equal(at, x(f), y(f), 0) == equal }
+}
+
+// isText compiles e == text, or e != text. A field of the message need not be decoded for that.
+func (c *compiler) isText(e syntax.Expr, x Expr, text Text, equal bool) Test {
+	decoded := func(f *Frame) bool {
+		v, ok := x(f).(Text)
+		return (ok && v == text) == equal
+	}
+	dot, ok := e.(*syntax.DotExpr)
+	if !ok || !c.is(dot.X, "message") {
+		return decoded
+	}
+	field, wanted := nameOf(dot.Name), string(Append(nil, text))
+	return func(f *Frame) bool {
+		if data := f.Message.Encoded(field); data != "" {
+			return (data == wanted) == equal
+		}
+		return decoded(f)
+	}
 }
 
 // FieldTest recognizes a condition that is just message.NAME == "text", as nearly every rule's is.

@@ -131,7 +131,7 @@ func (s *Scope) Attribute(at *Site, name string) Expr {
 		at.Failf("there is no self here; in a property, write nodes[0].%s or a loop over nodes", name)
 	}
 	if i := slices.Index(s.Variables, name); i >= 0 {
-		return func(f *Frame) Value { return f.Variable(i) }
+		return readVariable(i)
 	}
 	if s.Facts[name] == nil {
 		s.noVariable(at, name, slices.Collect(maps.Keys(s.Facts)))

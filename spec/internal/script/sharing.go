@@ -76,6 +76,12 @@ func (f *Frame) unshared(at *Site, v Value, fresh bool, depth int) bool {
 
 // Settle ends a step, and leaves no two places in the variables holding the same list, dict or set.
 func (f *Frame) Settle() {
+	if len(f.shared) > 0 {
+		f.copyShared()
+	}
+}
+
+func (f *Frame) copyShared() {
 	for i := range f.shared {
 		if place := f.locate(&f.shared[i]); place != nil {
 			*place = f.copy(f.shared[i].at, *place, 0)

@@ -21,15 +21,15 @@ type setter = func(*Frame, Value)
 
 type block []statement
 
-func (b block) run(f *Frame) flow {
+func (b block) run(f *Frame) (how flow) {
 	for _, next := range b {
 		f.Statements++
-		how := next(f)
+		how = next(f)
 		if how != onward {
-			return how
+			break
 		}
 	}
-	return onward
+	return how
 }
 
 func (c *compiler) block(statements []syntax.Stmt) (code block) {

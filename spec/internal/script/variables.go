@@ -34,19 +34,22 @@ func (vs *Variables) Touched() VariableSet { return vs.touched }
 // Variable returns one for code to read or change.
 func (vs *Variables) Variable(i int) Value {
 	vs.touched |= 1 << (i & 63)
-	if v := vs.all[i].value; v != nil {
-		return v
+	v := &vs.all[i]
+	if v.value == nil {
+		v.value, _ = Decode(v.encoding)
 	}
-	return vs.decode(i)
+	return v.value
 }
 
-// decode stands apart so that Variable is inlined.
-//
-//go:noinline
-func (vs *Variables) decode(i int) Value {
-	v := &vs.all[i]
-	v.value, _ = Decode(v.encoding)
-	return v.value
+// readVariable is the code of self.NAME, which saves a call where it can.
+func readVariable(i int) Expr {
+	return func(f *Frame) Value {
+		if v := f.all[i].value; v != nil {
+			f.touched |= 1 << (i & 63)
+			return v
+		}
+		return f.Variable(i)
+	}
 }
 
 func (vs *Variables) set(i int, v Value) {

@@ -120,10 +120,15 @@ func (h *host[M]) Variables() []model.Variable {
 }
 
 func (h *host[M]) MarshalDurable() ([]byte, error) {
-	if k, ok := h.object().(model.Keeper); ok {
-		return k.MarshalDurable()
+	k, ok := h.object().(model.Keeper)
+	if !ok {
+		return nil, nil
 	}
-	return nil, nil
+	data, err := k.MarshalDurable()
+	if h.base != nil && len(h.renamings) > 1 { // a search may have to rename them
+		h.disks.LoadOrStore(disk{h.id, string(data)}, h.table.shortest(h.capture()))
+	}
+	return data, err
 }
 
 // UnmarshalDurable is called on a new host, so a restart begins a new history.

@@ -155,7 +155,7 @@ func (s *stage[M]) replay(subject *subject[M], in input) {
 	}
 	var m M
 	if in.method == receive {
-		s.messages.Load(new(codec.Decoder), in.data, unsafe.Pointer(&m))
+		m = s.message(in.data)
 	}
 	choices := []byte(in.choices)
 	s.effects.Choose = func(k int) int {
@@ -171,13 +171,17 @@ func (s *stage[M]) replay(subject *subject[M], in input) {
 	s.node.Start(&s.effects)
 }
 
+// message returns a new copy of a captured one, which the object may keep or change.
+func (w *wrapping[M]) message(data string) (m M) {
+	w.messages.Load(new(codec.Decoder), data, unsafe.Pointer(&m))
+	return m
+}
+
 // describe names an input in an error.
 func (s *stage[M]) describe(in input) string {
 	switch in.method {
 	case receive:
-		var m M
-		s.messages.Load(new(codec.Decoder), in.data, unsafe.Pointer(&m))
-		return "receiving " + model.Format(model.Plain(m))
+		return "receiving " + model.Format(model.Plain(s.message(in.data)))
 	case ownStep:
 		return "the step " + in.data
 	case timeout:

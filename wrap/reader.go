@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -129,9 +130,12 @@ func (w *walk) text(s string) {
 }
 
 func (w *walk) compare() {
-	if w.other == "" {
-		return
+	if w.other != "" { // this much is inlined
+		w.compareRest()
 	}
+}
+
+func (w *walk) compareRest() {
 	if !strings.HasPrefix(w.other[w.agreed:], string(w.out[w.agreed:])) {
 		w.other, w.found = "", w.place()+" is not the same"
 	}
@@ -139,23 +143,21 @@ func (w *walk) compare() {
 }
 
 func (w *walk) value(v reflect.Value) {
-	switch kind := v.Kind(); {
-	case v.CanInt():
+	switch v.Kind() {
+	case reflect.Int, reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
 		w.number(uint64(v.Int()))
-	case v.CanUint():
+	case reflect.Uint, reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64, reflect.Uintptr:
 		w.number(v.Uint())
-	case kind == reflect.Bool && v.Bool():
-		w.number(1)
-	case kind == reflect.Bool:
-		w.number(0)
-	case v.CanFloat():
+	case reflect.Bool:
+		w.text(strconv.FormatBool(v.Bool())[:1])
+	case reflect.Float32, reflect.Float64:
 		w.number(math.Float64bits(v.Float()))
-	case v.CanComplex():
+	case reflect.Complex64, reflect.Complex128:
 		w.number(math.Float64bits(real(v.Complex())))
 		w.number(math.Float64bits(imag(v.Complex())))
-	case kind == reflect.String:
+	case reflect.String:
 		w.text(v.String())
-	case kind == reflect.Func:
+	case reflect.Func:
 		w.number(uint64(v.Pointer()))
 	default:
 		w.depth++
@@ -174,6 +176,10 @@ func (w *walk) container(v reflect.Value) {
 	case reflect.Pointer:
 		w.pointer(v)
 	case reflect.Slice, reflect.Array:
+		if v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8 {
+			w.text(string(v.Bytes()))
+			return
+		}
 		w.number(uint64(v.Len()))
 		for i := range v.Len() {
 			w.value(v.Index(i))
@@ -196,12 +202,12 @@ func (w *walk) container(v reflect.Value) {
 
 func (w *walk) structure(v reflect.Value) {
 	t := v.Type()
-	if t.PkgPath() == "sync/atomic" && strings.HasPrefix(t.Name(), "Pointer[") {
+	fields := w.fieldsOf(t)
+	if len(fields) == 1 && t.PkgPath() == "sync/atomic" && strings.HasPrefix(t.Name(), "Pointer[") {
 		// Its first field is an empty array of the type that its last points to.
 		w.pointer(reflect.NewAt(t.Field(0).Type.Elem().Elem(), v.Field(t.NumField()-1).UnsafePointer()))
 		return
 	}
-	fields := w.fieldsOf(t)
 	for i := range fields {
 		f, value := &fields[i], v.Field(fields[i].index)
 		w.path = append(w.path, f)

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"sync"
+	"sync/atomic"
 )
 
 // A history is the inputs that an object has had, the last first. A nil one is empty.
@@ -49,6 +50,8 @@ type stateName [16]byte
 type state[M any] struct {
 	reading
 	name stateName
+	// images are its names under each renaming of the hosts.
+	images atomic.Pointer[[]stateName]
 
 	// The table's lock guards the rest.
 	known bool // a history leads to it

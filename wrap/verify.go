@@ -73,7 +73,10 @@ func (s *stage[M]) arrive(from *state[M], inputs []input, effects string, c *cop
 	if busier {
 		s.refuseGoroutines(short)
 	}
-	next := s.table.intern(s.reading(c), short, true)
+	next := from
+	if r := s.reading(c); from == nil || r.fields != from.fields {
+		next = s.table.intern(r, short, true)
+	}
 	if from == nil || len(inputs) != 1 {
 		s.remake(next, short)
 		return next

@@ -14,6 +14,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"dq/internal/codec"
 	"dq/model"
@@ -66,19 +67,25 @@ type wrapping[M any] struct {
 	reader    *reader
 	stage     *model.Model // see stage
 	table     table[M]
+
+	renamings [][]int // among the hosts that are alike; the first changes nothing
+	products  [][]int // see productsOf
+	rename    func(m M, to []int) M
+	disks     sync.Map // disk to the first *history that left it
 }
 
 func newWrapping[M any](def model.Def[M], options Options) (w *wrapping[M], err error) {
-	w = &wrapping[M]{create: def.Host}
+	w = &wrapping[M]{create: def.Host, rename: def.RenameMessage}
 	if def.Host != nil {
 		def.Host = func(int) model.Host[M] { return new(standIn[M]) }
 	}
 	if w.stage, err = model.New(def); err != nil {
 		return nil, err
 	}
-	if def.Alike != nil || def.Rank != nil {
-		return nil, fmt.Errorf("model %s: wrapped hosts can have no Alike and no Rank", def.Name)
+	if w.renamings, err = allRenamings(def.Hosts, def.Alike); err != nil {
+		return nil, fmt.Errorf("model %s: %w", def.Name, err)
 	}
+	w.products = productsOf(w.renamings)
 	for id := range def.Hosts {
 		able, err := abilitiesOf(w.create(id))
 		if err != nil {

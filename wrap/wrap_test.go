@@ -3,8 +3,10 @@ package wrap_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -258,5 +260,57 @@ func TestAnObjectShowsItsFields(t *testing.T) {
 	}
 	if got := model.Format(model.Record(w.Nodes[0].Variables())); got != "{told: false}" {
 		t.Errorf("got %s", got)
+	}
+}
+
+// A voter keeps the first host that it hears of, also through a restart.
+type voter struct {
+	asked  bool
+	vote   model.ID
+	prefer func(a, b model.ID) bool
+}
+
+func (v *voter) Steps(s *model.Steps[model.ID]) {
+	if !v.asked {
+		s.Add("ask", func(c *model.Ctx[model.ID]) {
+			v.asked = true
+			c.Broadcast(model.ID(c.ID()))
+		})
+	}
+}
+
+func (v *voter) Receive(_ *model.Ctx[model.ID], _ int, id model.ID) {
+	if v.vote < 0 || v.prefer(id, v.vote) {
+		v.vote = id
+	}
+}
+
+func (v *voter) MarshalDurable() ([]byte, error)    { return json.Marshal(v.vote) }
+func (v *voter) UnmarshalDurable(data []byte) error { return json.Unmarshal(data, &v.vote) }
+
+func TestHostsThatAreAlike(t *testing.T) {
+	check := func(alike [][]int, prefer func(a, b model.ID) bool) (*explore.Result, error) {
+		m, err := wrap.New(model.Def[model.ID]{
+			Name: "voters", Hosts: 3, Alike: alike, Host: func(int) model.Host[model.ID] { return &voter{vote: -1, prefer: prefer} },
+		}, wrap.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		o := explore.Defaults()
+		o.Scope = model.Scope{Any: true, Budgets: model.Budgets{Restart: 1}}
+		return explore.Check(context.Background(), m, o)
+	}
+	all, never := [][]int{{0, 1, 2}}, func(_, _ model.ID) bool { return false }
+	apart, errApart := check(nil, never)
+	alike, errAlike := check(all, never)
+	if err := errors.Join(errApart, errAlike); err != nil {
+		t.Fatal(err)
+	}
+	if alike.Verdict != explore.Holds || alike.States*4 > apart.States || alike.States*6 < apart.States {
+		t.Errorf("got %+v, against %d states", alike, apart.States)
+	}
+	r, err := check(all, func(a, b model.ID) bool { return a < b })
+	if err == nil && slices.Contains(r.Reductions, "symmetry") || err != nil && !strings.Contains(err.Error(), "not alike") {
+		t.Errorf("a false claim gives %+v, %v", r, err)
 	}
 }

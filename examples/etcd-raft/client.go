@@ -15,9 +15,12 @@ type client struct {
 	waiting       string // the name of its open request, or empty
 }
 
+// requestName has an operation, a count and a node's id.
+const requestName = "%s %d of node%d"
+
 // Steps offers the client's requests.
 func (n *node) Steps(s *model.Steps[message]) {
-	if n.client.waiting != "" {
+	if n.client.waiting != "" || n.raft.BasicStatus().Lead == raft.None { // with no leader, raft would drop a request
 		return
 	}
 	if n.client.reads < n.reads {
@@ -31,7 +34,7 @@ func (n *node) Steps(s *model.Steps[message]) {
 	if n.client.writes < n.writes {
 		s.AddEvent("write", func(c *ctx) {
 			n.client.writes++
-			_ = n.raft.Propose(n.open(c, "write", n.client.writes)) // with no leader, the client gives up in time
+			_ = n.raft.Propose(n.open(c, "write", n.client.writes)) // if raft refuses, the client gives up in time
 			n.drain(c)
 		})
 	}
@@ -43,7 +46,7 @@ func (n *node) open(c *ctx, operation string, count int) []byte {
 	if n.patience > 0 {
 		c.SetTimer(clientTimer, n.patience)
 	}
-	n.client.waiting = fmt.Sprintf("%s %d.%d", operation, c.ID()+1, count)
+	n.client.waiting = fmt.Sprintf(requestName, operation, count, c.ID()+1)
 	return []byte(n.client.waiting)
 }
 

@@ -18,6 +18,7 @@ var protocol = &model.Protocol{
 	Params: []model.Param{
 		model.IntParam("terms", "the last term in which a node may campaign", 2, 1, 1e9),
 		model.IntParam("reads", "how many reads each client asks for", 1, 0, 1e9),
+		model.IntParam("readers", "in a check, how many of the clients may read", 2, 0, model.MaxHosts),
 		model.IntParam("writes", "how many writes each client asks for", 0, 0, 1e9),
 		model.IntParam("heartbeat", "ticks between heartbeats; an election begins after 10 to 20 times that", 100, 1, 1e6),
 		model.IntParam("patience", "ticks after which a client gives a request up; 0 is never", 0, 0, 1e9),
@@ -38,31 +39,31 @@ const (
 	clientTimer
 )
 
-func name(host int) string { return fmt.Sprint("node", host+1) }
-
 func build(hosts int, given model.Settings) (*model.Model, error) {
 	s := settings{
 		terms: uint64(given.Int("terms")), reads: given.Int("reads"), writes: given.Int("writes"),
 		heartbeat: int64(given.Int("heartbeat")), patience: int64(given.Int("patience")), forgetVote: given.Bool("forget-vote"),
 	}
-	var names []string
-	var voters []uint64
-	for host := range hosts {
-		names, voters = append(names, name(host)), append(voters, uint64(host+1))
+	readers := given.Int("readers")
+	def := model.Def[message]{
+		Name: "etcd-raft " + version, Hosts: hosts, TimerNames: []string{"raft", "client"}, RenameMessage: rename,
+		Monitors:   []model.MonitorDef[message]{{Name: "freshness", New: newFreshness}},
+		Properties: []model.Property{freshReads, oneLeader, fewReaders(readers)},
 	}
-	return wrap.New(model.Def[message]{
-		Name: "etcd-raft " + version, Hosts: hosts, HostNames: names, TimerNames: []string{"raft", "client"},
-		Host: func(int) model.Host[message] {
-			return &node{settings: s, storage: &storage{raft.NewMemoryStorage(), voters}}
-		},
-		Monitors: []model.MonitorDef[message]{
-			{Name: "freshness", New: func() model.Monitor[message] { return &freshness{owed: make([]uint64, hosts)} }},
-		},
-		Properties: []model.Property{freshReads, oneLeader},
-	}, wrap.Options{
-		// With elections left to dq, raft's own count toward one makes no difference.
-		Ignore: []string{"raft.randomizedElectionTimeout", "raft.electionElapsed", "logger", "callStats"},
-		// A leader queues, or counts, a request again each time that the network repeats it.
-		Bounds: bounds(int(s.terms)+hosts*s.writes, hosts*s.reads),
+	var voters []uint64
+	for id := range uint64(hosts) {
+		def.HostNames, voters = append(def.HostNames, fmt.Sprint("node", id+1)), append(voters, id+1)
+	}
+	if hosts >= 3 {
+		def.Alike = [][]int{{0, 1, 2}} // each further node would multiply the work for a state of one node
+	}
+	def.Host = func(int) model.Host[message] {
+		return &node{settings: s, storage: &storage{raft.NewMemoryStorage(), voters}}
+	}
+	return wrap.New(def, wrap.Options{
+		// With elections left to dq, and no snapshots or checks of the quorum, these make no difference.
+		Ignore: []string{"raft.randomizedElectionTimeout", "raft.electionElapsed", "Progress.RecentActive", "logger", "callStats"},
+		// A leader takes a request again each time that the network repeats it.
+		Bounds: bounds(int(s.terms)+hosts*s.writes, readers*s.reads),
 	})
 }

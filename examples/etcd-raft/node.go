@@ -1,16 +1,11 @@
 package main
 
 import (
-	"encoding/json"
-	"errors"
-	"fmt"
 	"io"
 	"log"
 	"math"
-	"strings"
 
 	"go.etcd.io/raft/v3"
-	pb "go.etcd.io/raft/v3/raftpb"
 
 	"dq/model"
 )
@@ -25,38 +20,32 @@ type node struct {
 	client   client
 }
 
-// A storage is raft's own, for a cluster whose members never change.
-type storage struct {
-	*raft.MemoryStorage
-	voters []uint64
-}
-
 // Start runs at first, and again after each restart.
 func (n *node) Start(c *ctx) {
 	n.raft = must(raft.NewRawNode(&raft.Config{
 		ID: uint64(c.ID() + 1), Storage: n.storage, MaxSizePerMsg: math.MaxUint64, MaxInflightMsgs: 256,
 		// A tick is a heartbeat. Elections are left to dq's timer, since raft would draw their times at random.
 		HeartbeatTick: 1, ElectionTick: math.MaxInt32 / 2,
-		Logger: &raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)},
+		Logger: silent{&raft.DefaultLogger{Logger: log.New(io.Discard, "", 0)}},
 	}))
 	n.setTimer(c)
 }
 
 func (n *node) Receive(c *ctx, from int, m message) {
-	wasLeader := n.isLeader()
+	role := n.role()
 	_ = n.raft.Step(m) // it refuses a proposal if it knows no leader; the client then gives up
 	n.drain(c)
-	if n.isLeader() != wasLeader || n.raft.BasicStatus().Lead == uint64(from+1) {
+	if n.role() != role || n.raft.BasicStatus().Lead == uint64(from+1) {
 		n.setTimer(c)
 	}
 }
 
 func (n *node) Timeout(c *ctx, timer int) {
-	switch term, _ := progress(n.raft); {
+	switch term, _, _ := n.storage.saved(); {
 	case timer == clientTimer:
 		n.client.giveUp(c)
 		return
-	case n.isLeader():
+	case n.role() == "leader":
 		c.Label("heartbeat")
 		n.raft.Tick()
 	case term < n.terms:
@@ -67,10 +56,17 @@ func (n *node) Timeout(c *ctx, timer int) {
 	n.setTimer(c)
 }
 
-func (n *node) isLeader() bool { return n.raft.BasicStatus().RaftState == raft.StateLeader }
+var roles = map[raft.StateType]model.Symbol{raft.StateFollower: "follower", raft.StateCandidate: "candidate", raft.StateLeader: "leader"}
+
+func (n *node) role() model.Symbol {
+	if n.raft == nil {
+		return "down"
+	}
+	return roles[n.raft.BasicStatus().RaftState]
+}
 
 func (n *node) setTimer(c *ctx) {
-	if n.isLeader() {
+	if n.role() == "leader" {
 		c.SetTimer(raftTimer, n.heartbeat)
 	} else {
 		c.SetTimerBetween(raftTimer, 10*n.heartbeat, 20*n.heartbeat)
@@ -99,42 +95,15 @@ func (n *node) drain(c *ctx) {
 	}
 }
 
-// A disk is what outlives a restart.
-type disk struct {
-	HardState     hardState
-	Entries       []entry
-	Reads, Writes int // so that no request's name is used twice
-}
-
-func (n *node) MarshalDurable() ([]byte, error) {
-	d := disk{Reads: n.client.reads, Writes: n.client.writes}
-	d.HardState, _, _ = n.storage.InitialState() // it cannot fail
-	if last := must(n.storage.LastIndex()); last > 0 {
-		d.Entries = must(n.storage.Entries(1, last+1, math.MaxUint64))
-	}
-	return json.Marshal(&d)
-}
-
-func (n *node) UnmarshalDurable(data []byte) error {
-	var d disk
-	if err := json.Unmarshal(data, &d); err != nil {
-		return err
-	}
-	if n.forgetVote && !raft.IsEmptyHardState(d.HardState) {
-		d.HardState.Vote = new(pb.HardState).Vote
-	}
-	n.client.reads, n.client.writes = d.Reads, d.Writes
-	return errors.Join(n.storage.SetHardState(d.HardState), n.storage.Append(d.Entries))
-}
-
 func (n *node) Variables() []model.Variable {
-	if n.raft == nil { // it is down
-		return nil
-	}
-	term, commit := progress(n.raft)
-	role := strings.ToLower(strings.TrimPrefix(fmt.Sprint(n.raft.BasicStatus().RaftState), "State"))
-	return []model.Variable{{Name: "role", Value: model.Symbol(role)}, {Name: "term", Value: term}, {Name: "commit", Value: commit}}
+	term, vote, commit := n.storage.saved()
+	return []model.Variable{{Name: "role", Value: n.role()}, {Name: "term", Value: term}, {Name: "vote", Value: vote}, {Name: "commit", Value: commit}}
 }
+
+// A silent logger saves the time of formatting what nobody reads. It still panics.
+type silent struct{ raft.Logger }
+
+func (silent) Infof(string, ...any) {}
 
 func check(err error) {
 	if err != nil {

@@ -2,10 +2,7 @@
 
 package main
 
-import (
-	"go.etcd.io/raft/v3"
-	pb "go.etcd.io/raft/v3/raftpb"
-)
+import pb "go.etcd.io/raft/v3/raftpb"
 
 // This file stands in for v37.go, with -tags raft36 -modfile v36.mod.
 
@@ -21,11 +18,20 @@ func header(m message) (kind pb.MessageType, to, index uint64) { return m.Type, 
 
 func note(kind pb.MessageType, index uint64) message { return pb.Message{Type: kind, Index: index} }
 
+// mentions lists the places in a message that hold a node's id, or a request's name.
+func mentions(m *message) (ids []*uint64, names []*[]byte) {
+	names = append(names, &m.Context)
+	for i := range m.Entries {
+		names = append(names, &m.Entries[i].Data)
+	}
+	return []*uint64{&m.From, &m.To}, names
+}
+
 func contents(e entry) (index uint64, data []byte) { return e.Index, e.Data }
 
-func progress(n *raft.RawNode) (term, commit uint64) {
-	status := n.BasicStatus()
-	return status.Term, status.Commit
+func (s *storage) saved() (term, vote, commit uint64) {
+	h, _, _ := s.InitialState()
+	return h.Term, h.Vote, h.Commit
 }
 
 func (s *storage) InitialState() (pb.HardState, pb.ConfState, error) {

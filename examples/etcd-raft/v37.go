@@ -2,10 +2,7 @@
 
 package main
 
-import (
-	"go.etcd.io/raft/v3"
-	pb "go.etcd.io/raft/v3/raftpb"
-)
+import pb "go.etcd.io/raft/v3/raftpb"
 
 // This file and v36.go have all that differs between the two versions. From v3.7 on, raft's messages are pointers.
 
@@ -24,11 +21,19 @@ func header(m message) (kind pb.MessageType, to, index uint64) {
 // note is a message for the monitor.
 func note(kind pb.MessageType, index uint64) message { return &pb.Message{Type: &kind, Index: &index} }
 
+// mentions lists the places in a message that hold a node's id, or a request's name.
+func mentions(m *message) (ids []*uint64, names []*[]byte) {
+	for _, e := range (*m).Entries {
+		names = append(names, &e.Data)
+	}
+	return []*uint64{(*m).From, (*m).To}, names
+}
+
 func contents(e entry) (index uint64, data []byte) { return e.GetIndex(), e.GetData() }
 
-func progress(n *raft.RawNode) (term, commit uint64) {
-	status := n.BasicStatus()
-	return status.GetTerm(), status.GetCommit()
+func (s *storage) saved() (term, vote, commit uint64) {
+	h, _, _ := s.InitialState()
+	return h.GetTerm(), h.GetVote(), h.GetCommit()
 }
 
 func (s *storage) InitialState() (*pb.HardState, *pb.ConfState, error) {

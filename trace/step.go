@@ -92,12 +92,12 @@ func SendsOf(m *model.Model, e *engine.Effects, _ ...func()) (sends []Send) {
 // NoticesOf lists what a step told the monitors, as a [Step] holds it.
 func NoticesOf(m *model.Model, e *engine.Effects) (notices []string) {
 	for _, n := range e.Notices {
-		switch {
-		case n.Kind == engine.Emitted:
+		switch n.Kind {
+		case engine.Emitted:
 			notices = append(notices, "emits "+m.EmissionText(n.Message))
-		case n.Kind == engine.Called:
+		case engine.Called:
 			notices = append(notices, "calls "+n.Operation.String())
-		case n.Kind == engine.Abandoned:
+		case engine.Abandoned:
 			notices = append(notices, "abandons its operation")
 		default:
 			notices = append(notices, "gets the answer "+n.Result.Text())

@@ -74,7 +74,7 @@ func checkAndSimulate(u *browser.User) {
 	u.Reads(".acting", "peer1 waiting")
 	u.Clicks("button", "Check")
 	u.Reads("h1", "Holds")
-	u.Photographs("playground-holds")
+	u.Photographs("playground")
 	u.Clicks("button", "Simulate")
 	u.Reads(".figures", "delay")
 	u.Photographs("playground-figures")
@@ -127,7 +127,6 @@ func findABugAndShareIt(u *browser.User) (link string) {
 	u.Clicks("button", "Check")
 	u.Reads("h1", "Violated")
 	u.Sees(".conclusion", "transmit at once")
-	u.Photographs("playground")
 	if saved := u.Downloads("ricart-agrawala.yml", func() { u.Clicks("button", "Download") }); string(saved) != edited {
 		u.T.Errorf("the downloaded file is %s", saved)
 	}

@@ -35,7 +35,6 @@ export class Editor {
       extensions: [
         basicSetup,
         keymap.of([indentWithTab]),
-        EditorView.lineWrapping,
         yaml(),
         lintGutter(),
         syntaxHighlighting(highlights),

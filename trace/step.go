@@ -75,7 +75,7 @@ func (s *Step) Outcome() string {
 }
 
 // SendsOf lists what a step sent, as a [Step] holds it.
-func SendsOf(m *model.Model, e *engine.Effects, _ ...func()) (sends []Send) {
+func SendsOf(m *model.Model, e *engine.Effects) (sends []Send) {
 	var last engine.Message
 	var lastPort int
 	for c, msg := range e.Deliveries() {

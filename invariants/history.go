@@ -8,9 +8,6 @@ import (
 // A search decides linearizability by a monitor in its state. A judge that is told of a run's
 // operations checks their history instead, which copes with many clients and says what went wrong.
 
-// maxMonitorWork lets that monitor follow any run that a search would find, but not a long or wide one.
-const maxMonitorWork = 200_000
-
 // Observe is for a driver with no World. It tells the monitors and the judge of the notices of a
 // host's step, which came at a time that is used only as a label. Call it for every step with
 // notices, start-up included, in real-time order and before Step. The error is a *engine.Bug.
@@ -26,18 +23,15 @@ func (j *Judge) Observe(host int, at int64, notices []engine.Notice) error {
 	return j.addToHistories(host, at, notices)
 }
 
-// Record is Observe for a driver whose World has told the monitors. A judge that is told nothing
-// goes by the search's monitor, and its violations have no History.
+// Record is Observe for a driver whose World has told the monitors. It stops the search's monitor
+// in that World. A judge that is told nothing goes by that monitor, and its violations have no History.
 func (j *Judge) Record(host int, at int64, notices []engine.Notice) error {
 	if len(notices) == 0 {
 		return nil
 	}
 	for _, monitor := range j.nodes[j.model.Hosts:] {
 		if w, ok := monitor.Host().(*linear.Watcher); ok {
-			j.monitorWork += w.Size()
-			if j.monitorWork > maxMonitorWork {
-				w.GiveUp()
-			}
+			w.GiveUp()
 		}
 	}
 	return j.addToHistories(host, at, notices)

@@ -39,23 +39,12 @@ func NewMonitor() Monitor {
 // Violated reports whether some answer so far had no explanation.
 func (m *Monitor) Violated() bool { return m.verdict == violated }
 
-// GivenUp reports whether the monitor has stopped following the history, and so knows nothing.
-func (m *Monitor) GivenUp() bool { return m.verdict == givenUp }
-
 // GiveUp frees the monitor's memory, and makes it ignore all further events.
 func (m *Monitor) GiveUp() { m.stop(givenUp) }
 
 func (m *Monitor) stop(v verdict) {
 	*m = NewMonitor()
 	m.verdict = v
-}
-
-// Size measures the work that an event takes.
-func (m *Monitor) Size() (size int) {
-	for _, o := range m.objects {
-		size += len(o.possible) * (1 + len(o.possible[0].abandoned))
-	}
-	return size
 }
 
 // Observe takes the next event of a history, in which each host has one operation open at most.

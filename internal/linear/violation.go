@@ -86,7 +86,7 @@ func (h *History) firstUnexplained(ops []*operation) (_ *operation, allowed []en
 	m := NewMonitor()
 	for _, e := range eventsOf(ops) {
 		op, host := e.op, engine.ID(e.op.Host)
-		if m.GivenUp() || slices.Index(ops, op) == maxReplayed {
+		if m.verdict == givenUp || slices.Index(ops, op) == maxReplayed {
 			break
 		}
 		if e.isCall {

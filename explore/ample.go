@@ -89,27 +89,47 @@ func (s hostSet) first() int { return bits.TrailingZeros64(uint64(s)) }
 
 // weigh counts a host's steps, and adds it to the sets that it belongs in.
 func (x *expander) weigh(h *hostTable, visible, busy *hostSet) (steps uint16) {
-	id := x.ids[h.id]
-	note := func(o outcome, consumes bool) {
-		x.space.eachOutcome(o, func(o outcome) {
-			steps++
-			switch {
-			case o.effect() == bugEffect || x.visible(h, o.next()):
-				*visible |= 1 << h.id
-			case consumes || o.next() != id && (!x.space.checks.Deadlock && !x.space.asks(engine.Eventually) ||
-				invariants.ActivityOfMove(x.space.effects.at(o.effect()).kind, false) == invariants.Busy):
-				*busy |= 1 << h.id
-			}
-		})
-	}
-	note(x.runner.own(h, id), false)
+	w := weighing{host: h, id: x.ids[h.id]}
+	x.weighOutcome(&w, x.runner.own(h, w.id), false)
 	for _, c := range x.channels {
 		if c.To == h.id {
 			in, _ := x.space.pop(c.channelTable, c.id)
-			note(x.runner.receipt(h, id, in), c.From != c.To)
+			x.weighOutcome(&w, x.runner.receipt(h, w.id, in), c.From != c.To)
 		}
 	}
-	return steps
+	*visible |= hostSet(bit(w.visible)) << h.id
+	*busy |= hostSet(bit(w.busy)) << h.id
+	return w.steps
+}
+
+// A weighing is what a host's steps so far come to.
+type weighing struct {
+	host          *hostTable
+	id            uint32
+	steps         uint16
+	visible, busy bool
+}
+
+// weighOutcome adds the steps of an outcome. Consumes says that they take a message of another host.
+func (x *expander) weighOutcome(w *weighing, o outcome, consumes bool) {
+	sp := x.space
+	switch {
+	case o.effect() == noOutcome:
+		return
+	case o.effect() == branchEffect:
+		for _, branch := range *sp.branches.at(o.next()) {
+			x.weighOutcome(w, branch, consumes)
+		}
+		return
+	case o.effect() == bugEffect || x.visible(w.host, o.next()):
+		w.visible = true
+	case consumes:
+		w.busy = true
+	case o.next() != w.id:
+		stopsMatter := sp.checks.Deadlock || sp.asks(engine.Eventually)
+		w.busy = w.busy || !stopsMatter || invariants.ActivityOfMove(sp.effects.at(o.effect()).kind, false) == invariants.Busy
+	}
+	w.steps++
 }
 
 // visible reports whether a host's step to next could hide a violation by coming first.

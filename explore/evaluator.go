@@ -20,8 +20,9 @@ type evaluator struct {
 	loaded []uint32
 	// renamings, unless it is nil, are those under which each answer has to be verified.
 	renamings []*renaming
-	verified  []answerCache // by condition, with ids in place of views
+	verified  []answerCache // by condition, with families in place of views
 	renamed   state
+	families  []uint32
 }
 
 // An answerCache keeps one answer in each row: 0 or 1 plus the answer, then the question in full.
@@ -87,7 +88,11 @@ func (x *expander) holds(c int, ids []uint32) (bool, error) {
 	if v.renamings == nil {
 		return v.holds(c, ids)
 	}
-	row, known := v.verified[c].row(ids)
+	v.families = v.families[:0]
+	for i, id := range ids {
+		v.families = append(v.families, x.family(i, id))
+	}
+	row, known := v.verified[c].row(v.families)
 	if known {
 		return row[0] == 2, nil
 	}
@@ -99,9 +104,30 @@ func (x *expander) holds(c int, ids []uint32) (bool, error) {
 		}
 	}
 	if err == nil {
-		fill(row, ids, holds)
+		fill(row, v.families, holds)
 	}
 	return holds, err
+}
+
+// family numbers all that the conditions see of a node's state, under every renaming. States of
+// the same families get the same answers, however they are renamed.
+func (x *expander) family(node int, id uint32) uint32 {
+	sp, h := x.space, x.space.nodes[node]
+	if family, ok := h.families.get(memoKey(id, 1)); ok {
+		return uint32(family)
+	}
+	var views []byte
+	for _, by := range x.evaluator.renamings {
+		to, renamed := x.runner.renameValue(node, id, by)
+		for c := range sp.conditions {
+			views = appendNumbers(views, int(sp.view(sp.nodes[to], c, renamed)))
+		}
+	}
+	sp.symmetry.mu.Lock()
+	defer sp.symmetry.mu.Unlock()
+	family := sp.symmetry.families.intern(string(views))
+	h.families.put(memoKey(id, 1), uint64(family))
+	return family
 }
 
 func (v *evaluator) holds(c int, ids []uint32) (bool, error) {

@@ -19,6 +19,7 @@ type hostTable struct {
 	receipts memo              // state and input to an outcome; for a monitor, state and report
 	rows     vector[rowHolder] // by state
 	columns  atomic.Uint32     // the messages that it can be sent, so far
+	families memo              // see expander.family
 	views    []viewTable
 
 	_       [64]byte // keeps writers off the cache line that readers use

@@ -32,6 +32,7 @@ type symmetry struct {
 	mu        sync.Mutex
 	renamings map[string]*renaming
 	marks     vector[mark]
+	families  interner[string]
 }
 
 // A renaming gives each host i the number to[i].

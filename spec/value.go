@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,17 +14,17 @@ import (
 // itself and not code. Text that its author must have meant as code is refused.
 
 var (
-	namePattern  = regexp.MustCompile("^" + script.NamePattern + "$")
-	wordPattern  = regexp.MustCompile(`\b` + script.NamePattern)
-	magicPattern = regexp.MustCompile(`^(self|message)\.([\pL_][^\s+*/%<>=(\[.]*)$`)
+	namePattern  = script.LazyPattern("^" + script.NamePattern + "$")
+	wordPattern  = script.LazyPattern(`\b` + script.NamePattern)
+	magicPattern = script.LazyPattern(`^(self|message)\.([\pL_][^\s+*/%<>=(\[.]*)$`)
 	// dottedPattern matches a variable or a field anywhere in a text.
-	dottedPattern = regexp.MustCompile(`(?:^|[^\pL\pN_.])(self|message)(?:\.[\pL_]|\[)`)
-	callPattern   = regexp.MustCompile(`(` + script.NamePattern + `)\(`)
+	dottedPattern = script.LazyPattern(`(?:^|[^\pL\pN_.])(self|message)(?:\.[\pL_]|\[)`)
+	callPattern   = script.LazyPattern(`(` + script.NamePattern + `)\(`)
 	// formulaPattern matches the start of NAME + 1 or NAME - x.
-	formulaPattern = regexp.MustCompile(`^\(?(` + script.NamePattern + `)(?: *[-+*/%]+ *\d| [-+*/%<>=!]+ )`)
+	formulaPattern = script.LazyPattern(`^\(?(` + script.NamePattern + `)(?: *[-+*/%]+ *\d| [-+*/%<>=!]+ )`)
 	// arithmeticPattern tells 2 + 3 and (2, 3) from such texts as 10-20 and 1/2.
-	arithmeticPattern = regexp.MustCompile(`[*(<>=]| [-+/%]+ `)
-	hyphenatedPattern = regexp.MustCompile(`^\pL+(-\pL+)+$`)
+	arithmeticPattern = script.LazyPattern(`[*(<>=]| [-+/%]+ `)
+	hyphenatedPattern = script.LazyPattern(`^\pL+(-\pL+)+$`)
 )
 
 // emptyContainers are the only calls that are computed, since YAML has no other way to write an empty set.
@@ -47,7 +46,7 @@ func dotTree(owner, name string) syntax.Expr {
 }
 
 func (f *file) value(s *script.Scope, n *yaml.Node) script.Argument {
-	at, magic := f.site(n), magicPattern.FindStringSubmatch(n.Value)
+	at, magic := f.site(n), magicPattern().FindStringSubmatch(n.Value)
 	computed := func(code script.Expr, tree syntax.Expr) script.Argument {
 		return script.Argument{At: at, Eval: code, Tree: tree}
 	}
@@ -110,7 +109,7 @@ func (f *file) dict(s *script.Scope, n *yaml.Node) (script.Expr, syntax.Expr) {
 func (f *file) checkKey(p pair) {
 	switch {
 	case p.key.Style != 0:
-	case dottedPattern.MatchString(p.name):
+	case dottedPattern().MatchString(p.name):
 		f.failf(p.key, "nothing is computed in a key; write Python under do, or if it is text, put it in quotes")
 	case p.value.Value != "" || !isEmpty(p.value):
 	case strings.Contains(p.name, ":"):
@@ -127,11 +126,11 @@ func (f *file) isConstant(word string) bool {
 
 // refuseCode refuses a text that looks like Python, which would be stored letter for letter.
 func (f *file) refuseCode(s *script.Scope, n *yaml.Node) {
-	dotted := dottedPattern.FindStringSubmatch(n.Value)
+	dotted := dottedPattern().FindStringSubmatch(n.Value)
 	switch {
 	case dotted != nil && (n.Style == 0 || f.isExpression(n)):
 		f.failf(n, "only a plain %s.NAME is replaced here; to compute a value, write Python under do", dotted[1])
-	case n.Style == 0 && !namePattern.MatchString(n.Value) && f.looksComputed(s, n):
+	case n.Style == 0 && !namePattern().MatchString(n.Value) && f.looksComputed(s, n):
 		f.failf(n, "nothing is computed here; assign this in Python under init or do, or if it is text, put it in quotes")
 	}
 }
@@ -140,17 +139,17 @@ func (f *file) isExpression(n *yaml.Node) bool { return attempt(f.source(n).Chec
 
 // looksComputed reports whether a text calls a function, does arithmetic, or is an expression of known names.
 func (f *file) looksComputed(s *script.Scope, n *yaml.Node) bool {
-	if formula := formulaPattern.FindStringSubmatch(n.Value); formula != nil && f.isConstant(formula[1]) {
+	if formula := formulaPattern().FindStringSubmatch(n.Value); formula != nil && f.isConstant(formula[1]) {
 		return true
 	}
-	if call := callPattern.FindStringSubmatch(n.Value); call != nil && slices.Contains(s.Callables(), call[1]) {
+	if call := callPattern().FindStringSubmatch(n.Value); call != nil && slices.Contains(s.Callables(), call[1]) {
 		return true
 	}
-	words := wordPattern.FindAllString(n.Value, -1)
+	words := wordPattern().FindAllString(n.Value, -1)
 	switch {
-	case len(words) == 0 && !arithmeticPattern.MatchString(n.Value):
+	case len(words) == 0 && !arithmeticPattern().MatchString(n.Value):
 		return false
-	case hyphenatedPattern.MatchString(n.Value) && slices.ContainsFunc(words, func(word string) bool { return !f.isConstant(word) }):
+	case hyphenatedPattern().MatchString(n.Value) && slices.ContainsFunc(words, func(word string) bool { return !f.isConstant(word) }):
 		return false
 	}
 	isUnknown := func(word string) bool {

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -22,7 +23,12 @@ const (
 // NamePattern matches a name.
 const NamePattern = `[\pL_][\pL\pM0-9_]*`
 
-var tokenPattern = regexp.MustCompile(`^(?:` + strings.Join([]string{
+// LazyPattern compiles a regular expression on first use. One that knows every letter would slow the start of each command.
+func LazyPattern(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+var tokenPattern = LazyPattern(`^(?:` + strings.Join([]string{
 	`[ \t\f]+|\\\n|#[^\n]*`,
 	`[a-zA-Z]{0,2}(?:"""(?s:\\.|[^\\])*?"""|'''(?s:\\.|[^\\])*?'''|"(?:\\(?s:.)|[^\\"\n])*"|'(?:\\(?s:.)|[^\\'\n])*')`,
 	`0[xob][0-9a-fA-F_]+|[0-9][0-9_]*(?:\.[0-9_]*)?(?:[eE][-+]?[0-9]+)?`,
@@ -112,7 +118,7 @@ func (r *rewriter) scan() {
 		r.source.Start().Failf("this code is longer than %d KiB; split it into functions or rules", MaxSource>>10)
 	}
 	for offset := 0; offset < len(text); {
-		word := tokenPattern.FindString(text[offset:])
+		word := tokenPattern().FindString(text[offset:])
 		if blank := strings.ContainsAny(word[:1], " \t\f#") || word == "\\\n"; !blank {
 			r.tokens = append(r.tokens, token{text: word, offset: offset})
 		}

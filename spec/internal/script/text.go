@@ -158,11 +158,11 @@ func (f *Frame) fillIn(at *Site, text string, pattern *regexp.Regexp, fill func(
 	}))
 }
 
-var bracesPattern = regexp.MustCompile(`\{\{|\}\}|\{([\pL\pN_]*)(![rs])?\}|[{}]`)
+var bracesPattern = LazyPattern(`\{\{|\}\}|\{([\pL\pN_]*)(![rs])?\}|[{}]`)
 
 func format(c call, text Text) Value {
 	taken, numbered := 0, false
-	return c.fillIn(c.at, string(text), bracesPattern, func(groups []string) string {
+	return c.fillIn(c.at, string(text), bracesPattern(), func(groups []string) string {
 		match, name := groups[0], groups[1]
 		i, err := strconv.Atoi(name)
 		var v Value

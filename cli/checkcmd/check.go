@@ -192,7 +192,12 @@ func (c *check) search(m *model.Model, progress func(explore.Progress)) (*verdic
 	if c.hunt.asked {
 		return c.walk(m, o)
 	}
-	o.Progress = progress
+	gc := new(thriftyGC)
+	defer gc.restore()
+	o.Progress = func(p explore.Progress) {
+		gc.adjust()
+		progress(p)
+	}
 	return verdict.Check(c.Ctx, m, o)
 }
 

@@ -29,8 +29,8 @@ type outlook struct {
 	model    *model.Model
 	args     []string
 
-	stage    string
-	began    time.Time // of the stage
+	last     explore.Progress
+	began    time.Time // of the present pass over the graph
 	forecast *verdict.Forecast
 	states   int64   // that the forecast rests on; a second search must pass them to replace it
 	rate     float64 // states per second
@@ -39,9 +39,15 @@ type outlook struct {
 
 func (o *outlook) observe(p explore.Progress) {
 	o.check.showProgress(p)
-	if p.Stage != o.stage {
-		o.stage, o.began = p.Stage, time.Now()
+	// A search begins again when it has learnt to do with fewer states, so its past says nothing.
+	again := p.Stage == o.last.Stage && p.States < o.last.States
+	if again {
+		o.forecast, o.states = nil, 0
 	}
+	if again || p.Stage != o.last.Stage {
+		o.began = time.Now()
+	}
+	o.last = p
 	// Other stages go over states that have been seen already.
 	elapsed := time.Since(o.began)
 	if !strings.HasPrefix(p.Stage, "searching") || elapsed < 100*time.Millisecond || p.States < o.states {

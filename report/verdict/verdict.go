@@ -137,6 +137,7 @@ func Explain(m *model.Model, options explore.Options, err error) error {
 	if further, ok := errors.AsType[*beyond.BugError](err); ok {
 		scope = further.Scope
 	}
+	scope.Islands = bug.Islands
 	// The bug may show again in the replay, which then gives the steps before it.
 	t, _ := trace.New(m, scope, options.Properties, *bug.Run)
 	if t == nil {

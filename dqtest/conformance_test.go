@@ -24,7 +24,7 @@ import (
 	"dq/trace"
 )
 
-var conformanceSeeds = flag.Uint64("conformance-seeds", 200, "how many random models the drivers must agree on")
+var conformanceSeeds = flag.Uint64("conformance-seeds", 120, "how many random models the drivers must agree on")
 
 // TestDriversAgree takes each random model through every driver. Whatever run a driver
 // reports must replay from its file with the same verdict, and the checker must find

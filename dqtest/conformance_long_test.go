@@ -1,0 +1,5 @@
+//go:build long
+
+package dqtest_test
+
+func init() { *conformanceSeeds = 800 }

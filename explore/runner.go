@@ -46,7 +46,7 @@ func newRunner(sp *space) runner {
 // load restores a host's state into one of nodes. The model's panics pass through.
 func (sp *space) load(nodes []*engine.Node, h *hostTable, state string, emptyNotNil bool) *engine.Node {
 	if nodes[h.id] == nil {
-		n, err := sp.model.NewNode(h.id, 0)
+		n, err := sp.scope.NewNode(sp.model, h.id)
 		if err != nil {
 			panic(err)
 		}

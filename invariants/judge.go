@@ -20,8 +20,6 @@ type Judge struct {
 	own     []standing // for each of set.Own
 	failed  map[string]bool
 	steps   int
-	// monitorWork is what the monitors of linearizability have cost, in a World that runs them.
-	monitorWork int
 }
 
 // A standing is where one of the model's own properties stands in a run.

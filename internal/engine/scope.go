@@ -90,6 +90,16 @@ type Scope struct {
 	UnorderedTimers bool `json:"-"`
 }
 
+// NewNode returns a host or a monitor that has not yet started, for a run in this scope.
+// Where its timers may fire in any order, their lengths are left out of its state.
+func (s *Scope) NewNode(m *Model, id int) (*Node, error) {
+	n, err := m.NewNode(id, s.RequestsOf(id))
+	if err == nil && (s.UnorderedTimers || s.Any && !s.Timed) {
+		n.able |= OneTimer
+	}
+	return n, err
+}
+
 // Rations reports whether a timer spends the budget Early, if it fires while a message is in flight.
 func (s *Scope) Rations(timer int) bool { return !s.Any && (!s.Timed || timer < 0) }
 

@@ -50,7 +50,7 @@ func startOutcomes(m *Model, s *Scope, id int) (outcomes [][]int, err error) {
 	seen := map[string][]*Effects{} // by the host's state
 	for choices := []int{}; choices != nil; {
 		e := new(Effects)
-		n, err := m.NewNode(id, s.RequestsOf(id))
+		n, err := s.NewNode(m, id)
 		if err == nil {
 			err = n.Do(e, Move{Kind: StartMove, Host: id, Choices: choices}, Message{}, s.Grain)
 		}

@@ -77,6 +77,13 @@ func TestATimerNeverPassesOneSetNoLaterThatRunsNoLonger(t *testing.T) {
 	}
 }
 
+func TestOnAnyNetworkATimerMayFireAtAnyMoment(t *testing.T) {
+	m := alarmists(0, [][]alarm{{{0, 100, 100}, {1, 10, 10}}})
+	if got := fmt.Sprint(ordersOf(m, model.Scope{Any: true}, nil)); got != "[ a0 a0a1 a1 a1a0]" {
+		t.Errorf("the orders are %s", got)
+	}
+}
+
 // tickOrders finds the orders by counting ticks, for hosts with one timer each and a drift of a half.
 func tickOrders(plans [][][]alarm, due, left []int64, before string, orders map[string]bool) {
 	orders[before] = true

@@ -41,12 +41,9 @@ func NewWorld(m *Model, s Scope) (*World, error) {
 	}
 	w := &World{Model: m, Scope: s, channels: map[channelKey][]Message{}}
 	for id := range m.Hosts {
-		n, err := m.NewNode(id, s.RequestsOf(id))
+		n, err := s.NewNode(m, id)
 		if err != nil {
 			return nil, err
-		}
-		if s.UnorderedTimers {
-			n.able |= OneTimer
 		}
 		w.Nodes = append(w.Nodes, n)
 	}

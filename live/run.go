@@ -245,7 +245,7 @@ func (r *run) conclude(result *Result, atRest bool) error {
 	result.Deliveries, result.Dropped, result.SetAside = r.tally.deliveries.Load(), r.tally.dropped.Load(), r.tally.setAside.Load()
 	result.Transmissions, result.Latencies, result.Resumed = w.transmissions, w.operations.latencies(), r.resumed
 	for _, h := range r.local {
-		if _, err := h.capture(h.scratch[:0]); err != nil {
+		if _, err := h.readVariables(); err != nil {
 			return err // or the caller could not show its variables
 		}
 		result.Nodes = append(result.Nodes, h.node)

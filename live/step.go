@@ -2,6 +2,7 @@ package live
 
 import (
 	"bytes"
+	"cmp"
 	"time"
 
 	"dq/internal/engine"
@@ -111,11 +112,14 @@ func (h *host) capture(dst []byte) (state []byte, err error) {
 	return h.node.AppendState(dst), nil
 }
 
-// readVariables captures the state first, which refuses one that has no end, such as a ring of pointers.
+// readVariables explains a failure as the checker would, if capturing the state fails too.
+// It does not capture otherwise, since that makes a wrapped object keep its history.
 func (h *host) readVariables() (_ engine.Record, err error) {
-	h.scratch, err = h.capture(h.scratch[:0])
-	if err != nil {
-		return nil, err
-	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			_, err = h.capture(nil)
+			err = cmp.Or[error](err, engine.NewBug("the variables of "+h.run.model.HostName(h.node.ID), cause))
+		}
+	}()
 	return h.node.Variables(), nil
 }

@@ -97,12 +97,27 @@ func addressable(v reflect.Value) reflect.Value {
 	return held
 }
 
+// maxNesting is how many pointers, slices and maps deep a value can be shown. One that contains itself has no bottom.
+const maxNesting = 100_000
+
+var errBottomless = fmt.Errorf("a value contains itself, or is nested more than %d deep", maxNesting)
+
+// nesting is how many pointers, slices and maps lie around a value that is being copied.
+type nesting int
+
 // plain needs an addressable value, to reach the methods of unexported fields.
-func plain(v reflect.Value) any {
+func plain(v reflect.Value) any { return nesting(0).plain(v) }
+
+func fieldsOf(v reflect.Value) Record { return nesting(0).fieldsOf(v) }
+
+func (depth nesting) plain(v reflect.Value) any {
+	if depth > maxNesting {
+		panic(errBottomless)
+	}
 	pointer := reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr()))
 	if s, ok := pointer.Interface().(fmt.Stringer); ok {
 		if shapeOf(v.Type()).protobuf { // its String varies its spaces on purpose
-			return protobufFields(pointer.Elem())
+			return depth.protobufFields(pointer.Elem())
 		}
 		return Symbol(s.String())
 	}
@@ -121,18 +136,18 @@ func plain(v reflect.Value) any {
 	case reflect.String:
 		return v.String()
 	case reflect.Struct:
-		return fieldsOf(v)
+		return depth.fieldsOf(v)
 	case reflect.Map:
-		return entriesOf(v)
+		return (depth + 1).entriesOf(v)
 	case reflect.Slice, reflect.Array:
 		items := make([]any, v.Len())
 		for i := range items {
-			items[i] = plain(v.Index(i))
+			items[i] = (depth + 1).plain(v.Index(i))
 		}
 		return items
 	case reflect.Pointer, reflect.Interface:
 		if !v.IsNil() {
-			return plain(addressable(v.Elem()))
+			return (depth + 1).plain(addressable(v.Elem()))
 		}
 	}
 	return nil
@@ -158,12 +173,12 @@ func shapeOf(t reflect.Type) *shape {
 	return s
 }
 
-func fieldsOf(v reflect.Value) Record {
+func (depth nesting) fieldsOf(v reflect.Value) Record {
 	fields := shapeOf(v.Type()).fields
 	record := make(Record, 0, len(fields))
 	for i := range fields {
 		f := &fields[i]
-		value := plain(v.Field(f.Index[0]))
+		value := depth.plain(v.Field(f.Index[0]))
 		if embedded, ok := value.(Record); ok && f.Anonymous {
 			record = append(record, embedded...)
 		} else {
@@ -174,7 +189,7 @@ func fieldsOf(v reflect.Value) Record {
 }
 
 // protobufFields leaves out the fields that are not set or are zero, and shows bytes as text.
-func protobufFields(v reflect.Value) Record {
+func (depth nesting) protobufFields(v reflect.Value) Record {
 	record := Record{}
 	for f, field := range v.Fields() {
 		field = reflect.Indirect(field)
@@ -183,20 +198,20 @@ func protobufFields(v reflect.Value) Record {
 		case field.Type() == reflect.TypeFor[[]byte]():
 			record = append(record, Variable{f.Name, Symbol(strconv.Quote(string(field.Bytes())))})
 		default:
-			record = append(record, Variable{f.Name, plain(field)})
+			record = append(record, Variable{f.Name, depth.plain(field)})
 		}
 	}
 	return record
 }
 
-func entriesOf(v reflect.Value) Record {
+func (depth nesting) entriesOf(v reflect.Value) Record {
 	record := Record{}
 	for key, value := range v.Seq2() {
-		name := plain(addressable(key))
+		name := depth.plain(addressable(key))
 		if text, ok := name.(string); ok {
 			name = Symbol(text)
 		}
-		record = append(record, Variable{Format(name), plain(addressable(value))})
+		record = append(record, Variable{Format(name), depth.plain(addressable(value))})
 	}
 	// Shorter names first, so that 2 comes before 10.
 	slices.SortFunc(record, func(a, b Variable) int {

@@ -1,6 +1,10 @@
 package examples_test
 
-import "testing"
+import (
+	"testing"
+
+	"dq/explore/hunt"
+)
 
 // TLC or SPIN gives each of these counts for the same graph.
 func TestPlainCounts(t *testing.T) {
@@ -51,5 +55,24 @@ func TestALongerLeaseCostsNoMore(t *testing.T) {
 	long := check(t, instance{"lease", 2, "lease=100000 margin=20000"}.build(t), drift)
 	if outcome(long) != "holds" || short.States != long.States || short.Transitions != long.Transitions {
 		t.Errorf("%d states and %d transitions became %d and %d (%s)", short.States, short.Transitions, long.States, long.Transitions, outcome(long))
+	}
+}
+
+func TestThePapersRaftGainsAsMuchFromTheReductions(t *testing.T) {
+	gain := func(name string) int64 {
+		m := instance{name, 3, "terms=1 entries=2"}.build(t)
+		return check(t, m, anyNetwork, unreduced).States / check(t, m, anyNetwork).States
+	}
+	if short, paper := gain("raft"), gain("raft-paper"); short < 50 || paper < short {
+		t.Errorf("the reductions divide the states of raft by %d, and of raft-paper by %d", short, paper)
+	}
+}
+
+func TestTheHuntFindsThePapersRaftHasty(t *testing.T) {
+	o := hunt.Defaults()
+	o.Scope.Any, o.Walks = true, 2_000
+	r, err := hunt.Check(t.Context(), instance{"raft-paper", 3, "terms=4 hasty=true"}.build(t), o)
+	if err != nil || r.Violation == nil {
+		t.Fatalf("got %+v, %v", r, err)
 	}
 }

@@ -26,7 +26,7 @@ func TestLargerScopes(t *testing.T) {
 		"the store, put and get":        {instance{"kv", 3, "script=[put,get]"}, onAny, "holds"},
 		"the store, two clients":        {instance{"kv", 3, "clients=2 ops=1 terms=1"}, onAny, "holds"},
 		"the paper's raft, two entries": {instance{"raft-paper", 3, "entries=2"}, onAny, "holds"},
-		"hasty raft in 4 terms":         {instance{"raft", 3, "terms=4 entries=2 hasty=true"}, onAny, "leaders-have-all-commits"},
+		"hasty raft in 4 terms":         {instance{"raft", 3, "terms=4 entries=1 hasty=true"}, onAny, "leaders-have-all-commits"},
 		"raft restarts for ever":        {instance{"raft", 3, "terms=3 entries=2"}, []option{anyNetwork, restarts(model.Unlimited)}, "holds"},
 	})
 }

@@ -19,7 +19,7 @@ import (
 
 const (
 	pageWidth, pageHeight vg.Length = 595, 842
-	margin                vg.Length = 46
+	margin                vg.Length = 42
 	textWidth                       = pageWidth - 2*margin
 	bodySize, tableSize   vg.Length = 9, 7.5
 	leading                         = 1.22
@@ -212,14 +212,22 @@ func wrap(text string, size, width vg.Length) []line {
 			italic = !italic
 		case strings.TrimSpace(t) == "":
 			space = f.Width(" ")
-		case space > 0 && l.width+space+f.Width(t) > width:
-			lines, space = append(lines, line{[]word{{t, f, 0}}, f.Width(t), l.height}), 0
+		case space > 0 && l.width+space+widthOf(f, t) > width:
+			lines, space = append(lines, line{[]word{{t, f, 0}}, widthOf(f, t), l.height}), 0
 		default:
 			l.words = append(l.words, word{t, f, l.width + space})
-			l.width, space = l.width+space+f.Width(t), 0
+			l.width, space = l.width+space+widthOf(f, t), 0
 		}
 	}
 	return lines
+}
+
+// widthOf leaves out kerning, as the PDF does.
+func widthOf(f font.Face, text string) (width vg.Length) {
+	for _, r := range text {
+		width += f.Width(string(r))
+	}
+	return width
 }
 
 func face(variant font.Variant, bold, italic bool, size vg.Length) font.Face {

@@ -114,3 +114,16 @@ func TestInboxLosesWhatDoesNotFit(t *testing.T) {
 		}
 	}
 }
+
+func TestWaitForTheEndOfAFaultIsGivenUpWithNoVerdict(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it takes millions of steps")
+	}
+	ask := func(_ *toy, c *ctx) { c.SetTimer(0, 10); c.Send(1, 0) }
+	c := scripted(100, 50, 0)
+	c.RunOn, c.Settle = false, true
+	c.Faults = []simulate.Fault{{Kind: simulate.Partition, Target: simulate.Target{Hosts: []int{1}}, At: 1, Lasts: simulate.MaxTicks}}
+	if r, _ := run(t, toyModel(t, 2, methods{request: ask, timeout: ask}), c); r.Failures != nil || r.Settled != nil || r.Unserved != 1 {
+		t.Errorf("got %+v", r)
+	}
+}

@@ -148,6 +148,10 @@ func (p *player) checkStall() {
 	o := &p.overtime
 	switch {
 	case p.budget.work-o.workThen <= p.hopelessWork() || p.now-o.tickThen <= p.patience():
+	case p.faults.underWay > 0 && o.draining: // its end may free the hosts, but is too far off to wait for
+		panic(halt{})
+	case p.faults.underWay > 0:
+		p.giveUp("a fault lasts too long to wait for its end")
 	case p.section.waiting > 0:
 		// A run cannot show "for ever", so say what it did show.
 		v := invariants.Starved(p.model, p.hostsThat(isWaiting))
@@ -165,7 +169,7 @@ func (p *player) checkStall() {
 func (p *player) noteProgress() {
 	o, c := &p.overtime, &p.section
 	kept := c.waiting > 0 || o.draining || o.begun && p.hasEventBy(p.now)
-	if !kept || c.inside > 0 || c.entries != o.entriesThen || p.faults.underWay > 0 {
+	if !kept || c.inside > 0 || c.entries != o.entriesThen {
 		o.workThen, o.tickThen, o.entriesThen = p.budget.work, p.now, c.entries
 	}
 }

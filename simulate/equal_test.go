@@ -71,7 +71,8 @@ func randomFaults(r *rand.Rand, m *model.Model, ticks int64) (faults []Fault) {
 func eachRandomRun(t *testing.T, runs int, test func(t *testing.T, m *model.Model, c Config)) {
 	family := func(name string, runs int, ticks int64, build func(r *rand.Rand, seed uint64) *model.Model) {
 		t.Run(name, func(t *testing.T) {
-			if runs *= *repeat; testing.Short() {
+			runs *= *repeat
+			if testing.Short() {
 				runs /= 10
 			}
 			for seed := range uint64(runs) {

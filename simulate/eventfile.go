@@ -194,7 +194,8 @@ func (t *table) readRow(cells []string) error {
 	if err != nil {
 		return err
 	}
-	if t.events++; t.events > MaxEvents {
+	t.events++
+	if t.events > MaxEvents {
 		return fmt.Errorf("there are more than %d events", MaxEvents)
 	}
 	ticks := t.script.ticks[int(id)]

@@ -102,7 +102,7 @@ func subjectsOf(picks []command.Pick) (subjects []*subject) {
 // readHosts reads N if it is wanted, and returns the arguments after it.
 func (s *sim) readHosts(st *study, args []string) (rest []string, err error) {
 	unread := slices.ContainsFunc(st.subjects, func(j *subject) bool { return j.Err != nil })
-	if !slices.ContainsFunc(st.subjects, (*subject).takesN) && !(unread && len(args) == 2) {
+	if !slices.ContainsFunc(st.subjects, (*subject).takesN) && (!unread || len(args) != 2) {
 		if len(args) == 2 {
 			return nil, fmt.Errorf("%s fixes its own hosts, so leave out %q", st.subjects[0].label, args[0])
 		}

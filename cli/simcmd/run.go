@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -67,6 +68,12 @@ func (s *sim) run(args []string) error {
 
 // runPlan returns the rows of the points that were begun, and puts their outcomes in the share if there is one.
 func (s *sim) runPlan(st *study, share *sweep.Share) ([]*sweep.Row, error) {
+	// A run's heap is tiny, so a protocol that allocates would be collected many times a second.
+	// The collector counts this block, which is never touched and so takes no memory itself.
+	const ballast = 16 << 20
+	if s.config.Memory > 64*ballast {
+		defer runtime.KeepAlive(make([]byte, ballast))
+	}
 	var mutex sync.Mutex
 	rows := make([]*sweep.Row, len(s.plan.Points))
 	s.plan.Progress = s.showProgress

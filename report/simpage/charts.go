@@ -284,7 +284,8 @@ func distribution(of func(simtext.Line) []float64) drawer {
 		// The long tail of a point that may be overloaded would squeeze the others against the axis.
 		for _, calmOnly := range []bool{true, false} {
 			l.addRowCurves(c, func(r *sweep.Row) (points []Point) {
-				if all := of(wholeRow(r)); all != nil && suits(r) && !(calmOnly && (r.Overloaded() || simtext.Unsure(r))) {
+				calm := !r.Overloaded() && !simtext.Unsure(r)
+				if all := of(wholeRow(r)); all != nil && suits(r) && (calm || !calmOnly) {
 					for p, ticks := range all[:100] {
 						points = append(points, Point{X: ticks, Y: float64(p)})
 					}

@@ -53,7 +53,7 @@ func Swept(rows []*sweep.Row) (swept []Axis) {
 	searched := slices.ContainsFunc(rows, func(r *sweep.Row) bool { return r.Capacity != nil })
 	rows = slices.DeleteFunc(slices.Clone(rows), func(r *sweep.Row) bool { return r.Error != nil && r.Error.Replication < 0 && r.Hosts == 0 })
 	for _, a := range axes {
-		if !(a.Name == "gap" && searched) && slices.ContainsFunc(rows, func(r *sweep.Row) bool { return a.Text(r) != a.Text(rows[0]) }) {
+		if (a.Name != "gap" || !searched) && slices.ContainsFunc(rows, func(r *sweep.Row) bool { return a.Text(r) != a.Text(rows[0]) }) {
 			swept = append(swept, a)
 		}
 	}

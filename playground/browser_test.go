@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"dq/internal/testenv"
 	"dq/internal/testenv/browser"
@@ -97,7 +98,9 @@ func openSite(b *testing.B) *browser.User {
 
 // BenchmarkCheck times the first Check of the first example, from the click to the verdict. Run it with -benchtime 1x.
 func BenchmarkCheck(b *testing.B) {
-	b.ReportMetric(browser.Eval[float64](openSite(b).Ctx, b, `new Promise((timed) => {
+	u := openSite(b)
+	time.Sleep(5 * time.Second) // in which a user looks at the page, and the page warms up
+	b.ReportMetric(browser.Eval[float64](u.Ctx, b, `new Promise((timed) => {
 		const began = performance.now();
 		new MutationObserver(() => document.querySelector("h1") && timed(performance.now() - began)).observe(document.body, {childList: true, subtree: true});
 		document.querySelector(".primary").click();

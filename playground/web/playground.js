@@ -113,6 +113,12 @@ function asSetup(value) {
   return { name, source, values: Object(values) };
 }
 
+/** A browser compiles the checker while it first runs, which would make a user's first Check three times as slow. */
+async function warmUp() {
+  const setup = { name: "", source: examples["beeper.yml"], values: { Scope: { hosts: "2" } } };
+  await workers.then(({ jobs }) => jobs.ask({ action: "check", setup })).catch(() => undefined); // load has shown any failure
+}
+
 async function simulate() {
   figures.hidden = true;
   /** @type {string | undefined} */
@@ -161,4 +167,4 @@ explorer.banner.actions.append(button("Copy link", "Copy a link to this file, sc
 explorer.banner.element.append(figures);
 document.body.append(element("div", "playground", workbench, explorer.element));
 addEventListener("hashchange", openAddress);
-openAddress();
+openAddress().then(warmUp);

@@ -2,7 +2,7 @@
 import { assign, element, fill, pane, reveal, shape } from "dq/viewer/dom.js";
 
 /** Rows drawn beyond those in sight. The rest wait for a scroll, so a step costs the same in a run of any length. */
-const spareRows = 30;
+const spareRows = 6;
 /** Below this scale the diagram scrolls, since it could not be read. */
 const smallestScale = 0.75;
 
@@ -36,14 +36,16 @@ export class DiagramPane {
 
   /** @param {Diagram} diagram its SVG is escaped by package trace */
   load(diagram) {
+    const old = this.#diagram;
     this.#diagram = diagram;
+    this.#parts.replaceChildren(); // so that they are not laid out again, only to be replaced
     this.#drawn = { from: 0, to: -1 };
-    this.#heads.innerHTML = diagram.heads;
+    if (diagram.heads !== old.heads) this.#heads.innerHTML = diagram.heads;
     assign(this.#heads, { viewBox: `0 0 ${diagram.width} ${diagram.top}` });
     assign(this.#body, { viewBox: `0 ${diagram.top} ${diagram.width} ${diagram.height - diagram.top}` });
     const key = (/** @type {string} */ bar) =>
       element("span", "", shape("svg", { class: "dq", viewBox: "0 0 14 16" }, shape("path", { class: bar, d: "M7 0V16" })), bar);
-    fill(this.legend, diagram.bars.map(key));
+    if (String(diagram.bars) !== String(old.bars)) fill(this.legend, diagram.bars.map(key));
     this.#fit();
   }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"dq/internal/engine"
-	"dq/internal/linear"
 	"dq/invariants"
 	"dq/model"
 )
@@ -18,7 +17,8 @@ type builder struct {
 	set     invariants.Set
 	world   *engine.World
 	flights *flightLog
-	// listener, unless it is nil, is told of the operations.
+	// listener, unless it is nil, is told of the operations. That also stops the search's
+	// monitor of linearizability, which could not follow a run with many clients.
 	listener  *invariants.Judge
 	variables []engine.Record // of each host and monitor, read when first needed
 }
@@ -52,10 +52,8 @@ func (b *builder) open() (err error) {
 }
 
 // listen makes a judge of some properties the listener. Call it before start.
-func (b *builder) listen(properties []*engine.Property) error {
-	retireWatchers(b.world)
+func (b *builder) listen(properties []*engine.Property) {
 	b.listener = invariants.Set{Own: properties}.NewJudge(b.world.Model, b.world.Watched())
-	return b.listener.Observe(0, 0, nil) // once told of a step, even one with no notice, it goes by the history
 }
 
 func misfit(step int, cause error) error { return &invariants.MisfitError{Step: step, Cause: cause} }
@@ -195,16 +193,6 @@ func (b *builder) describe(s *Step, before circumstances, after *engine.World) m
 	}
 	s.word(after, before)
 	return variables
-}
-
-// retireWatchers stops the monitors with which a search decides linearizability. They cannot follow a run
-// with many clients, and a judge that is told of the operations does not need them.
-func retireWatchers(w *engine.World) {
-	for _, monitor := range w.Monitors {
-		if watcher, ok := monitor.Host().(*linear.Watcher); ok {
-			watcher.GiveUp()
-		}
-	}
 }
 
 // apply takes a move, or so many polls. Passes of the wait loop that change

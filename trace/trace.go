@@ -8,7 +8,6 @@
 package trace
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -69,7 +68,8 @@ func New(m *model.Model, scope model.Scope, properties []string, run engine.Run)
 	violation, steps, misfit := b.set.Run(m, scope, run)
 	// The listener only tells what is undecided, which Run does not.
 	linearizable := slices.DeleteFunc(slices.Clone(b.set.Own), func(p *engine.Property) bool { return p.HistoryMonitor == 0 })
-	err = cmp.Or(b.listen(linearizable), b.start(run.Start))
+	b.listen(linearizable)
+	err = b.start(run.Start)
 	for i := 0; i < steps && err == nil; i++ {
 		err = b.step(Step{Move: run.Moves[i]})
 	}
@@ -98,8 +98,9 @@ func (t *Trace) EachState(visit func(step int, w *engine.World)) error {
 	if err != nil {
 		return err
 	}
-	retireWatchers(w)
-	take := func(move engine.Move, repeat int) error { return apply(w, move, repeat) }
+	b := builder{world: w}
+	b.listen(nil)
+	take := func(move engine.Move, repeat int) error { return b.advance(move, repeat, 0) }
 	err = t.LeadIn.each(take)
 	for i := 0; err == nil; i++ {
 		visit(i, w)

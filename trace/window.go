@@ -1,7 +1,6 @@
 package trace
 
 import (
-	"cmp"
 	"sync"
 
 	"dq/internal/engine"
@@ -35,7 +34,8 @@ func newWindow(b *builder, start [][]int) (*window, error) {
 			w.states.Own = append(w.states.Own, p)
 		}
 	}
-	if err := cmp.Or(b.listen(history), b.start(start)); err != nil {
+	b.listen(history)
+	if err := b.start(start); err != nil {
 		return w, err
 	}
 	w.ofHistory = b.listener

@@ -144,10 +144,13 @@ func (h *host) needsTurn() bool { return h.open == closed || h.due != never }
 
 // afterShowing gives such a host that turn. It is advance, for a host whose turn came from the wheel.
 func (p *player) afterShowing(h *host) {
-	if h.due-p.now >= wheelTicks {
+	switch w := &p.turns.wheel; {
+	case h.due-p.now >= wheelTicks:
 		p.advance(h, p.now)
-	} else {
-		p.turns.wheel.add(h.id, h.due)
+	case w.ticks != 0:
+		w.put(h.id, h.due)
+	default:
+		w.addToEmptySets(h.id, h.due)
 	}
 }
 

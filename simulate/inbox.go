@@ -70,7 +70,7 @@ func (p *player) postAny(h *host, stamp int64, s *engine.Send) {
 }
 
 // A batch begins with at least so many messages in the inbox, and ends after so many sends.
-const leastBatch, mostBatch = 8, 32
+const leastBatch, mostBatch = 8, 16
 
 // receiveBatch goes on receiving, back to back, even if the last step has yet to
 // show, and then makes all the sends look like those of one step. Many hosts that

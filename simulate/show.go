@@ -7,21 +7,28 @@ import "dq/internal/engine"
 
 // show lets the others see what a host's last step does in the present tick.
 func (p *player) show(h *host) {
-	sends := h.effects.Sends
-	if len(sends) != 1 || h.start != never || h.sent != 0 || p.config.Kinds {
+	if uint(h.sent) >= uint(len(h.effects.Sends)) || h.start != never || p.config.Kinds {
 		p.showAny(h)
 		return
 	}
-	// Most steps have just one send to show.
+	// Mostly that is one send, and nothing else.
 	p.step.sender, p.step.arrival = h.id, p.now+p.config.Latency
-	p.counts.sends++
-	if s := &sends[0]; s.To != engine.Everyone {
+	if s := &h.effects.Sends[h.sent]; s.To != engine.Everyone {
 		p.counts.messages++
 		p.deliver(&p.hosts[s.To], s)
 	} else {
 		p.broadcast(s)
 	}
-	h.sent, h.due = 1, never
+	h.sent++
+	h.due = never
+	if uint(h.sent) < uint(len(h.effects.Sends)) {
+		h.due = h.began + h.effects.Sends[h.sent].At
+		if h.due == p.now {
+			p.showAny(h) // which counts the statement
+			return
+		}
+	}
+	p.counts.sends++
 }
 
 func (p *player) showAny(h *host) {

@@ -143,6 +143,7 @@ func findABugAndShareIt(u *browser.User) (link string) {
 	u.Finds("the page fits a phone", `document.documentElement.scrollWidth <= innerWidth`)
 	browser.Screenshot(u.Ctx, u.T, "playground-phone")
 	browser.Resize(u.Ctx, u.T, 1280, 720)
+	u.Finds("the address has the whole run", `location.hash.endsWith("step=6")`)
 	return u.Address()
 }
 
@@ -160,9 +161,9 @@ func stopLongWork(u *browser.User) {
 	u.Reads(".notice", "Stopped, with no result")
 
 	u.Replaces("[name=hosts]", "2")
-	u.Reads(".banner", "2 hosts")
-	u.Clicks("button", "Check")
+	u.Clicks("button", "Check") // at once, before the page has loaded that
 	u.Reads("h1", "Holds")
+	u.Reads(".banner", "2 hosts")
 }
 
 func openOddLinks(u *browser.User, page, link string) {

@@ -111,6 +111,7 @@ func makeADeadlock(u exploring) {
 		u.T.Errorf("the saved run replays as %s", out)
 	}
 
+	u.Finds("the address has the last step", `location.hash.endsWith("step=2")`)
 	u.Presses(kb.ArrowLeft)
 	u.Finds("the address has the step", `location.hash.endsWith("step=1")`)
 	u.Reloads()
@@ -233,6 +234,7 @@ func take500Steps(u exploring) {
 	u.start(example("ricart-agrawala.yml"), "3", "--requests", "unlimited")
 	u.T.Logf("after 500 steps, a step takes %.0f ms", u.TimesSteps())
 	u.Photographs("explorer-long")
+	u.Finds("the address has the last step", `location.hash.endsWith("step=520")`)
 	u.Reloads()
 	u.Reads(".position", "step 520 of 520")
 	u.Presses(kb.Home, kb.ArrowRight)

@@ -22,7 +22,10 @@ let name = firstExample;
 let loaded;
 /** Counts the loads, so that only the latest has its way. */
 let loads = 0;
+/** The timer of that pause, or 0. */
 let typing = 0;
+/** @type {Promise<unknown>} */
+let lastLoad = Promise.resolve();
 
 /** @type {import("dq/explorer/types").Ask} */
 async function ask(request, job) {
@@ -33,6 +36,7 @@ async function ask(request, job) {
 }
 
 const explorer = new Explorer(ask);
+explorer.settle = settle;
 const editor = new Editor(loadSoon);
 const form = new Form(loadSoon);
 const title = element("h2");
@@ -45,7 +49,13 @@ function typed() {
 
 function loadSoon() {
   clearTimeout(typing);
-  typing = setTimeout(() => load(() => explorer.refresh()), typingPause);
+  typing = setTimeout(settle, typingPause);
+}
+
+/** Loads what has been typed without waiting for the pause. */
+function settle() {
+  if (typing) lastLoad = load(() => explorer.refresh());
+  return lastLoad;
 }
 
 /**
@@ -54,6 +64,7 @@ function loadSoon() {
  */
 async function load(show) {
   clearTimeout(typing);
+  typing = 0;
   const [setup, turn] = [typed(), ++loads];
   try {
     const { steps } = await workers;
@@ -120,6 +131,7 @@ async function warmUp() {
 }
 
 async function simulate() {
+  await settle();
   figures.hidden = true;
   /** @type {string | undefined} */
   const table = await explorer.banner.watch("Simulating", (job) => ask({ action: "simulate" }, job));
@@ -129,6 +141,7 @@ async function simulate() {
 }
 
 async function copyLink() {
+  await settle();
   const link = await explorer.updateAddress();
   try {
     await navigator.clipboard.writeText(link);
@@ -140,7 +153,7 @@ async function copyLink() {
 
 const exampleMenu = menu("Examples", "Replace the file by an example; Undo in the editor brings yours back", (example) => {
   typeExample(example);
-  load(() => explorer.startOver());
+  lastLoad = load(() => explorer.startOver());
 });
 exampleMenu.offer(Object.fromEntries(Object.keys(examples).map((example) => [example, example])));
 const workbench = element(

@@ -17,6 +17,8 @@ export class Explorer {
   viewer = new Viewer(() => this.#queue(() => this.#arrive()));
   /** What the address holds besides the run and the step. @type {Record<string, string>} */
   addressFields = {};
+  /** Waits for a change of subject that is on its way, which would stop a search. @type {() => Promise<unknown>} */
+  settle = () => Promise.resolve();
 
   #ask;
   #choices = new ChoiceList();
@@ -60,6 +62,7 @@ export class Explorer {
     );
     this.viewer.stage.append(this.#graph.element);
     this.viewer.footing.append(this.#choices.element);
+    this.banner.actions.inert = this.viewer.toolbar.inert = true; // until there is a run
     this.element = element("div", "screen explorer", this.banner.element, this.viewer.element);
   }
 
@@ -160,6 +163,7 @@ export class Explorer {
    * @param {Request} request
    */
   async #search(title, request) {
+    await this.settle();
     await this.#turn;
     /** @type {Finding | undefined} */
     const found = await this.banner.watch(title, (job) => this.#ask({ ...request, run: this.#run, at: this.viewer.now }, job));
@@ -180,6 +184,7 @@ export class Explorer {
     this.#run = view.misfit || view.moves < run.moves.length ? upTo(run, view.moves) : run;
     this.#shown = completed(view.shown, this.#shown);
     this.#version = view.version;
+    this.banner.actions.inert = this.viewer.toolbar.inert = false;
     this.banner.showScope(view.facts);
     if (view.misfit) this.banner.say(`The run is cut short, since ${view.misfit}.`);
     this.#goals.offer(Object.fromEntries([["", "a violation"], ...view.goals.map((name) => [name, name])]));

@@ -40,8 +40,7 @@ function catchUp() {
   wanted = "";
 }
 
-// A reload must find the latest step, and an address that the user typed must stay.
-addEventListener("beforeunload", catchUp);
+// An address that the user typed must stay.
 addEventListener("hashchange", () => {
   wanted = "";
 });

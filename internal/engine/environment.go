@@ -130,7 +130,7 @@ func (e Environment) Renamed(to []int) Environment {
 // Size is about how many bytes the environment refers to.
 func (e *Environment) Size() int { return len(e.sides) + len(e.clocks) }
 
-func (e *Environment) append(dst []byte) []byte {
+func (e *Environment) appendEnvironment(dst []byte) []byte {
 	for _, left := range e.Left.all() {
 		dst = appendNumbers(dst, left)
 	}

@@ -202,7 +202,7 @@ func (w *World) Key() (key string, err error) {
 	for _, n := range w.Watched() {
 		out = n.AppendState(out)
 	}
-	out = w.Environment.append(out)
+	out = w.appendEnvironment(out)
 	for _, c := range w.Channels() {
 		contents := slices.Clone(w.Contents(c))
 		w.Scope.Normalize(contents)

@@ -232,6 +232,10 @@ func (in *inquiry) testedNothing(r *Result) error {
 			why += " within the constraint " + words.And(r.CutBy)
 		}
 		return &BugError{Cause: fmt.Errorf("%s, so nothing of the lock was checked", why)}
+	case !r.answered && in.options.From == nil:
+		if i := slices.IndexFunc(q.checks.Own, func(p *engine.Property) bool { return p.HistoryMonitor != 0 }); i >= 0 {
+			return &BugError{Cause: fmt.Errorf("no operation is ever answered, so nothing of %s was checked", q.checks.Own[i].Name)}
+		}
 	}
 	return nil
 }

@@ -88,6 +88,20 @@ func TestAModelThatDependsOnAMapsOrderIsAlwaysCaught(t *testing.T) {
 	}
 }
 
+func TestLinearizabilityWithNoAnswerIsNoPass(t *testing.T) {
+	for _, answers := range []bool{false, true} {
+		m := tallies(tally{signals: 1, act: func(_ *tally, c *model.Ctx[signal]) {
+			c.Call("get", nil)
+			if answers {
+				c.Answer(nil)
+			}
+		}}, model.Property{Linearizable: model.GetPutCAS()})
+		if _, err := Check(context.Background(), m, Defaults()); (err == nil) != answers || err != nil && !strings.Contains(err.Error(), "ever answered") {
+			t.Errorf("answering %v: got %v", answers, err)
+		}
+	}
+}
+
 // A sleeper ignores the signal until it has woken, which takes some events. Host 1 signals only once.
 type sleeper struct{ yawns, alarms int }
 

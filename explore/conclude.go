@@ -34,6 +34,9 @@ func (d *decision) noteCoverage(s *search) {
 			d.reached = append(d.reached, condition.property.Name)
 		}
 	}
+	d.answered = slices.ContainsFunc(d.space.reports.all(), func(r report) bool {
+		return slices.ContainsFunc(r.notices, func(n engine.Notice) bool { return n.Kind == engine.Answered })
+	})
 	d.TimersHeld = s.found.heldTimer
 	d.Result.islands = d.space.islands()
 }

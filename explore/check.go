@@ -58,6 +58,7 @@ type inquiry struct {
 	traits   traits
 	use      reductions
 	unused   []Unused
+	mayPart  bool // the hosts have yet to be tried as separate islands
 }
 
 func check(ctx context.Context, m *model.Model, o Options, t tuning) (*Result, error) {
@@ -109,26 +110,6 @@ func newInquiry(m *model.Model, o Options, t tuning) (*inquiry, error) {
 	return in, nil
 }
 
-// searchIslands first takes all hosts for one island. If the budget of early timers then holds
-// one back for the messages of hosts that it never talks to, it searches again with those apart.
-func (in *inquiry) searchIslands(ctx context.Context) (*Result, error) {
-	first, err := in.search(ctx)
-	if err != nil || !first.TimersHeld || first.Stopped != nil || first.Run != nil && !first.Run.Trapped || in.options.From != nil {
-		return first, err
-	}
-	scope, use, unused := in.question.scope, in.use, in.unused
-	for islands := first.islands; slices.Max(islands) > 0; {
-		in.question.scope.Islands = islands
-		r, err := in.search(ctx)
-		if err != nil || r.islands == nil || slices.Equal(r.islands, islands) {
-			return r, err
-		}
-		islands = r.islands // freer timers have made some talk
-	}
-	in.question.scope, in.use, in.unused = scope, use, unused
-	return first, nil
-}
-
 // search makes attempts, with fewer reductions after each setback.
 func (in *inquiry) search(ctx context.Context) (*Result, error) {
 	if in.options.Reduce {
@@ -162,10 +143,18 @@ const (
 	lastLook      = 2 * time.Second
 )
 
-// attemptAndVouch makes an attempt. A part of a graph with partial order vouches for no
-// depth, so if that is stopped, a search in every order goes as deep as it can.
+// lastLookAfter returns a little more time after work that began at some moment was stopped.
+func lastLookAfter(ctx context.Context, began time.Time, cause error) (context.Context, context.CancelFunc) {
+	look := min(lastLook, time.Duration(lastLookShare*float64(time.Since(began))))
+	return context.WithTimeoutCause(context.WithoutCancel(ctx), look, cause)
+}
+
+// attemptAndVouch makes an attempt. A part of a graph with partial order, or with a symmetry that has
+// yet to be verified, vouches for no depth. So if that is stopped, a search without goes as deep as it can.
 func (in *inquiry) attemptAndVouch(ctx context.Context, stage string) (*Result, error) {
-	if !in.use.partialOrder {
+	use := in.use
+	use.partialOrder, use.symmetry = false, use.symmetry && in.question.model.AlikeProven
+	if use == in.use {
 		return in.attempt(ctx, in.options, in.use, stage)
 	}
 	began, first := time.Now(), ctx
@@ -182,12 +171,9 @@ func (in *inquiry) attemptAndVouch(ctx context.Context, stage string) (*Result, 
 	second := ctx
 	if ctx.Err() != nil {
 		var cancel context.CancelFunc
-		look := min(lastLook, time.Duration(lastLookShare*float64(time.Since(began))))
-		second, cancel = context.WithTimeoutCause(context.WithoutCancel(ctx), look, context.Cause(ctx))
+		second, cancel = lastLookAfter(ctx, began, context.Cause(ctx))
 		defer cancel()
 	}
-	use := in.use
-	use.partialOrder = false
 	plain, err := in.attempt(second, in.options, use, "searching again, in every order, as deep as it can")
 	if err == nil && plain.Verdict == Incomplete && plain.Covered < r.Covered {
 		r.Stopped = plain.Stopped
@@ -232,6 +218,8 @@ func (in *inquiry) testedNothing(r *Result) error {
 			why += " within the constraint " + words.And(r.CutBy)
 		}
 		return &BugError{Cause: fmt.Errorf("%s, so nothing of the lock was checked", why)}
+	case r.untriggered > 0 && r.untriggered == len(q.checks.Names()):
+		return &BugError{Cause: fmt.Errorf("the whenever of %s never holds, so nothing was checked", words.And(q.checks.Names()))}
 	case !r.answered && in.options.From == nil:
 		if i := slices.IndexFunc(q.checks.Own, func(p *engine.Property) bool { return p.HistoryMonitor != 0 }); i >= 0 {
 			return &BugError{Cause: fmt.Errorf("no operation is ever answered, so nothing of %s was checked", q.checks.Own[i].Name)}

@@ -17,6 +17,8 @@ type checker struct {
 	options  Options
 	tuning   tuning
 	commutes bool
+	mayPart  bool // as in inquiry
+	began    time.Time
 	links    *links // for partial order
 	roots    []root
 
@@ -43,9 +45,11 @@ func (in *inquiry) attempt(ctx context.Context, o Options, use reductions, stage
 	if err != nil {
 		return nil, &BugError{Cause: err}
 	}
+	sp.rationsTimers = in.traits.timed && !sp.scope.Any && sp.scope.Early != engine.Unlimited
 	sp.channelRoom = o.Memory / 3
 	c := &checker{
 		space: sp, ctx: ctx, options: o, tuning: in.tuning, commutes: sp.commutes(in.traits), patience: in.tuning.patience,
+		mayPart: in.mayPart, began: time.Now(),
 		arena: store.NewArena(o.Memory), team: store.NewTeam(o.Workers), reported: time.Now(),
 	}
 	defer c.team.Close()
@@ -154,37 +158,4 @@ func (c *checker) owedAfter(run engine.Run) ([]*engine.Property, error) {
 		}
 	}
 	return judge.Owed(), err
-}
-
-// islands numbers the hosts by whom they have been seen to talk to, from 0 in order of their
-// first hosts. Those of the scope stay together.
-func (sp *space) islands() []int {
-	island := identity(len(sp.hosts))
-	join := func(a, b int) {
-		low, high := min(island[a], island[b]), max(island[a], island[b])
-		for id := range island {
-			if island[id] == high && low != high {
-				island[id] = low
-			}
-		}
-	}
-	for c := range sp.channels {
-		join(c.From, c.To)
-		if y := sp.symmetry; y != nil {
-			// The search has seen only one of the renamings of this channel.
-			for _, end := range [...]int{c.From, c.To} {
-				for i := 0; c.From != c.To && y.groupOf[end] >= 0 && i < len(y.groups[y.groupOf[end]]); i++ {
-					join(end, y.groups[y.groupOf[end]][i])
-				}
-			}
-		}
-	}
-	for id, given := range sp.scope.Islands {
-		join(id, slices.Index(sp.scope.Islands, given))
-	}
-	firsts := slices.Compact(slices.Sorted(slices.Values(island)))
-	for id := range island {
-		island[id] = slices.Index(firsts, island[id])
-	}
-	return island
 }

@@ -18,11 +18,7 @@ func (d *decision) noteCoverage(s *search) {
 	d.DepthCut, d.NeverRan = s.depthCut.Load(), s.found.neverRan(d.space)
 	d.transmitted = slices.Contains(s.found.transmitted, true)
 	for id, h := range d.space.hosts {
-		alike := []int{id}
-		if y := d.space.symmetry; y != nil && y.groupOf[id] >= 0 {
-			alike = y.groups[y.groupOf[id]]
-		}
-		if h.locks && !slices.ContainsFunc(alike, func(id int) bool { return s.found.transmitted[id] }) {
+		if h.locks && !slices.ContainsFunc(d.space.alike(id), func(id int) bool { return s.found.transmitted[id] }) {
 			d.NeverTransmitted = append(d.NeverTransmitted, id)
 		}
 	}
@@ -38,7 +34,6 @@ func (d *decision) noteCoverage(s *search) {
 		return slices.ContainsFunc(r.notices, func(n engine.Notice) bool { return n.Kind == engine.Answered })
 	})
 	d.TimersHeld = s.found.heldTimer
-	d.Result.islands = d.space.islands()
 }
 
 // noteSightings finds a run for each dropped message, and for each sometimes if the options ask.
@@ -94,7 +89,7 @@ func (d *decision) conclude() {
 	}
 	if c := d.best; c != nil {
 		// An eventually property that was not searched in full may fail sooner.
-		unsure := !c.shortest || d.Stopped != nil && d.space.asks(engine.Eventually)
+		unsure := !c.shortest || d.maybeLater || d.Stopped != nil && d.space.asks(engine.Eventually)
 		d.Verdict, d.Violation, d.Run, d.Shortest = Violated, c.violation, c.run, !unsure
 		d.Stopped, d.NeverRan, d.NeverTransmitted = nil, nil, nil
 		return

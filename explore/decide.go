@@ -15,11 +15,12 @@ type decision struct {
 	checker *checker
 	space   *space
 	Result
-	best     *counterexample
-	reached  []string              // the sometimes properties that held
-	untraced *invariants.Violation // found, with no time or room left for its run
-	decided  []string              // of the properties that a cut may leave open
-	reduced  bool                  // by partial order
+	best       *counterexample
+	reached    []string              // the sometimes properties that held
+	untraced   *invariants.Violation // found, with no time or room left for its run
+	decided    []string              // of the properties that a cut may leave open
+	maybeLater bool                  // something that the search leaves out may violate a property sooner
+	reduced    bool                  // by partial order
 }
 
 func (c *checker) decide(p plan) (*Result, error) {
@@ -42,7 +43,7 @@ func (c *checker) decide(p plan) (*Result, error) {
 		err = d.searchEventually(p)
 	}
 	if d.stops(err) {
-		d.Stopped, err = err, nil
+		d.Stopped, err = err, d.vouchForEventually(p, err)
 	}
 	if err == nil && d.best == nil && d.untraced == nil {
 		err = d.verifyClaims()
@@ -54,6 +55,41 @@ func (c *checker) decide(p plan) (*Result, error) {
 	return &d.Result, nil
 }
 
+// vouchForEventually looks for runs that stop within the depth that a stopped search has covered.
+// If there is no time or room for them all, it vouches for less.
+func (d *decision) vouchForEventually(p plan, stopped error) error {
+	if !d.space.asks(engine.Eventually) || d.best != nil || d.untraced != nil {
+		return nil
+	}
+	if ctx := d.checker.ctx; ctx.Err() != nil {
+		var cancel context.CancelFunc
+		d.checker.ctx, cancel = lastLookAfter(ctx, d.checker.began, stopped)
+		defer func() {
+			cancel()
+			d.checker.ctx = ctx
+		}()
+	}
+	d.checker.work = 0
+	for i, property := range d.space.checks.Own {
+		if property.Kind != engine.Eventually || d.Covered < 0 || d.best != nil {
+			continue
+		}
+		p.stage, p.until, p.limit, p.ample = "checking "+property.Name, i, d.Covered, false
+		s := d.checker.newSearch(p)
+		err := s.run()
+		if s.found.ends() {
+			err = d.settle(s, err)
+		}
+		s.free()
+		if d.stops(err) {
+			d.Covered = min(d.Covered, s.depth-1)
+		} else if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // verifyClaims returns a setback if the search has rested on a false claim of the model's.
 func (d *decision) verifyClaims() error {
 	if d.space.use.canonicalForm {
@@ -61,9 +97,16 @@ func (d *decision) verifyClaims() error {
 			return err
 		}
 	}
-	if d.space.use.symmetry && !d.space.model.AlikeProven {
-		return d.checker.verifySymmetry()
+	if !d.space.use.symmetry || d.space.model.AlikeProven {
+		return nil
 	}
+	if d.Stopped == nil {
+		if err := d.checker.verifySymmetry(); !d.stops(err) {
+			return err
+		}
+		d.Stopped = context.Cause(d.checker.ctx)
+	}
+	d.Covered = min(d.Covered, 0) // the rest would rest on the claim
 	return nil
 }
 
@@ -105,6 +148,9 @@ func (d *decision) searchWhole(p plan) error {
 	default:
 		d.Covered = d.Depth
 	}
+	if s.heldAcrossIslands() {
+		d.Covered, d.maybeLater = min(d.Covered, s.unheld), true
+	}
 	if !s.found.ends() {
 		d.noteCoverage(s)
 	}
@@ -126,7 +172,11 @@ func (d *decision) standsAnyway(s *search) bool {
 func (d *decision) searchEventually(p plan) error {
 	s := d.checker.newSearch(p)
 	defer s.free()
-	return d.settle(s, s.run())
+	err := d.settle(s, s.run())
+	if p := d.space.checks.Own[s.until]; err == nil && p.Whenever != nil && !s.found.triggered {
+		d.NeverRan, d.untriggered = append(d.NeverRan, "the whenever of "+p.Name), d.untriggered+1
+	}
+	return err
 }
 
 // settle draws the conclusion from a search that has ended.
@@ -136,8 +186,8 @@ func (d *decision) settle(s *search, stopped error) error {
 		s.free() // a change to the store may have been left half done
 	}
 	v, b := s.found.violation, s.found.bug
-	switch _, isSetback := errors.AsType[*setback](stopped); {
-	case isSetback:
+	switch {
+	case stopped != nil && !d.stops(stopped):
 		return stopped
 	case stopped != nil && s.space.guesses != nil:
 		// With its guesses unchecked, what it found may be no run of the model.
@@ -150,6 +200,11 @@ func (d *decision) settle(s *search, stopped error) error {
 	case v != nil && s.guessedWrong():
 		return nil // standsAnyway has offered it
 	case v != nil:
+		// A trap may lie less deep than this state at rest, and is found only in a whole graph.
+		if own := v.order - d.space.orderOf(0); own >= 0 && own < len(d.space.checks.Own) && d.space.checks.Own[own].Kind == engine.Finally {
+			recurrent, _ := s.recurrent()
+			d.maybeLater = d.maybeLater || recurrent != nil
+		}
 		return d.offer(s, ending{violation: v, depth: s.depth})
 	case stopped != nil:
 		return stopped

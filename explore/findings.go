@@ -22,6 +22,8 @@ type findings struct {
 	drops       map[dropKind]*sighting
 	ran         []bool // by label
 	took        [engine.Kinds]bool
+	talks       []bool      // by sender and receiver, if the space rations timers
+	triggered   bool        // the whenever being searched for has held
 	transmitted []bool      // by host
 	cut         []bool      // by condition: this constraint cut something off
 	reached     []*sighting // by condition: where this sometimes first held
@@ -66,6 +68,7 @@ func (sp *space) newFindings() findings {
 	flags := store.Apart[bool]
 	return findings{
 		drops: map[dropKind]*sighting{}, ran: flags(len(sp.labels)), transmitted: flags(len(sp.hosts)),
+		talks:   flags(bit(sp.rationsTimers) * len(sp.hosts) * len(sp.hosts)),
 		reached: make([]*sighting, len(sp.conditions)), cut: flags(len(sp.conditions)),
 	}
 }
@@ -117,6 +120,7 @@ func (sp *space) messageKind(in uint32) (kind string) {
 
 func (f *findings) merge(other *findings) {
 	f.violation, f.beyond, f.heldTimer = earlier(f.violation, other.violation), earlier(f.beyond, other.beyond), f.heldTimer || other.heldTimer
+	f.triggered = f.triggered || other.triggered
 	for c, seen := range other.reached {
 		if seen != nil && (f.reached[c] == nil || seen.number < f.reached[c].number) {
 			f.reached[c] = seen
@@ -129,7 +133,7 @@ func (f *findings) merge(other *findings) {
 		}
 	}
 	for _, pair := range [...][2][]bool{
-		{f.ran, other.ran}, {f.took[:], other.took[:]}, {f.transmitted, other.transmitted}, {f.cut, other.cut},
+		{f.ran, other.ran}, {f.took[:], other.took[:]}, {f.transmitted, other.transmitted}, {f.cut, other.cut}, {f.talks, other.talks},
 	} {
 		for i, flag := range pair[1] {
 			pair[0][i] = pair[0][i] || flag

@@ -71,7 +71,10 @@ func (r *runner) findReaction(h *hostTable, id uint32, m member) outcome {
 	r.space.noteSteps(h, id, o)
 	r.space.noteEchoes(id, o)
 	if r.ignores(h, id, m.input) {
-		r.space.noteIdle(o)
+		// On FIFO channels the message may not be able to arrive in this state.
+		if !r.space.scope.Ordered() {
+			r.space.noteIdle(o)
+		}
 		if r.space.guesses != nil && r.space.guesses.takesForDead(place{h.id, id}, m.input) {
 			o = deadReaction
 		} else if o.effect() != branchEffect {

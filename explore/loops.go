@@ -108,6 +108,9 @@ func (f *loopFinder) mark(members []uint32) (unmark func()) {
 func (f *loopFinder) inside(a arc) bool { return a.leadsToNode() && f.marks[a.to] != 0 }
 
 func (f *loopFinder) examine(component []uint32) error {
+	if err := f.checkTimePasses(component); err != nil {
+		return err
+	}
 	// An action that is owed in a whole component is owed in each part of it.
 	if f.best != nil && slices.Min(component) > f.best.entry || !f.fair(component) {
 		return nil

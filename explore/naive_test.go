@@ -283,7 +283,11 @@ func naiveCheck(t testing.TB, m *model.Model, o Options, most int) (naiveResult,
 	}
 	transmits := func(s *naiveState) bool { return invariants.InPhase(s.world.Nodes, model.Transmitting) != nil }
 	locks := checks.MutualExclusion || checks.Deadlock || checks.Starvation
-	r.empty = r.verdict != Violated && !depthCut && (states == nil || locks && first(states, transmits) < 0)
+	untriggered := len(checks.Names()) > 0 && !slices.ContainsFunc(checks.Names(), func(name string) bool {
+		p := n.own(name)
+		return p == nil || p.Whenever == nil || first(states, func(s *naiveState) bool { return p.Whenever.Holds(s.world.Watched()) }) >= 0
+	})
+	r.empty = r.verdict != Violated && !depthCut && (states == nil || locks && first(states, transmits) < 0 || untriggered)
 	return r, true
 }
 

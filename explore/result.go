@@ -118,9 +118,9 @@ type Result struct {
 
 	Elapsed time.Duration
 
-	islands []int // as the search saw them
 	// transmitted and answered say whether any host entered, or answered an operation.
 	transmitted, answered bool
+	untriggered           int // how many properties have a whenever that never held
 }
 
 // Coverage is what a search that found no violation saw, and did not.

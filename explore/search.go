@@ -41,6 +41,7 @@ type search struct {
 	depthCut  atomic.Bool
 	settled   atomic.Bool // a violation is known, so successors are not needed
 	trusted   int         // the deepest layer that rests on no wrong guess
+	unheld    int         // the deepest layer that was reached with no timer held back
 	tracing   bool        // a run is being rebuilt from layers in memory, which is worth finishing
 	moved     int         // states, by changes of layout
 	found     findings
@@ -102,21 +103,25 @@ func (s *search) run() error {
 			return err
 		}
 		s.transitions, s.earlierTransitions, s.checker.work = s.transitions+transitions, s.transitions, s.checker.work+transitions*s.transitionWork()
-		if last {
-			return nil
+		if err := s.checkIslands(last); err != nil || last {
+			return err
 		}
 	}
 }
 
 // checkLastLayer checks the guesses by which nothing seems to lie beyond the limit.
 func (s *search) checkLastLayer() error {
-	if s.found.ends() || s.depthCut.Load() {
+	if s.found.ends() {
 		return nil
 	}
-	if err := s.checkRewrites(); err != nil || !s.guessedWrong() {
-		return err
+	if !s.depthCut.Load() {
+		if err := s.checkRewrites(); err != nil {
+			return err
+		} else if s.guessedWrong() {
+			return errWrongGuess
+		}
 	}
-	return errWrongGuess
+	return s.checkIslands(true)
 }
 
 func (s *search) guessedWrong() bool { return s.space.guesses != nil && s.space.guesses.wrong }
@@ -141,6 +146,9 @@ func (s *search) transitionWork() int64 { return 1 + 5*int64(bit(s.space.use.rew
 // goOn says why the next layer is not worth expanding, if it is not. After a wrong guess
 // the search goes on for a while, to find more of them before it starts again.
 func (s *search) goOn() error {
+	if !s.found.heldTimer {
+		s.unheld = s.depth
+	}
 	if !s.guessedWrong() {
 		s.trusted = s.depth
 	} else if s.states(s.depth) > s.checker.patience || s.depth == s.limit || s.found.beyond != nil {
@@ -163,6 +171,11 @@ func (s *search) seed() error {
 	w := s.checker.workers[0]
 	var initial []state
 	for _, root := range s.checker.roots {
+		for index, id := range root.state {
+			if c := s.space.slotAt(index).channel; c != nil && id != 0 && s.space.rationsTimers {
+				w.found.noteTalk(len(s.space.hosts), []send{{channel: c}})
+			}
+		}
 		rewritten, _ := w.rewritten(root.state)
 		if s.until >= 0 {
 			rewritten[s.space.debt.index] = uint32(bit(slices.Contains(root.owed, s.space.conditions[s.until].property)))

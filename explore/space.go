@@ -58,9 +58,10 @@ type slot struct {
 // Millions of states hold only thousands of these, so protocol code hardly runs.
 type space struct {
 	question
-	use         reductions
-	ranked      bool  // the model's Rank applies
-	channelRoom int64 // the bytes that the channels' tables may take
+	use           reductions
+	ranked        bool  // the model's Rank applies
+	channelRoom   int64 // the bytes that the channels' tables may take
+	rationsTimers bool  // the budget of early timers may hold one back
 	// faults are the kinds of step, besides a host's own and a plain receipt, that the scope allows.
 	faults []engine.MoveKind
 

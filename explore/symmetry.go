@@ -78,6 +78,14 @@ func newSymmetry(m *model.Model) *symmetry {
 	return y
 }
 
+// alike lists the hosts that symmetry may have renamed to a host, which is one of them.
+func (sp *space) alike(host int) []int {
+	if y := sp.symmetry; y != nil && y.groupOf[host] >= 0 {
+		return y.groups[y.groupOf[host]]
+	}
+	return []int{host}
+}
+
 func identity(n int) []int {
 	to := make([]int, n)
 	for i := range to {

@@ -1,6 +1,7 @@
 package explore
 
 import (
+	"errors"
 	"slices"
 
 	"dq/internal/engine"
@@ -13,6 +14,9 @@ import (
 func (f *loopFinder) findTrap() (first *violation, err error) {
 	w := f.search.checker.workers[0]
 	err = digraph{len(f.graph.places), f.graph.withoutFaults}.eachCycle(f.search.checker.arena, f.search.pause, func(members []uint32) error {
+		if err := f.checkTimePasses(members); err != nil {
+			return err
+		}
 		if !f.bottom(members) || !f.fair(members) {
 			return nil
 		}
@@ -36,6 +40,21 @@ func (f *loopFinder) findTrap() (first *violation, err error) {
 		return nil
 	})
 	return first, err
+}
+
+// checkTimePasses refuses a component that the system cannot leave, and in which some timer never runs
+// out. No fair run stays there, so it would make any property of such runs hold.
+func (f *loopFinder) checkTimePasses(members []uint32) error {
+	if !f.space.scope.Timed || !f.bottom(members) {
+		return nil
+	}
+	defer f.mark(members)()
+	for _, action := range f.forced(members[0]) {
+		if !slices.ContainsFunc(members, func(node uint32) bool { return f.excuses(node, action) }) && !f.heldBack(members, action) {
+			return &engine.Bug{Where: "its timers", Cause: errors.New("time cannot pass, since a timer of 0 ticks is set again for ever while another waits")}
+		}
+	}
+	return nil
 }
 
 // bottom reports whether only a fault can lead out of a component.

@@ -2,6 +2,7 @@ package explore
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
@@ -70,7 +71,10 @@ func (c *checker) verifySymmetry() (err error) {
 		}
 	}
 	same, generators, unlike := r.renaming(identity(len(c.space.hosts))), r.generators(), len(c.space.nodes)
-	for ; len(queue) > 0; queue = queue[1:] {
+	for done := 0; len(queue) > 0; queue, done = queue[1:], done+1 {
+		if c.ctx.Err() != nil {
+			return context.Cause(c.ctx)
+		}
 		in := queue[0]
 		for _, g := range generators {
 			renamed := r.renameLocal(in, g)
@@ -80,7 +84,7 @@ func (c *checker) verifySymmetry() (err error) {
 				queue, seen[renamed] = append(queue, renamed), true
 			}
 		}
-		if len(queue)%4096 == 0 {
+		if done%4096 == 0 {
 			if err := c.arena.Check(); err != nil {
 				return &setback{symmetric, "verifying it takes more memory than there is"}
 			}

@@ -81,6 +81,11 @@ func (s *search) inspect(w *worker) bool {
 func (s *search) violated(w *worker) (order int, err error) {
 	checks := &s.space.checks
 	if s.until >= 0 {
+		if whenever := s.space.conditions[s.until].whenever; whenever >= 0 && !w.found.triggered {
+			if w.found.triggered, err = w.holds(whenever, w.ids); err != nil {
+				return -1, err
+			}
+		}
 		if s.space.debt.Get(w.key) != 0 && w.activity() != invariants.Busy {
 			return s.space.orderOf(s.until), nil
 		}
@@ -126,6 +131,9 @@ func (s *search) visit(w *worker) {
 		}
 		effect := w.space.effects.at(e.outcome.effect())
 		w.found.ran[effect.label], w.found.took[e.kind] = true, true
+		if s.space.rationsTimers {
+			w.found.noteTalk(len(s.space.hosts), effect.sends)
+		}
 		// On any network, old messages that a host has no use for are the rule.
 		if effect.dropped && e.kind == engine.ReceiveMove && !s.space.scope.Any {
 			w.found.noteDrop(w, e, s.depth)

@@ -115,10 +115,11 @@ func (l *looker) isWidest(s model.Scope) bool {
 	return (!l.model.Lock || l.options.Fixed.Requests || endless(s)) && (!l.TimersHeld || l.options.Fixed.Early || s.Early == engine.Unlimited)
 }
 
-// propertiesIn leaves out finally where requests never end, as the system then ends up nowhere.
+// propertiesIn leaves out finally wherever the requests are not those asked for, since where
+// the system ends up depends on them: a host with none is never served.
 func (l *looker) propertiesIn(scope model.Scope) []string {
 	return slices.DeleteFunc(slices.Clone(l.Properties), func(name string) bool {
-		return l.is(name, engine.Finally) && slices.Contains(scope.Requests, engine.Unlimited) && !l.options.Fixed.Requests
+		return l.is(name, engine.Finally) && !slices.Equal(scope.Requests, l.options.Scope.Requests)
 	})
 }
 

@@ -120,7 +120,7 @@ type workshop struct {
 	ctx       context.Context
 	root, dir string // the repository, and a scratch folder
 	built     map[string]string
-	shared map[string]sample // of the jobs that run once
+	shared    map[string]sample // of the jobs that run once
 }
 
 func newWorkshop(ctx context.Context, root, dir string) *workshop {

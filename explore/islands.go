@@ -38,7 +38,8 @@ func (in *inquiry) searchIslands(ctx context.Context) (*Result, error) {
 // checkIslands is called between layers. Ended says that the search has seen all that it is to see.
 func (s *search) checkIslands(ended bool) error {
 	given, large := s.space.scope.Islands, s.states(s.depth) > islandStates || s.depth > islandDepth
-	if s.until >= 0 || s.checker.options.From != nil || given == nil && !((ended || large) && s.heldAcrossIslands()) {
+	doubtful := given != nil || (ended || large) && s.heldAcrossIslands()
+	if !doubtful || s.until >= 0 || s.checker.options.From != nil {
 		return nil
 	}
 	if seen := s.islands(); !slices.Equal(seen, given) {

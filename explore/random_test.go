@@ -88,7 +88,7 @@ func agreeOn(t *testing.T, name string, m *model.Model, o Options, most int) (se
 		}
 		return nil
 	}
-	if reduced == nil || summarize(reduced).withoutCounts() != want.withoutCounts() && !(want.verdict == Holds && reduced.DepthCut) {
+	if reduced == nil || summarize(reduced).withoutCounts() != want.withoutCounts() {
 		t.Fatalf("%s: reduced, want %+v, got %+v", name, want, reduced)
 	}
 	if reduced.Verdict == Holds && (len(reduced.Dropped) > 0 != (len(plain.Dropped) > 0) || !slices.Equal(reduced.NeverRan, plain.NeverRan)) {

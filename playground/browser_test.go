@@ -75,6 +75,7 @@ func checkAndSimulate(u *browser.User) {
 	u.Reads(".acting", "peer1 waiting")
 	u.Clicks("button", "Check")
 	u.Reads("h1", "Holds")
+	u.Reads(".notice", "This is a run that reaches")
 	u.Photographs("playground")
 	u.Clicks("button", "Simulate")
 	u.Reads(".figures", "delay")

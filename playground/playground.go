@@ -19,8 +19,8 @@ import (
 	"dq/trace"
 )
 
-// memoryBudget is well within what a browser gives one worker.
-const memoryBudget = 1 << 30
+// MemoryBudget is well within what a browser gives one worker.
+const MemoryBudget = 1 << 30
 
 // A setup is all that the user has typed.
 type setup struct {
@@ -89,7 +89,7 @@ func subjectOf(p *model.Protocol, f *form) (explorer.Subject, error) {
 		return explorer.Subject{}, err
 	}
 	o := explore.Defaults()
-	o.Scope, o.Workers, o.Memory = f.scope(), 1, memoryBudget
+	o.Scope, o.Workers, o.Memory = f.scope(), 1, MemoryBudget
 	o.Fixed = f.fixed
 	return explorer.Subject{Model: m, Options: o}, o.Scope.Check(m)
 }

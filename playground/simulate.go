@@ -32,7 +32,7 @@ func simulateText(m *model.Model, f *form, progress func(text string)) (string, 
 	c := simulate.Defaults(int64(given.Int("ticks")))
 	c.Gap, c.Latency, c.Jitter = int64(given.Int("gap")), int64(given.Int("latency")), int64(given.Int("jitter"))
 	c.Loss, c.Unordered = fraction(given["loss"]), f.scope().Unordered
-	c.RunOn, c.Memory = false, memoryBudget
+	c.RunOn, c.Memory = false, MemoryBudget
 	var reported time.Time
 	plan := sweep.Plan{
 		Points: []sweep.Point{{Build: func() (*model.Model, error) { return m, nil }, Config: c}},

@@ -4,6 +4,7 @@
 package main
 
 import (
+	"runtime/debug"
 	"syscall/js"
 
 	"dq/playground"
@@ -18,6 +19,9 @@ func (s sender) Write(message []byte) (int, error) {
 }
 
 func main() {
+	// Collecting garbage is slow in WebAssembly, so it is done less often until memory gets short.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(playground.MemoryBudget)
 	var worker playground.Worker
 	js.Global().Set("dqAnswer", js.FuncOf(func(_ js.Value, args []js.Value) any {
 		// A function that JavaScript calls must not wait for a timer, which the work may.

@@ -127,7 +127,10 @@ function asSetup(value) {
 /** A browser compiles the checker while it first runs, which would make a user's first Check three times as slow. */
 async function warmUp() {
   const setup = { name: "", source: examples["beeper.yml"], values: { Scope: { hosts: "2" } } };
-  await workers.then(({ jobs }) => jobs.ask({ action: "check", setup })).catch(() => undefined); // load has shown any failure
+  // It optimizes what has run most, which takes a few rounds. The user's own work waits for one at most.
+  for (let round = 0; round < 3 && !explorer.banner.busy; round++) {
+    await workers.then(({ jobs }) => jobs.ask({ action: "check", setup })).catch(() => undefined); // load has shown any failure
+  }
 }
 
 async function simulate() {

@@ -168,8 +168,8 @@ export class Explorer {
     /** @type {Finding | undefined} */
     const found = await this.banner.watch(title, (job) => this.#ask({ ...request, run: this.#run, at: this.viewer.now }, job));
     if (!found) return;
-    await this.#edit(async () => found.run);
     if (found.verdict) this.banner.showVerdict(found.verdict);
+    await this.#edit(async () => found.run);
     if (found.about) this.banner.say(found.about);
   }
 

@@ -42,7 +42,8 @@ func delivering(j job) job {
 	j.measure = func(output []byte, s *sample) error {
 		var report struct{ Deliveries, Seconds float64 }
 		err := json.Unmarshal(output, &report)
-		if s.work = report.Deliveries; !*cpuTime {
+		s.work = report.Deliveries
+		if !*cpuTime {
 			s.seconds = report.Seconds
 		}
 		return err

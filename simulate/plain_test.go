@@ -125,7 +125,7 @@ func (p *plain) fail(property string, tick int64) {
 }
 
 func (p *plain) activity(h *plainHost) invariants.Activity {
-	return must(new(invariants.Trial).ActivityOfHost(h.Node, p.grain()))
+	return must(p.trial().ActivityOfHost(h.Node, p.grain()))
 }
 
 // judgeLull looks for a deadlock, and for the end of the run.
@@ -362,7 +362,7 @@ func (p *plain) offers(h *plainHost, kind engine.MoveKind) []engine.Move {
 	if p.m.Lock && h.silent < silentSteps {
 		return steps
 	}
-	if slices.ContainsFunc(steps, func(m engine.Move) bool { return new(invariants.Trial).Changes(h.Node, m, p.grain()) }) {
+	if slices.ContainsFunc(steps, func(m engine.Move) bool { return p.trial().Changes(h.Node, m, p.grain()) }) {
 		return steps
 	}
 	return nil
@@ -420,4 +420,9 @@ func (p *plain) carry(from, to int, s engine.Send) {
 	coming := append(p.hosts[to].coming, plainMessage{s, from})
 	slices.SortStableFunc(coming, func(a, b plainMessage) int { return cmp.Or(cmp.Compare(a.At, b.At), cmp.Compare(a.from, b.from)) })
 	p.hosts[to].coming = coming
+}
+
+// trial takes a message to a crashed host for no change, as the checker does.
+func (p *plain) trial() *invariants.Trial {
+	return &invariants.Trial{Crashed: func(id int) bool { return p.hosts[id].Phase == model.Crashed }}
 }

@@ -37,6 +37,7 @@ func (p *player) appointReferee() {
 		nodes = append(nodes, p.hosts[i].node)
 	}
 	r.judge = properties.NewJudge(p.model, append(nodes, monitors...))
+	r.trial.Crashed = func(id int) bool { return p.hosts[id].node.Phase == engine.Crashed }
 	r.follows = p.mustFollow()
 	r.mayEnd = !p.model.Lock || p.config.Script != nil
 }

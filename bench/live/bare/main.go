@@ -50,7 +50,8 @@ func main() {
 		d := <-deliveries
 		var j job
 		check(json.Unmarshal(d.Body, &j))
-		if last++; d.Headers["dq-seq"] != last || j.N != last {
+		last++
+		if d.Headers["dq-seq"] != last || j.N != last {
 			log.Fatalf("message %d came in place of %d", j.N, last)
 		}
 		if last%(prefetch/4) == 0 || last == messages {

@@ -5,7 +5,7 @@ package main
 import "testing"
 
 // The stale read of v3.6.0 lies within this depth.
-const reads = "check 3 --network any --depth 18"
+const reads = "check 3 --network any --depth 18 --set heartbeat=0"
 
 func TestReadsAreFresh(t *testing.T) {
 	if version == "v3.6.0" {

@@ -20,7 +20,8 @@ var protocol = &model.Protocol{
 		model.IntParam("reads", "how many reads each client asks for", 1, 0, 1e9),
 		model.IntParam("readers", "in a check, how many of the clients may read", 2, 0, model.MaxHosts),
 		model.IntParam("writes", "how many writes each client asks for", 0, 0, 1e9),
-		model.IntParam("heartbeat", "ticks between heartbeats; an election begins after 10 to 20 times that", 100, 1, 1e6),
+		model.IntParam("heartbeat", "ticks between heartbeats; with 0, a leader sends only those that reads need", 100, 0, 1e6),
+		model.IntParam("election", "a node campaigns after one to two times so many ticks with no leader", 1000, 1, 1e6),
 		model.IntParam("patience", "ticks after which a client gives a request up; 0 is never", 0, 0, 1e9),
 		model.BoolParam("forget-vote", "a node does not keep its vote through a restart; unsafe", false),
 	},
@@ -28,10 +29,10 @@ var protocol = &model.Protocol{
 }
 
 type settings struct {
-	terms               uint64
-	reads, writes       int
-	heartbeat, patience int64
-	forgetVote          bool
+	terms                         uint64
+	reads, writes                 int
+	heartbeat, election, patience int64
+	forgetVote                    bool
 }
 
 const (
@@ -42,7 +43,8 @@ const (
 func build(hosts int, given model.Settings) (*model.Model, error) {
 	s := settings{
 		terms: uint64(given.Int("terms")), reads: given.Int("reads"), writes: given.Int("writes"),
-		heartbeat: int64(given.Int("heartbeat")), patience: int64(given.Int("patience")), forgetVote: given.Bool("forget-vote"),
+		heartbeat: int64(given.Int("heartbeat")), election: int64(given.Int("election")),
+		patience: int64(given.Int("patience")), forgetVote: given.Bool("forget-vote"),
 	}
 	readers := given.Int("readers")
 	def := model.Def[message]{

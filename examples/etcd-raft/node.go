@@ -66,10 +66,13 @@ func (n *node) role() model.Symbol {
 }
 
 func (n *node) setTimer(c *ctx) {
-	if n.role() == "leader" {
+	switch {
+	case n.role() != "leader":
+		c.SetTimerBetween(raftTimer, n.election, 2*n.election)
+	case n.heartbeat > 0:
 		c.SetTimer(raftTimer, n.heartbeat)
-	} else {
-		c.SetTimerBetween(raftTimer, 10*n.heartbeat, 20*n.heartbeat)
+	default:
+		c.StopTimer(raftTimer)
 	}
 }
 

@@ -39,6 +39,6 @@ func (s *storage) InitialState() (pb.HardState, pb.ConfState, error) {
 	return saved, pb.ConfState{Voters: s.voters}, err
 }
 
-func bounds(entries, reads int) map[string]int {
-	return map[string]int{"ents": 1 + entries, "pendingReadIndexMessages": reads}
+func bounds(entries, _ int) map[string]int {
+	return map[string]int{"ents": 1 + entries, "pendingReadIndexMessages": 1}
 }

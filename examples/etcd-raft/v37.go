@@ -42,5 +42,5 @@ func (s *storage) InitialState() (*pb.HardState, *pb.ConfState, error) {
 }
 
 func bounds(entries, reads int) map[string]int {
-	return map[string]int{"ents": 1 + entries, "pendingReadIndexMessages": reads, "unconfirmedReads": reads, "confirmedReads": reads}
+	return map[string]int{"ents": 1 + entries, "pendingReadIndexMessages": 1, "unconfirmedReads": reads, "confirmedReads": reads}
 }

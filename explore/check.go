@@ -194,6 +194,8 @@ func (in *inquiry) improve(ctx context.Context, found *Result) *Result {
 	} else if found.Shortest {
 		return found
 	}
+	// Under symmetry the hosts' own steps cannot rule out a trap that is less deep.
+	use.symmetry = use.symmetry && !in.question.asks(engine.Finally)
 	if o.MaxWork == 0 {
 		o.MaxWork = improvementWork
 	}

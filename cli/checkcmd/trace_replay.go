@@ -133,7 +133,8 @@ func (c *check) replayModel(o engine.Origin) (*model.Model, error) {
 	settings := model.Settings{}
 	maps.Copy(settings, o.Settings)
 	maps.Copy(settings, c.selection.Settings)
-	if o.Settings = settings; c.selection.Typed == "" {
+	o.Settings = settings
+	if c.selection.Typed == "" {
 		m, err := c.Rebuild(o)
 		if err != nil || m.Layered() || !c.selection.Reliable {
 			return m, err

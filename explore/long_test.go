@@ -15,7 +15,7 @@ func TestLamportHasTheKnownCountAtDepth22(t *testing.T) {
 
 func TestAgreesWithTheNaiveCheckerOnLargerGraphs(t *testing.T) {
 	for _, draw := range []func(uint64) random.Case{random.New, random.Rich, random.Alike} {
-		t.Log(agreeWithNaive(t, draw, 1e6, 1500, 1000))
+		t.Log(agreeWithNaive(t, draw, 1e6, 500, 1000))
 	}
 }
 

@@ -1,4 +1,4 @@
-; The wait loop at statement grain, as in model/loop.go. Any step of any host, a
+; The wait loop at statement grain, as in internal/engine/loop.go. Any step of any host, a
 ; handler of this one included, may come between two statements.
 ;
 ;   do

@@ -154,8 +154,8 @@ func TestMutatedProtocolsAreCaught(t *testing.T) {
 	o := newOverlay(t)
 	var dirs []string
 	for i, m := range codeMutations {
-		dirs = append(dirs, fmt.Sprint("model/mutant", i))
-		o.mutate(m, "model/"+packages[m.proof], dirs[i])
+		dirs = append(dirs, fmt.Sprint("protocols/mutant", i))
+		o.mutate(m, "protocols/"+packages[m.proof], dirs[i])
 	}
 	o.expectCaught(codeMutations, dirs)
 }
@@ -163,7 +163,7 @@ func TestMutatedProtocolsAreCaught(t *testing.T) {
 func TestMutatedWaitLoopIsCaught(t *testing.T) {
 	for _, m := range loopMutations {
 		o := newOverlay(t)
-		o.mutate(m, "model", "model")
+		o.mutate(m, "internal/engine", "internal/engine")
 		o.expectCaught([]mutation{m}, []string{"protocols/lamport"})
 	}
 }

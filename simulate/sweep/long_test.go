@@ -10,10 +10,11 @@ import (
 )
 
 func TestIntervalsCoverTheLongRunMean(t *testing.T) {
-	// The means are those of 6·10^8 ticks, with other seeds.
+	// The means are host 0's over 6·10^8 ticks, with other seeds.
 	for hosts, mean := range map[int]float64{5: 69.67, 9: 152.7} {
-		covered := 0
-		for _, r := range rowsOf(t, seeds(200, point(lamport.Protocol, hosts, simulate.Defaults(1_000_000)))) {
+		covered, c := 0, simulate.Defaults(1_000_000)
+		c.Host = 0
+		for _, r := range rowsOf(t, seeds(200, point(lamport.Protocol, hosts, c))) {
 			if r.Delay.Low != nil && *r.Delay.Low <= mean && mean <= *r.Delay.High {
 				covered++
 			}

@@ -56,6 +56,9 @@ func (c *checker) verifyCanonical(stopped bool) error {
 			v.stride = v.strideFor(wave)
 		} else {
 			v.stride = 1
+			// No more are sorted than there are steps for.
+			share := uint64(1 + len(wave)/max(steps/4, 1))
+			wave = slices.DeleteFunc(wave, func(f fold) bool { return xxhash.Sum64String(f.state)%share != 0 })
 			// In order, so that the same states are checked in every run.
 			slices.SortFunc(wave, func(a, b fold) int { return cmp.Or(strings.Compare(a.state, b.state), a.host-b.host) })
 		}

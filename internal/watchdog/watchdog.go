@@ -17,8 +17,10 @@ import (
 )
 
 const (
-	// interval is short, since a step can fill a gigabyte in a second.
-	interval = 10 * time.Millisecond
+	// A look holds up a worker, so the next comes only when a step that fills so many
+	// bytes per millisecond could have reached the budget, within these bounds.
+	fastestFill                       = 4 << 20
+	shortestInterval, longestInterval = 10 * time.Millisecond, 500 * time.Millisecond
 	// A call is stuck once it has been found running at every look for so long after the context ended.
 	patience = time.Second
 	// A driver stops by itself at the memory budget. So a call is blamed only if the heap
@@ -28,6 +30,11 @@ const (
 	// quarter of the budget, or by leastRunaway if that is more.
 	leastRunaway = 32 << 20
 )
+
+// interval is the time until the next look, with so many bytes left in the budget.
+func interval(left int64) time.Duration {
+	return min(max(time.Duration(left/fastestFill)*time.Millisecond, shortestInterval), longestInterval)
+}
 
 // A StuckError says where the model's code was when the work was given up.
 type StuckError struct {
@@ -61,9 +68,9 @@ func Run(ctx context.Context, budget int64, work func() error) error {
 		}()
 		err = work()
 	}()
-	ticker := time.NewTicker(interval)
-	defer ticker.Stop()
 	budget = memory.Budget(budget)
+	ticker := time.NewTicker(interval(budget))
+	defer ticker.Stop()
 	var seen map[call]sighting
 	var heapWhenFull int64 // at the first of the present series of looks over the budget
 	dump := sync.OnceValue(func() []byte { return make([]byte, 1<<20) })
@@ -75,6 +82,7 @@ func Run(ctx context.Context, budget int64, work func() error) error {
 		}
 		used, stopped := memory.InUse(), ctx.Err() != nil
 		full := used > budget
+		ticker.Reset(interval(budget - used))
 		if !full {
 			heapWhenFull = 0
 		}

@@ -16,7 +16,8 @@ import (
 func TestTheCommandsRunWithoutTheCheckout(t *testing.T) {
 	checkout, elsewhere := filepath.Join(t.TempDir(), "dq"), filepath.Join(t.TempDir(), "with space")
 	run(t, ".", "git", "clone", "--quiet", "..", checkout)
-	run(t, checkout, "make", "clean", "go", "dist", "install", "PREFIX="+elsewhere)
+	// GOFLAGS may have turned off the recording of the commit, which --version prints.
+	run(t, checkout, "env", "GOFLAGS=-buildvcs=true", "make", "clean", "go", "dist", "install", "PREFIX="+elsewhere)
 	run(t, checkout, filepath.Join(checkout, "dq-check"), "2")
 	release := "dq-" + runtime.GOOS + "-" + runtime.GOARCH
 	run(t, elsewhere, "tar", "-xzf", filepath.Join(checkout, "dist", release+".tar.gz"))

@@ -20,7 +20,7 @@ const (
 	// A look holds up a worker, so the next comes only when a step that fills so many
 	// bytes per millisecond could have reached the budget, within these bounds.
 	fastestFill                       = 4 << 20
-	shortestInterval, longestInterval = 10 * time.Millisecond, 500 * time.Millisecond
+	shortestInterval, longestInterval = 2 * time.Millisecond, 500 * time.Millisecond
 	// A call is stuck once it has been found running at every look for so long after the context ended.
 	patience = time.Second
 	// A driver stops by itself at the memory budget. So a call is blamed only if the heap

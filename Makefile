@@ -35,11 +35,11 @@ lint: $(LINTER)
 $(LINTER): tools/lint/go.mod
 	$(GO) build -C tools/lint -o ../../$@ github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 
-# Checks two versions of etcd's raft library, and prints each verdict.
+# Checks two versions of etcd's raft library, and prints each verdict. NEWER_ETCD holds more flags for go test.
 .PHONY: etcd
 etcd:
 	$(GO) test -C examples/etcd-raft -tags long,raft36 -modfile v36.mod -count 1 -timeout 20m -v .
-	$(GO) test -C examples/etcd-raft -tags long -count 1 -timeout 20m -v .
+	$(GO) test -C examples/etcd-raft -tags long -count 1 -timeout 20m -v . $(NEWER_ETCD)
 
 # Checks the proofs for every N with Z3.
 proofs:

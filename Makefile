@@ -24,8 +24,9 @@ test:
 test-long: etcd
 	$(GO) test -tags long -timeout 20m ./...
 
+# The packages left out start no goroutines of their own, and are slow under the race detector.
 test-race:
-	$(GO) test -race -short ./...
+	$(GO) test -race -short $$($(GO) list ./... | grep -Ev '^dq/(examples|protocols/.*|proofs/internal/.*|simulate)$$')
 
 lint: $(LINTER)
 	@unformatted=$$(gofmt -l .) && test -z "$$unformatted" || { echo "gofmt would change: $$unformatted"; exit 1; }

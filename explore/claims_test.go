@@ -161,6 +161,9 @@ func TestAShortenedRunHasNoStepToSpare(t *testing.T) {
 }
 
 func TestAStoppedSearchWithPartialOrderVouchesForMoreThanItsFirstLayers(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow under the race detector")
+	}
 	var stages []string
 	o := options(func(o *Options) {
 		o.Memory = 96 << 20

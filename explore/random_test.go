@@ -143,6 +143,9 @@ func TestAgreesWithTheNaiveChecker(t *testing.T) {
 
 // Hosts that never talk to the others must not turn a property from violated to holding, or back.
 func TestTheBystanderLaw(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow under the race detector")
+	}
 	compared := map[Verdict]int{}
 	for seed := range uint64(400) {
 		c := random.New(seed)

@@ -46,9 +46,6 @@ func TestLamportHasTheKnownCounts(t *testing.T) {
 }
 
 func TestLamportsCanonicalFormChangesNoVerdict(t *testing.T) {
-	if testing.Short() {
-		t.Skip("too slow under the race detector")
-	}
 	for _, p := range []*model.Protocol{lamport.Protocol, lamport.Preemptive} {
 		for variant := range 64 {
 			if testing.Short() && variant%5 != 0 {
